@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.21)
+project(kinglet VERSION 0.1.0 LANGUAGES CXX)
+
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+find_package(fmt REQUIRED)
+find_package(ZLIB REQUIRED)
+
+file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(kinglet ${kinglet_sources})
+add_library(kinglet::kinglet ALIAS kinglet)
+target_compile_features(kinglet PUBLIC cxx_std_20)
+target_include_directories(kinglet PUBLIC include PRIVATE .)
+target_compile_options(kinglet PRIVATE -O2 -ffp-contract=off -Wall -Wextra -Wconversion)
+target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

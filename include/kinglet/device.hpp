@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace kinglet {
+
+/// Where a Trainer or a Backprop computes.
+enum class Device { cpu, cuda, metal };
+
+/// The CPU kernels in use: "avx512", "avx2", "sse4", "neon" or "baseline". It is the widest that
+/// the processor has, unless the environment variable KINGLET_ISA names a narrower one.
+[[nodiscard]] std::string_view instruction_set();
+
+}  // namespace kinglet

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <kinglet/detail/label_span.hpp>
+#include <kinglet/detail/loss_plan.hpp>
+#include <kinglet/device.hpp>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "src/plan/plan.hpp"
+#include "src/update_rule.hpp"
+
+namespace kinglet::detail {
+
+// Some samples of a data set in the caller's layout, already checked.
+template <class T>
+struct Batch {
+  const T* inputs = nullptr;
+  const T* targets = nullptr;  // for `backward`, the gradient of the outputs
+  LabelSpan labels;            // in place of targets
+  const std::size_t* order = nullptr;
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  // Where the batch's sample `index` stands in the data set.
+  [[nodiscard]] std::size_t row(std::size_t index) const {
+    return order != nullptr ? order[first + index] : first + index;
+  }
+
+  // Up to `most` samples from `start` on.
+  [[nodiscard]] Batch part(std::size_t start, std::size_t most) const {
+    Batch result = *this;
+    result.first += start;
+    result.count = std::min(most, count - start);
+    return result;
+  }
+};
+
+struct Score {
+  double loss = 0;          // the batch's mean
+  std::size_t correct = 0;  // samples whose first largest output is their label
+};
+
+// Null where the caller does not want it.
+template <class T>
+struct BackwardOutputs {
+  T* parameter_gradient = nullptr;
+  T* input_gradient = nullptr;
+  bool accumulate = false;  // add to both, rather than overwrite them
+};
+
+// One step of a run: the caller gives its rule, and gets back what it measured.
+struct Step {
+  UpdateRule rule;
+  double loss = 0;
+  double squared_norm = 0;
+};
+
+// Runs one plan on one device. `parameters` always holds padded_count() values; the gradients that
+// callers pass hold exactly Plan::parameter_count. An executor serves one call at a time.
+template <class T>
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual void forward(const T* parameters, const Batch<T>& batch, T* outputs) = 0;
+  virtual void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) = 0;
+
+  // The rest need a loss.
+  virtual Score evaluate(const T* parameters, const Batch<T>& batch) = 0;
+  virtual double gradient(const T* parameters, const Batch<T>& batch, T* gradient) = 0;
+
+  // Step i trains on data.part(i * batch_size, batch_size). Returns how many updates were made: it
+  // stops, with that step measured but not applied, at a loss or squared norm that is not finite.
+  virtual std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
+                            std::size_t batch_size, std::span<Step> steps) = 0;
+};
+
+struct ExecutorOptions {
+  int threads = 0;  // 0 means all
+  Device device = Device::cpu;
+};
+
+template <class T>
+std::unique_ptr<Executor<T>> make_executor(const Plan& plan, const std::optional<LossPlan>& loss,
+                                           ExecutorOptions options);
+
+}  // namespace kinglet::detail
