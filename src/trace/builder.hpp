@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <kinglet/detail/expression.hpp>
+#include <map>
+#include <span>
+#include <tuple>
+#include <vector>
+
+namespace kinglet::detail {
+
+// The nodes that `node` reads: none for an input or a constant.
+std::span<const int> operands_of(const Node& node);
+
+// Collects nodes, each distinct one once. It simplifies only where no bit of a result changes.
+class ExpressionBuilder {
+ public:
+  int input(int index);
+  int constant(double value);
+  int apply(Operator op, int a, int b = -1, int c = -1);
+
+  [[nodiscard]] Node node(int index) const { return nodes_[static_cast<std::size_t>(index)]; }
+  [[nodiscard]] bool is_constant(int index, double value) const;
+
+  // Keeps what `outputs` need, in an order that does not depend on the order of building.
+  [[nodiscard]] Expression finish(int input_count, std::span<const int> outputs) const;
+
+ private:
+  int intern(const Node& node);
+  int shortcut(Operator op, int a, int b, int c);
+
+  std::vector<Node> nodes_;
+  std::map<std::tuple<Operator, std::array<int, 3>, std::uint64_t>, int> known_;
+};
+
+}  // namespace kinglet::detail
