@@ -1,5 +1,27 @@
 cmake_minimum_required(VERSION 3.21)
-project(kinglet VERSION 0.1.0 LANGUAGES CXX)
+project(
+  kinglet
+  VERSION 0.1.0
+  DESCRIPTION "Trains and runs small neural networks near the processor's peak"
+  LANGUAGES CXX)
+
+option(KINGLET_ALWAYS_OPTIMIZE "Compile the library with -O2 whatever the build type" ON)
+option(KINGLET_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+
+include(GNUInstallDirs)
+include(cmake/compile_options.cmake)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  option(KINGLET_BUILD_BENCHMARKS "Build the benchmarks along with the tests" ON)
+  option(KINGLET_WERROR "Treat warnings as errors" OFF)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  add_compile_options(-Wall -Wextra -Wconversion $<$<BOOL:${KINGLET_WERROR}>:-Werror>)
+else()
+  # A parent's choice of warnings must not stop our sources from compiling.
+  add_compile_options(-Wno-error)
+endif()
 
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
@@ -10,11 +32,35 @@ file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(kinglet ${kinglet_sources})
 add_library(kinglet::kinglet ALIAS kinglet)
 target_compile_features(kinglet PUBLIC cxx_std_20)
-target_include_directories(kinglet PUBLIC include PRIVATE .)
-target_compile_options(kinglet PRIVATE -O2 -ffp-contract=off -Wall -Wextra -Wconversion)
+target_include_directories(
+  kinglet
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB)
+set_target_properties(
+  kinglet
+  PROPERTIES POSITION_INDEPENDENT_CODE ON
+             VERSION ${PROJECT_VERSION}
+             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+             INSTALL_RPATH_USE_LINK_PATH ON
+             CXX_VISIBILITY_PRESET default
+             UNITY_BUILD OFF)
+kinglet_compile_as_kernels(kinglet)
 
-include(CTest)
-if(BUILD_TESTING)
-  add_subdirectory(tests)
+if(KINGLET_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(examples)
+    if(KINGLET_BUILD_BENCHMARKS)
+      add_subdirectory(bench)
+    endif()
+  else()
+    add_subdirectory(examples EXCLUDE_FROM_ALL)
+  endif()
 endif()

@@ -1,22 +1,44 @@
-find_package(GTest REQUIRED)
+set(KINGLET_GOOGLETEST_SOURCE "" CACHE PATH "Build GoogleTest from this folder of its source")
+if(KINGLET_GOOGLETEST_SOURCE)
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(${KINGLET_GOOGLETEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+  foreach(library gtest gtest_main gmock)
+    target_compile_options(${library} PRIVATE -w)
+  endforeach()
+else()
+  find_package(GTest REQUIRED)
+endif()
+find_package(Eigen3 REQUIRED NO_MODULE)
+include(GoogleTest)
+
+# The references do most of the tests' arithmetic, so they alone are worth optimising.
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(kinglet_test_support STATIC ${support_sources})
+kinglet_default_optimization(kinglet_test_support -O1)
+target_include_directories(kinglet_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(kinglet_test_support
+                           PUBLIC KINGLET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(
+  kinglet_test_support PUBLIC kinglet::kinglet GTest::gtest GTest::gmock Eigen3::Eigen hwy::hwy
+                              TBB::tbb fmt::fmt ZLIB::ZLIB)
 
 # Each folder that holds *_test.cpp files becomes one program, <folder>_tests.
-file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
-
-add_library(kinglet_test_support STATIC ${support_sources})
-target_include_directories(kinglet_test_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_compile_options(kinglet_test_support PUBLIC -Wall -Wextra -Wconversion)
-target_compile_definitions(kinglet_test_support
-                           PUBLIC KINGLET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(kinglet_test_support PUBLIC kinglet::kinglet GTest::gtest GTest::gmock
-                                                  fmt::fmt TBB::tbb ZLIB::ZLIB)
 
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE kinglet_test_support GTest::gtest_main)
-  add_test(NAME ${folder} COMMAND ${folder}_tests)
+  gtest_discover_tests(
+    ${folder}_tests
+    TEST_PREFIX ${folder}.
+    NO_PRETTY_VALUES
+    DISCOVERY_MODE PRE_TEST
+    DISCOVERY_TIMEOUT 60)
 endforeach()
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/CMakeLists.txt)
+  add_subdirectory(compile_errors)
+endif()

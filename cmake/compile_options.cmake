@@ -1,0 +1,30 @@
+include(CheckCXXSymbolExists)
+
+# Asks the compiler, since CMAKE_SYSTEM_PROCESSOR ignores CMAKE_OSX_ARCHITECTURES.
+check_cxx_symbol_exists(__x86_64__ "" KINGLET_TARGETS_X86_64)
+
+# Gives a target that holds kernels the flags they rely on. These come after a parent project's
+# flags on the command line, and so override them.
+function(kinglet_compile_as_kernels target)
+  if(KINGLET_ALWAYS_OPTIMIZE)
+    target_compile_options(${target} PRIVATE -O2)
+  endif()
+
+  # The error bounds and the checks for NaN need arithmetic exactly as written. At link time,
+  # -ffast-math would make a shared library change the floating-point mode of the whole process.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
+  target_link_options(${target} PRIVATE -fno-fast-math)
+
+  # Highway compiles these files once for each instruction set, and drops those below the
+  # compiler's baseline. -mno-sse3 takes back every flag that builds on SSE3, such as -mavx2.
+  if(KINGLET_TARGETS_X86_64)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
+    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -march=x86-64 -mno-sse3)
+  endif()
+endfunction()
+
+# Sets a target's optimisation level for builds that name no build type.
+function(kinglet_default_optimization target level)
+  target_compile_options(${target} PRIVATE $<$<STREQUAL:$<CONFIG>,>:${level}>)
+endfunction()

@@ -1,0 +1,35 @@
+include(CMakePackageConfigHelpers)
+
+get_target_property(kinglet_library_type kinglet TYPE)
+set(kinglet_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kinglet)
+
+install(TARGETS kinglet EXPORT kinglet-targets)
+install(DIRECTORY include/kinglet TYPE INCLUDE)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
+
+# find_package(kinglet)
+install(EXPORT kinglet-targets NAMESPACE kinglet:: DESTINATION ${kinglet_cmake_dir})
+configure_file(cmake/kinglet-config.cmake.in kinglet-config.cmake @ONLY)
+write_basic_package_version_file(kinglet-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/kinglet-config.cmake
+              ${PROJECT_BINARY_DIR}/kinglet-config-version.cmake DESTINATION ${kinglet_cmake_dir})
+
+# pkg-config. Paths are relative to the file, so that `cmake --install --prefix` works.
+file(RELATIVE_PATH pc_include_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+# The dependencies are named as libraries: `Requires` would pass their compiler flags on to users.
+set(pc_dependencies
+    "-L$<TARGET_LINKER_FILE_DIR:hwy::hwy> -lhwy"
+    "-L$<TARGET_LINKER_FILE_DIR:TBB::tbb> -ltbb"
+    "-L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt"
+    "-lz -pthread")
+list(JOIN pc_dependencies " " pc_dependencies)
+if(kinglet_library_type STREQUAL "STATIC_LIBRARY")
+  set(pc_libs ${pc_dependencies})
+else()
+  set(pc_libs "")
+endif()
+configure_file(cmake/kinglet.pc.in kinglet.pc.in @ONLY)
+file(GENERATE OUTPUT pkgconfig$<CONFIG>/kinglet.pc INPUT ${PROJECT_BINARY_DIR}/kinglet.pc.in)
+install(FILES ${PROJECT_BINARY_DIR}/pkgconfig$<CONFIG>/kinglet.pc
+        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
