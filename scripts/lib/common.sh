@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# The start of every script. Keeps to bash 3.2, which macOS has.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+say() { printf '== %s\n' "$*" >&2; }
+die() {
+  say "$@"
+  exit 1
+}
+
+source scripts/lib/install.sh
+
+job_count=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc 2>/dev/null || getconf _NPROCESSORS_ONLN)}
+export CMAKE_BUILD_PARALLEL_LEVEL=$job_count
+# The environment's generator applies to new build folders only, so an existing one keeps its own.
+if [[ -z ${CMAKE_GENERATOR-} ]] && { has ninja || has apt-get || has brew; }; then
+  export CMAKE_GENERATOR=Ninja
+fi
+
+# in_parallel COMMAND...: runs the command once for each line of input, with that line for {}.
+in_parallel() { xargs -P "$job_count" -I {} "$@"; }
+
+# run_sampled_tests BUILD_FOLDER [EMULATOR...]: the lighter run for emulators and sanitizers.
+run_sampled_tests() {
+  local folder=$1
+  shift
+  printf '%s\n' "$folder"/tests/*_tests |
+    in_parallel env KINGLET_TEST_SAMPLED=1 "$@" {} --gtest_brief=1 --gtest_filter='-Heavy*:*/Heavy*'
+}
+
+# run_example_on INSTRUCTION_SET BUILD_FOLDER [EMULATOR...]: takes a few small steps of opnorm, and
+# checks which kernels took them.
+run_example_on() {
+  local expected=$1 folder=$2 output
+  shift 2
+  output=$("$@" "$folder/examples/opnorm" 100 3)
+  printf '%s\n' "$output"
+  grep -qw "$expected" <<<"$output" || die "opnorm did not run on $expected"
+}

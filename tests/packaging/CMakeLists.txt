@@ -1,0 +1,17 @@
+# A user's project. scripts/test-packaging copies it out of the checkout and builds it there.
+cmake_minimum_required(VERSION 3.21)
+project(user LANGUAGES CXX)
+
+# Turns BUILD_TESTING on, which must not bring in Kinglet's tests.
+include(CTest)
+
+if(KINGLET_URL)
+  include(FetchContent)
+  FetchContent_Declare(kinglet GIT_REPOSITORY ${KINGLET_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(kinglet)
+else()
+  find_package(kinglet 0.1 REQUIRED)
+endif()
+
+add_executable(user user.cpp)
+target_link_libraries(user PRIVATE kinglet::kinglet)
