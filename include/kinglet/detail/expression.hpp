@@ -23,6 +23,7 @@ enum class Operator : std::uint8_t {
   min,
   max,
   abs,
+  sign,
   sqrt,
   exp,
   expm1,

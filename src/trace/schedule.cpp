@@ -1,0 +1,121 @@
+#include "src/trace/schedule.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+#include <utility>
+
+#include "src/trace/builder.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+// A node with what scheduling learns about it. Here an `input` with operands is a copy.
+struct Task {
+  Operator op = Operator::input;
+  std::vector<std::size_t> operands;  // none for an input or a constant
+  Place place;
+  int readers = 0;  // that are still to run
+  int output = -1;
+};
+
+class Scheduler {
+ public:
+  explicit Scheduler(const Expression& expression) {
+    for (const Node& node : expression.nodes) add_node(node);
+    for (int output = 0; const int node : expression.outputs) {
+      // An input, a constant or a repeated output has no step of its own to deliver it.
+      auto index = static_cast<std::size_t>(node);
+      if (tasks_[index].operands.empty() || tasks_[index].output >= 0) {
+        index = add_task(Operator::input, std::array{node});
+      }
+      tasks_[index].output = output++;
+    }
+  }
+
+  Schedule run() && {
+    const std::vector<Task*> order = ordered_tasks();
+    auto input_readers =
+        std::ranges::count_if(order, [&](Task* task) { return reads_input(*task); });
+    std::vector<Step> late_copies;
+    for (Task* task : order) {
+      if (reads_input(*task)) --input_readers;
+      Step step{task->op, {}, {}};
+      for (std::size_t i = 0; const std::size_t operand : task->operands) {
+        step.operands.at(i++) = read(tasks_[operand]);
+      }
+      const Place output{Place::output, task->output};
+      const bool is_delivered = task->output >= 0 && input_readers == 0;
+      task->place = step.result = is_delivered ? output : take_slot();
+      if (task->output >= 0 && !is_delivered) {
+        late_copies.push_back({Operator::input, output, {task->place}});
+      }
+      schedule_.steps.push_back(step);
+    }
+    schedule_.steps.insert(schedule_.steps.end(), late_copies.begin(), late_copies.end());
+    return std::move(schedule_);
+  }
+
+ private:
+  std::size_t add_task(Operator op, std::span<const int> operands) {
+    Task task;
+    task.op = op;
+    task.operands.assign(operands.begin(), operands.end());
+    for (const std::size_t operand : task.operands) ++tasks_[operand].readers;
+    tasks_.push_back(std::move(task));
+    return tasks_.size() - 1;
+  }
+
+  void add_node(const Node& node) {
+    Place& place = tasks_[add_task(node.op, operands_of(node))].place;
+    if (node.op == Operator::input) place = {Place::input, node.operands[0]};
+    if (node.op == Operator::constant) {
+      place = {Place::constant, static_cast<int>(schedule_.constants.size())};
+      schedule_.constants.push_back(node.value);
+    }
+  }
+
+  [[nodiscard]] bool reads_input(const Task& task) const {
+    return std::ranges::any_of(task.operands, [&](std::size_t operand) {
+      return tasks_[operand].place.kind == Place::input;
+    });
+  }
+
+  // Outputs that nothing reads go last, where they can usually be written in place.
+  std::vector<Task*> ordered_tasks() {
+    std::vector<Task*> order;
+    for (Task& task : tasks_) {
+      if (!task.operands.empty()) order.push_back(&task);
+    }
+    std::ranges::stable_sort(order, {}, [&](const Task* task) {
+      if (task->readers > 0) return 0;
+      return reads_input(*task) ? 1 : 2;
+    });
+    return order;
+  }
+
+  // A step may write to the slot that it reads for the last time.
+  Place read(Task& task) {
+    if (--task.readers == 0 && task.place.kind == Place::slot && task.output < 0) {
+      free_slots_.push_back(task.place);
+    }
+    return task.place;
+  }
+
+  Place take_slot() {
+    if (free_slots_.empty()) return {Place::slot, schedule_.slot_count++};
+    const Place slot = free_slots_.back();
+    free_slots_.pop_back();
+    return slot;
+  }
+
+  std::vector<Task> tasks_;
+  std::vector<Place> free_slots_;
+  Schedule schedule_;
+};
+
+}  // namespace
+
+Schedule make_schedule(const Expression& expression) { return Scheduler(expression).run(); }
+
+}  // namespace kinglet::detail
