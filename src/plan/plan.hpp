@@ -3,6 +3,9 @@
 #include <cstddef>
 #include <kinglet/detail/expression.hpp>
 #include <kinglet/detail/geometry.hpp>
+#include <kinglet/detail/network_description.hpp>
+#include <kinglet/detail/shape.hpp>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -48,12 +51,34 @@ struct Operation {
   int layer = 0;  // counted from 1
 };
 
+// A run of the parameters, which start uniform in [low, high).
+struct ParameterTensor {
+  std::string name;  // "weight" or "bias"
+  Shape shape;
+  std::size_t offset = 0;
+  double low = 0;
+  double high = 0;
+};
+
+struct PlannedLayer {
+  LayerDescription description;
+  std::string name;  // as in "Conv<16, 5>"
+  Shape input;
+  Shape output;
+  std::vector<ParameterTensor> tensors;
+};
+
 // A network as plain values: all that executors know of it. Every size is per sample.
 struct Plan {
   int input_size = 0;
   int output_size = 0;
   std::size_t parameter_count = 0;
   std::vector<Operation> operations;
+
+  // What the operations were made from. Executors have no need of it.
+  Shape input_shape = {};
+  Shape output_shape = {};
+  std::vector<PlannedLayer> layers = {};
 };
 
 }  // namespace kinglet::detail
