@@ -30,7 +30,7 @@ KINGLET_FUNCTION typename L::Vector erf_of(typename L::Vector x) {
   const typename L::Vector size = L::at_most(
       L::abs(x), L::digits == 24 ? L::splat(KINGLET_REAL(4.0)) : L::splat(KINGLET_REAL(6.0)));
   const typename L::Vector square = size * size;
-  const typename L::Vector inner = L::mul_add(size, erf_tail<L>(square), size);
+  const typename L::Vector inner = size * (one + erf_tail<L>(square));
   const typename L::Vector scaled =
       scaled_erfc<L>((size - one) / (size + L::splat(KINGLET_REAL(2.0))));
   const typename L::Vector outer = one - exp_of<L>(L::negate(square)) * scaled;

@@ -45,7 +45,7 @@ Expression trace(int input_count, const Body& body) {
 template <Traceable<Traced> F>
 Expression trace_activation(const F& activation) {
   return detail::trace(1, [&](const Traced* inputs) -> Traced {
-    Traced x = inputs[0];  // NOLINT(misc-const-correctness): the functor may take `auto&&`
+    Traced x = inputs[0];  // a copy, which a functor that takes `auto&&` may change
     return activation(x);
   });
 }

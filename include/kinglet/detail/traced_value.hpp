@@ -5,6 +5,7 @@
 #include <initializer_list>
 #include <kinglet/detail/expression.hpp>
 #include <type_traits>
+#include <utility>
 
 // A namespace of its own, so that only argument-dependent lookup finds `min`, `exp` and the rest.
 namespace kinglet::detail::traced {
@@ -28,7 +29,7 @@ class Value : public Unbranchable {
   constexpr Value() = default;
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  constexpr Value(Number number)  // NOLINT(google-explicit-constructor): literals mix with values
+  constexpr Value(Number number)  // implicit, so that literals mix with values
       : number_(static_cast<double>(number)) {}
 
  private:
@@ -45,11 +46,11 @@ class Condition : public Unbranchable {
  public:
   Condition() : Condition(false) {}
   template <std::same_as<bool> Flag>
-  Condition(Flag flag)  // NOLINT(google-explicit-constructor): flags mix with conditions
+  Condition(Flag flag)  // implicit, so that flags mix with conditions
       : mask_(record(Operator::less, {0, flag})) {}
   Condition(Operator op, std::initializer_list<Value> operands) : mask_(record(op, operands)) {}
 
-  // NOLINTNEXTLINE(google-explicit-constructor): for x * (x > 0)
+  // Implicit, for x * (x > 0)
   operator Value() const { return record(Operator::select, {mask_, 1, 0}); }
   [[nodiscard]] Value mask() const { return mask_; }
 
@@ -67,6 +68,10 @@ inline Value& operator+=(Value& a, Value b) { return a = a + b; }
 inline Value& operator-=(Value& a, Value b) { return a = a - b; }
 inline Value& operator*=(Value& a, Value b) { return a = a * b; }
 inline Value& operator/=(Value& a, Value b) { return a = a / b; }
+inline Value& operator++(Value& x) { return x += 1; }
+inline Value& operator--(Value& x) { return x -= 1; }
+inline Value operator++(Value& x, int) { return std::exchange(x, x + 1); }
+inline Value operator--(Value& x, int) { return std::exchange(x, x - 1); }
 
 inline Condition operator!(Condition c) { return {Operator::invert, {c.mask()}}; }
 inline Condition operator&&(Condition a, Condition b) {
