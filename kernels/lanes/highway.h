@@ -44,6 +44,11 @@ struct HighwayLanes {
     return keeps_second_nan ? hn::Max(limit, x) : select(x < limit, limit, x);
   }
 
+  KINGLET_FUNCTION Vector larger(Vector a, Vector b) {
+    // All ones is a NaN.
+    return hn::Or(at_least(a, b), hn::VecFromMask(Tag(), is_nan(b)));
+  }
+
   KINGLET_FUNCTION Vector power_of_two(Vector exponent) {
     // Adding 2^(digits - 1) leaves the biased exponent in the lowest bits.
     const Vector biased = exponent + splat(integer_shift + exponent_bias);
@@ -59,6 +64,7 @@ struct HighwayLanes {
   KINGLET_FUNCTION Mask is_finite(Vector x) { return hn::IsFinite(x); }
   KINGLET_FUNCTION Mask both(Mask a, Mask b) { return hn::And(a, b); }
   KINGLET_FUNCTION Mask either(Mask a, Mask b) { return hn::Or(a, b); }
+  KINGLET_FUNCTION Mask but_not(Mask a, Mask b) { return hn::AndNot(b, a); }
   KINGLET_FUNCTION Mask invert(Mask a) { return hn::Not(a); }
   KINGLET_FUNCTION Mask first_lanes(int count) {
     return hn::FirstN(Tag(), static_cast<size_t>(count < 0 ? 0 : count < lanes ? count : lanes));

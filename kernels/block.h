@@ -1,0 +1,58 @@
+// The register block that does nearly all of Kinglet's arithmetic, and how rows are cut for it.
+
+// sums[row][vector] += weights[row][term.first] * source[term.second + vector], over a list of
+// terms, each a pair of offsets. The list is flat so that one loop serves every layer's shape.
+template <class L, int Rows>
+struct ProductBlock {
+  typename L::Vector sums[Rows][L::vectors];
+  KINGLET_DEVICE const typename L::Real* weights[Rows];
+
+  // Rows from `count` on repeat the last real one, and are never stored.
+  KINGLET_FUNCTION void aim(KINGLET_THREAD ProductBlock& block,
+                            KINGLET_DEVICE const typename L::Real* first_row, int row_stride,
+                            int count) {
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      block.weights[row] = first_row + smaller(row, count - 1) * row_stride;
+    }
+  }
+
+  KINGLET_FUNCTION void add_terms(KINGLET_THREAD ProductBlock& block,
+                                  KINGLET_DEVICE const typename L::Real* source,
+                                  KINGLET_DEVICE const int* term, KINGLET_DEVICE const int* end) {
+    do {
+      KINGLET_DEVICE const typename L::Real* feature = source + term[1];
+      typename L::Vector values[L::vectors];
+      KINGLET_UNROLL
+      for (int vector = 0; vector < L::vectors; ++vector) {
+        values[vector] = L::load(feature + vector * L::lanes);
+      }
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        const typename L::Vector weight = L::splat(block.weights[row][term[0]]);
+        KINGLET_UNROLL
+        for (int vector = 0; vector < L::vectors; ++vector) {
+          block.sums[row][vector] = L::mul_add(weight, values[vector], block.sums[row][vector]);
+        }
+      }
+      term += 2;
+    } while (term != end);
+  }
+};
+
+// Calls Kernel::block<L, Finish, Height>(kernel, tile, item, first_row, count) for one row block.
+template <class L, class Finish, int Full, int Short, class Kernel>
+KINGLET_FUNCTION void run_row_block(Kernel kernel, Tile<typename L::Real> tile, Item item,
+                                    int block) {
+  if (block < kernel.blocks.full_blocks) {
+    Kernel::template block<L, Finish, Full>(kernel, tile, item, block * Full, Full);
+    return;
+  }
+  const int first = block * Short + kernel.blocks.full_blocks * (Full - Short);
+  const int count = smaller(Short, kernel.blocks.rows - first);
+  if (count == 1) {
+    Kernel::template block<L, Finish, 1>(kernel, tile, item, first, 1);
+  } else {
+    Kernel::template block<L, Finish, Short>(kernel, tile, item, first, count);
+  }
+}

@@ -1,0 +1,64 @@
+// A Finish is the last thing done to a result while it is still in a register. Going forward that
+// is an activation. Going backward it is a gate: the product with an activation's derivative.
+// `extra` is the feature, of values or of masks, that goes with the result.
+
+struct Plain {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> /*tile*/, int /*extra*/,
+                                            int /*vector*/, typename L::Vector value) {
+    return value;
+  }
+};
+
+// A comparison, since a vector maximum would turn NaN into 0 on x86.
+struct Rectify {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> tile, int extra, int vector,
+                                            typename L::Vector value) {
+    const typename L::Mask closed = value <= L::zero();
+    store_bits<L>(tile, extra, vector, closed);
+    return L::drop(closed, value);
+  }
+};
+
+struct RectifyGate {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> tile, int extra, int vector,
+                                            typename L::Vector gradient) {
+    return L::drop(load_bits<L>(tile, extra, vector), gradient);
+  }
+};
+
+struct TanhGate {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> tile, int extra, int vector,
+                                            typename L::Vector gradient) {
+    const typename L::Vector output = load_feature<L>(tile, extra, vector);
+    return gradient * L::mul_add(L::negate(output), output, L::splat(1));
+  }
+};
+
+struct SigmoidGate {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> tile, int extra, int vector,
+                                            typename L::Vector gradient) {
+    const typename L::Vector output = load_feature<L>(tile, extra, vector);
+    return gradient * (output * (L::splat(1) - output));
+  }
+};
+
+// For any other activation, whose derivative the forward pass has stored.
+struct StoredGate {
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector apply(Tile<typename L::Real> tile, int extra, int vector,
+                                            typename L::Vector gradient) {
+    return gradient * load_feature<L>(tile, extra, vector);
+  }
+};
+
+template <class L, class Finish>
+KINGLET_FUNCTION void finish(Tile<typename L::Real> tile, Output output, int feature, int vector,
+                             typename L::Vector value) {
+  store_feature<L>(tile, output.values + feature, vector,
+                   Finish::template apply<L>(tile, output.extra + feature, vector, value));
+}

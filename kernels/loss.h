@@ -1,0 +1,106 @@
+// A loss first gives, for each sample, its terms and their derivatives. SumLoss and ScaleGradient
+// then leave out the lanes past the end of the batch, whatever those hold.
+
+// logits[classes], label -> loss, whether the label was predicted, derivatives[classes].
+// Item: x is a vector of the panel.
+struct CrossEntropyTerms {
+  enum { per_panel = 1, finishes = 0 };
+
+  int logits;
+  int classes;
+  int label;
+  int loss;
+  int correct;
+  int derivatives;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(CrossEntropyTerms kernel, Tile<typename L::Real> tile, Item item) {
+    typedef typename L::Vector Vector;
+    const Vector one = L::splat(1);
+    const Vector label = load_feature<L>(tile, kernel.label, item.x);
+    Vector largest = load_feature<L>(tile, kernel.logits, item.x);
+    Vector predicted = L::zero();
+    Vector index = one;
+    for (int i = 1; i < kernel.classes; ++i, index = index + one) {
+      const Vector logit = load_feature<L>(tile, kernel.logits + i, item.x);
+      predicted = L::select(logit > largest, index, predicted);
+      largest = L::larger(largest, logit);
+    }
+
+    // The largest logit comes off first, so that nothing overflows and ln 3 survives beside 1e8.
+    Vector sum = L::zero();
+    Vector labelled = L::zero();
+    index = L::zero();
+    for (int i = 0; i < kernel.classes; ++i, index = index + one) {
+      const Vector shifted = load_feature<L>(tile, kernel.logits + i, item.x) - largest;
+      const Vector power = exp_of<L>(shifted);
+      store_feature<L>(tile, kernel.derivatives + i, item.x, power);
+      sum = sum + power;
+      labelled = L::select(index == label, shifted, labelled);
+    }
+    store_feature<L>(tile, kernel.loss, item.x, log_of<L>(sum) - labelled);
+    store_feature<L>(tile, kernel.correct, item.x,
+                     L::keep(L::but_not(predicted == label, L::is_nan(largest)), one));
+
+    const Vector inverse = one / sum;
+    index = L::zero();
+    for (int i = 0; i < kernel.classes; ++i, index = index + one) {
+      const Vector probability = load_feature<L>(tile, kernel.derivatives + i, item.x) * inverse;
+      store_feature<L>(tile, kernel.derivatives + i, item.x,
+                       probability - L::keep(index == label, one));
+    }
+  }
+};
+
+// Leaves the panel's summed loss and its count of correct samples in the first two values of the
+// feature `totals`. There is one item.
+struct SumLoss {
+  enum { per_panel = 1, finishes = 0 };
+
+  int terms;
+  int term_count;
+  int correct;  // or -1
+  int totals;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(SumLoss kernel, Tile<typename L::Real> tile, Item /*item*/) {
+    enum { terms_per_run = 128 };  // a sum in two levels loses less
+    typename L::Vector totals[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      const typename L::Mask real = real_lanes<L>(tile, vector);
+      for (int begin = 0; begin < kernel.term_count; begin += terms_per_run) {
+        typename L::Vector sum = L::zero();
+        for (int term = begin; term < smaller(begin + terms_per_run, kernel.term_count); ++term) {
+          sum = sum + load_feature<L>(tile, kernel.terms + term, vector);
+        }
+        totals[0] = totals[0] + L::keep(real, sum);
+      }
+      if (kernel.correct < 0) continue;
+      totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, kernel.correct, vector));
+    }
+    L::store_sums(feature_at<L>(tile, kernel.totals), totals, 2, false);
+  }
+};
+
+// Starts the backward pass. Item: x is a run of features_per_item features.
+struct ScaleGradient {
+  enum { per_panel = 1, finishes = 1 };
+
+  Output output;
+  int derivatives;
+  int size;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(ScaleGradient kernel, Tile<typename L::Real> tile, Item item) {
+    const typename L::Vector scale = L::splat(tile.loss_scale);
+    const int end = smaller((item.x + 1) * features_per_item, kernel.size);
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      const typename L::Mask real = real_lanes<L>(tile, vector);
+      for (int feature = item.x * features_per_item; feature < end; ++feature) {
+        const typename L::Vector derivative =
+            load_feature<L>(tile, kernel.derivatives + feature, vector);
+        finish<L, Finish>(tile, kernel.output, feature, vector, L::keep(real, derivative * scale));
+      }
+    }
+  }
+};

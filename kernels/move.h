@@ -1,0 +1,45 @@
+// Kernels that only move values, through a Finish.
+
+// Item: x is a run of features_per_item features.
+struct Copy {
+  enum { per_panel = 1, finishes = 1 };
+
+  Output output;
+  int source;
+  int size;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(Copy kernel, Tile<typename L::Real> tile, Item item) {
+    const int end = smaller((item.x + 1) * features_per_item, kernel.size);
+    for (int feature = item.x * features_per_item; feature < end; ++feature) {
+      KINGLET_UNROLL
+      for (int vector = 0; vector < L::vectors; ++vector) {
+        finish<L, Finish>(tile, kernel.output, feature, vector,
+                          load_feature<L>(tile, kernel.source + feature, vector));
+      }
+    }
+  }
+};
+
+// output[channel][position] = source[channel][table[position]], or 0 where the table has -1.
+// Item: x is a position, y a channel.
+struct Gather {
+  enum { per_panel = 1, finishes = 1 };
+
+  Output output;
+  int positions;
+  int source;
+  int source_positions;
+  int table;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(Gather kernel, Tile<typename L::Real> tile, Item item) {
+    const int from = tile.tables[kernel.table + item.x];
+    const int source = kernel.source + item.y * kernel.source_positions + from;
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      finish<L, Finish>(tile, kernel.output, item.y * kernel.positions + item.x, vector,
+                        from < 0 ? L::zero() : load_feature<L>(tile, source, vector));
+    }
+  }
+};

@@ -1,0 +1,208 @@
+#include "src/cpu/cpu_executor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "src/cpu/gradient_buffer.hpp"
+#include "src/cpu/parallel.hpp"
+#include "src/cpu/tile_runner.hpp"
+#include "src/cpu/update.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+// About ten microseconds; less than that gains nothing from another thread.
+constexpr double least_work_per_slice = 1e6;
+
+// What one pass over a batch should produce.
+template <class T>
+struct Request {
+  Purpose purpose = Purpose::inference;
+  bool with_loss = false;
+  bool with_parameter_gradient = false;
+  T* outputs = nullptr;
+  T* input_gradient = nullptr;
+  bool accumulate_input_gradient = false;
+
+  [[nodiscard]] bool needs(Pass pass) const {
+    if (pass == Pass::loss) return with_loss;
+    if (pass == Pass::parameter_gradient) return with_parameter_gradient;
+    return pass != Pass::input_gradient || input_gradient != nullptr;
+  }
+};
+
+template <class T>
+class CpuExecutor final : public Executor<T> {
+ public:
+  CpuExecutor(Plan plan, std::optional<LossPlan> loss, int threads, InstructionSet set)
+      : plan_(std::move(plan)),
+        loss_(std::move(loss)),
+        threads_(threads),
+        set_(set),
+        update_(plan_.parameter_count, threads, set) {}
+
+  void forward(const T* parameters, const Batch<T>& batch, T* outputs) override {
+    run(parameters, batch, {.outputs = outputs});
+  }
+
+  void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
+    run(parameters, batch,
+        {.purpose = Purpose::training,
+         .with_parameter_gradient = outputs.parameter_gradient != nullptr,
+         .input_gradient = outputs.input_gradient,
+         .accumulate_input_gradient = outputs.accumulate});
+    if (outputs.parameter_gradient != nullptr) {
+      copy_gradient(outputs.parameter_gradient, outputs.accumulate);
+    }
+  }
+
+  Score evaluate(const T* parameters, const Batch<T>& batch) override {
+    return run(parameters, batch, {.with_loss = true});
+  }
+
+  double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
+    const double loss = run(parameters, batch, loss_and_gradient).loss;
+    copy_gradient(gradient, false);
+    return loss;
+  }
+
+  std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
+                    std::size_t batch_size, std::span<Step> steps) override {
+    std::size_t made = 0;
+    for (Step& step : steps) {
+      step.loss = run(parameters, data.part(made * batch_size, batch_size), loss_and_gradient).loss;
+      step.squared_norm = update_.sum(gradients_);
+      if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) break;
+      update_.apply(step.rule, gradients_.front(), parameters, state);
+      ++made;
+    }
+    return made;
+  }
+
+ private:
+  static constexpr Request<T> loss_and_gradient{
+      .purpose = Purpose::training, .with_loss = true, .with_parameter_gradient = true};
+
+  // A fixed part of the batch, with memory of its own.
+  struct alignas(buffer_alignment) Slice {
+    Workspace<T> workspace;
+    GradientBuffer<T> gradient;
+    std::size_t first = 0;
+    std::size_t count = 0;
+    std::size_t tiles = 0;
+    Score totals;
+  };
+
+  const TileRunner<T>& runner_for(Purpose purpose) {
+    auto& runner = purpose == Purpose::training ? training_ : inference_;
+    if (runner) return *runner;
+    return runner.emplace(make_schedule(plan_, loss_, purpose, kernel_table<T>(set_).machine), set_);
+  }
+
+  // Slices depend on the plan, the batch and `threads` alone, and so do the bits of their sum.
+  std::span<Slice> cut_slices(const TileRunner<T>& runner, std::size_t samples,
+                              bool with_gradients) {
+    const auto width = static_cast<std::size_t>(kernel_table<T>(set_).machine.panel_width());
+    const std::size_t panels = (samples + width - 1) / width;
+    const auto worthwhile = static_cast<std::size_t>(std::clamp<double>(
+        runner.work_per_sample() * static_cast<double>(samples) / least_work_per_slice, 1,
+        threads_));
+    const std::size_t count = std::min(panels, worthwhile);
+    if (slices_.size() < count) slices_.resize(count);
+    gradients_.clear();
+    for (std::size_t index = 0; index < count; ++index) {
+      Slice& slice = slices_[index];
+      slice.first = panels * index / count * width;
+      slice.count = std::min(samples, panels * (index + 1) / count * width) - slice.first;
+      slice.tiles = (slice.count + runner.tile_samples() - 1) / runner.tile_samples();
+      slice.totals = {};
+      runner.prepare(slice.workspace);
+      if (!with_gradients) continue;
+      slice.gradient.prepare(plan_.parameter_count, slice.tiles);
+      gradients_.push_back(slice.gradient.data());
+    }
+    return std::span(slices_).first(count);
+  }
+
+  Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
+    const TileRunner<T>& runner = runner_for(request.purpose);
+    const std::span slices = cut_slices(runner, batch.count, request.with_parameter_gradient);
+    const double terms = static_cast<double>(batch.count) * runner.schedule().loss_terms;
+    const auto loss_scale = static_cast<T>(request.with_loss ? 1 / terms : 1);
+    parallel_for(static_cast<int>(slices.size()), [&](int index) {
+      run_slice(runner, slices[static_cast<std::size_t>(index)], parameters, batch, request,
+                loss_scale);
+    });
+    Score score;
+    for (const Slice& slice : slices) {
+      score.loss += slice.totals.loss;
+      score.correct += slice.totals.correct;
+    }
+    score.loss /= terms;
+    return score;
+  }
+
+  static void run_slice(const TileRunner<T>& runner, Slice& slice, const T* parameters,
+                        const Batch<T>& batch, const Request<T>& request, T loss_scale) {
+    const Schedule& schedule = runner.schedule();
+    for (std::size_t index = 0; index < slice.tiles; ++index) {
+      const std::size_t start = index * runner.tile_samples();
+      Tile<T> tile =
+          runner.load(slice.workspace, parameters,
+                      batch.part(slice.first, slice.count).part(start, runner.tile_samples()));
+      tile.gradient = slice.gradient.data();
+      tile.accumulate = GradientBuffer<T>::accumulates(index) ? 1 : 0;
+      tile.loss_scale = loss_scale;
+      for (const Launch& launch : schedule.launches) {
+        if (request.needs(launch.pass)) runner.run(launch, tile, slice.workspace);
+      }
+
+      const auto store = [&](Features features, T* rows, bool accumulate) {
+        if (rows == nullptr) return;
+        rows += (slice.first + start) * static_cast<std::size_t>(features.size);
+        runner.store(tile, features, rows, accumulate);
+      };
+      store(schedule.outputs, request.outputs, false);
+      store(schedule.input_gradient, request.input_gradient, request.accumulate_input_gradient);
+      if (request.with_loss) runner.add_totals(tile, slice.totals);
+      if (request.with_parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
+    }
+  }
+
+  void copy_gradient(T* to, bool accumulate) {
+    update_.sum(gradients_);
+    const T* const sum = gradients_.front();
+    for (std::size_t i = 0; i < plan_.parameter_count; ++i) {
+      to[i] = accumulate ? to[i] + sum[i] : sum[i];
+    }
+  }
+
+  Plan plan_;
+  std::optional<LossPlan> loss_;
+  int threads_;
+  InstructionSet set_;
+  CpuUpdate<T> update_;
+  std::optional<TileRunner<T>> inference_;
+  std::optional<TileRunner<T>> training_;
+  std::vector<Slice> slices_;
+  std::vector<T*> gradients_;  // of the slices in use
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,
+                                               const std::optional<LossPlan>& loss, int threads,
+                                               InstructionSet set) {
+  return std::make_unique<CpuExecutor<T>>(plan, loss, threads, set);
+}
+
+template std::unique_ptr<Executor<float>> make_cpu_executor(const Plan&,
+                                                            const std::optional<LossPlan>&, int,
+                                                            InstructionSet);
+template std::unique_ptr<Executor<double>> make_cpu_executor(const Plan&,
+                                                             const std::optional<LossPlan>&, int,
+                                                             InstructionSet);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,123 @@
+#include <cstring>
+#include <limits>
+
+#include "src/cpu/kernel_table.hpp"
+#include "src/cpu/targets.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "src/cpu/kernel_table_simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kinglet::detail::HWY_NAMESPACE {
+namespace {
+
+#include "kernels/lanes/highway.h"
+
+#include "kernels/all.h"
+
+template <class L, class Kernel, class Finish>
+void run_items(const KernelCall& call, const Tile<typename L::Real>& tile) {
+  Kernel kernel;
+  std::memcpy(&kernel, call.arguments.data(), sizeof(kernel));
+  const Item grid = call.grid;
+  const int panels = Kernel::per_panel != 0 ? panels_in<L>(tile) : 1;
+  for (int index = 0; index < panels; ++index) {
+    const auto panel = at_panel<L>(tile, index);
+    for (int z = 0; z < grid.z; ++z) {
+      for (int y = 0; y < grid.y; ++y) {
+        for (int x = 0; x < grid.x; ++x) Kernel::template run<L, Finish>(kernel, panel, {x, y, z});
+      }
+    }
+  }
+}
+
+template <class L, class Kernel>
+auto runners_of() -> std::array<typename KernelTable<typename L::Real>::Runner, finish_names.size()> {
+  if constexpr (Kernel::finishes != 0) {
+#define KINGLET_RUNNER(Finish) &run_items<L, Kernel, Finish>,
+    return {KINGLET_FINISHES(KINGLET_RUNNER)};
+#undef KINGLET_RUNNER
+  } else {
+    return {&run_items<L, Kernel, Plain>};
+  }
+}
+
+template <class L>
+void panel_in(const typename L::Real* const* rows, int size, typename L::Real* features) {
+  for (int lane = 0; lane < panel_width<L>(); lane += L::lanes) {
+    // A copy, which the stores cannot alias, stays in registers.
+    const typename L::Real* vector_rows[L::lanes];
+    KINGLET_UNROLL
+    for (int slot = 0; slot < L::lanes; ++slot) vector_rows[slot] = rows[lane + slot];
+    transpose_in<L>(vector_rows, 0, size, features + lane);
+  }
+}
+
+template <class L>
+void panel_out(const typename L::Real* features, int size, typename L::Real* rows, int samples,
+               bool accumulate) {
+  for (int lane = 0; lane < smaller(samples, panel_width<L>()); lane += L::lanes) {
+    transpose_out<L>(features + lane, 0, size, rows + ptrdiff_t{lane} * size,
+                     static_cast<size_t>(size), samples - lane, accumulate);
+  }
+}
+
+template <class L, class T = typename L::Real>
+T squared_norm(const T* values, int count) {
+  T norm = 0;
+  store_squared_norm<L>(&norm, values, count);
+  return norm;
+}
+
+template <class L, class T = typename L::Real>
+void adam(const AdamStep<T>& step, const T* gradients, T* parameters, T* first_moments,
+          T* second_moments, int count) {
+  adam_update<L>(step, gradients, parameters, first_moments, second_moments, count);
+}
+
+template <class T>
+KernelTable<T> make_table() {
+  using L = HighwayLanes<T>;
+  KernelTable<T> table;
+  table.machine = {.lanes = L::lanes,
+                   .vectors = L::vectors,
+                   .product_rows = L::product_rows,
+                   .gradient_rows = L::gradient_rows,
+                   .mask_bytes = L::mask_bytes,
+                   .real_bytes = sizeof(T)};
+#define KINGLET_RUNNERS(Kernel) runners_of<L, Kernel>(),
+  table.runners = {KINGLET_KERNELS(KINGLET_RUNNERS)};
+#undef KINGLET_RUNNERS
+  table.transpose_in = &panel_in<L>;
+  table.transpose_out = &panel_out<L>;
+  table.add = &add_array<L>;
+  table.squared_norm = &squared_norm<L>;
+  table.adam = &adam<L>;
+  return table;
+}
+
+template <class T>
+const KernelTable<T>& table() {
+  static const KernelTable<T> table = make_table<T>();
+  return table;
+}
+
+}  // namespace
+}  // namespace kinglet::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kinglet::detail {
+
+template <class T>
+const KernelTable<T>& kernel_table(InstructionSet set) {
+  return KINGLET_FOR_INSTRUCTION_SET(set, table<T>)();
+}
+
+template const KernelTable<float>& kernel_table(InstructionSet);
+template const KernelTable<double>& kernel_table(InstructionSet);
+
+}  // namespace kinglet::detail
+#endif

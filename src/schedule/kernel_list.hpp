@@ -1,0 +1,47 @@
+#pragma once
+
+// The kernels as the host sees them: their arguments, and one list of their names.
+
+#include <array>
+#include <string_view>
+
+#include "kernels/lanes/host.h"
+
+namespace kinglet::detail {
+#include "kernels/tile.h"
+namespace kernels {
+#include "kernels/all.h"
+}  // namespace kernels
+
+#define KINGLET_KERNELS(X)    \
+  X(Product)                  \
+  X(WeightGradient)           \
+  X(TransposedWeightGradient) \
+  X(BiasGradient)             \
+  X(MaxPoolForward)           \
+  X(MaxPoolBackward)          \
+  X(Copy)                     \
+  X(Gather)                   \
+  X(CrossEntropyTerms)        \
+  X(SumLoss)                  \
+  X(ScaleGradient)
+
+#define KINGLET_FINISHES(X) \
+  X(Plain) X(Rectify) X(RectifyGate) X(TanhGate) X(SigmoidGate) X(StoredGate)
+
+#define KINGLET_ENUMERATOR(name) name,
+enum class KernelId { KINGLET_KERNELS(KINGLET_ENUMERATOR) };
+enum class FinishId { KINGLET_FINISHES(KINGLET_ENUMERATOR) };
+#undef KINGLET_ENUMERATOR
+
+#define KINGLET_NAME(name) std::string_view(#name),
+inline constexpr std::array kernel_names{KINGLET_KERNELS(KINGLET_NAME)};
+inline constexpr std::array finish_names{KINGLET_FINISHES(KINGLET_NAME)};
+#undef KINGLET_NAME
+
+#define KINGLET_ID_OF(name) \
+  constexpr KernelId id_of(const kernels::name& /*kernel*/) { return KernelId::name; }
+KINGLET_KERNELS(KINGLET_ID_OF)
+#undef KINGLET_ID_OF
+
+}  // namespace kinglet::detail

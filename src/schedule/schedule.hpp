@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <kinglet/detail/loss_plan.hpp>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "src/plan/plan.hpp"
+#include "src/schedule/kernel_list.hpp"
+
+namespace kinglet::detail {
+
+// What a schedule needs to know of a back end.
+struct Machine {
+  int lanes = 0;
+  int vectors = 0;
+  int product_rows = 0;
+  int gradient_rows = 0;
+  int mask_bytes = 0;
+  int real_bytes = 0;
+
+  [[nodiscard]] int panel_width() const { return lanes * vectors; }
+};
+
+// A kernel of kernels/, over every item of a grid.
+struct KernelCall {
+  KernelId kernel{};
+  FinishId finish = FinishId::Plain;
+  std::vector<int> arguments;  // the kernel's fields, which are all int
+  Item grid{};
+  bool per_panel = true;
+};
+
+// A traced function, over `size` consecutive features of each operand.
+struct FunctionCall {
+  Expression function;
+  std::vector<int> inputs;
+  std::vector<int> outputs;
+  int size = 0;
+};
+
+enum class Pass {
+  forward,
+  loss,
+  output_gradient,  // through the layers, as far as the first one with parameters
+  parameter_gradient,
+  input_gradient,  // the rest of the way
+};
+
+struct Launch {
+  std::variant<KernelCall, FunctionCall> call;
+  Pass pass = Pass::forward;
+  int layer = 0;     // 0 for the loss
+  double flops = 0;  // for each sample, of Dense and Conv only
+};
+
+// Consecutive features of a panel.
+struct Features {
+  int first = 0;
+  int size = 0;
+};
+
+// The launches that take one tile through a network, in order, and the memory they work in.
+struct Schedule {
+  std::vector<Launch> launches;
+  std::vector<int> tables;
+
+  Features inputs;
+  Features outputs;
+  Features input_gradient;
+  Features targets;  // or a label; without a loss, the gradient of the outputs
+  int totals = 0;    // the feature that SumLoss fills
+  int loss_terms = 1;  // of each sample; the loss is their mean
+
+  int tile_panels = 1;
+  int panel_values = 0;
+  int panel_mask_bytes = 0;
+  int scratch_values = 0;
+};
+
+enum class Purpose {
+  inference,  // forward, and the loss if there is one
+  training,
+};
+
+Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,
+                       const Machine& machine);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,114 @@
+#include "src/schedule/scheduler.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "src/fail.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+// Kernels address a tile and the tables with int.
+int fit_int(long long count, std::string_view what) {
+  constexpr int most = std::numeric_limits<int>::max() / 2;
+  if (count > most) {
+    fail("the network is too large: it needs {} {}, and the limit is {}", count, what, most);
+  }
+  return static_cast<int>(count);
+}
+
+// More samples in a tile mean fewer passes over the gradient buffer, and fewer sums over lanes. So
+// a tile may take half of a small L2 cache, or more if the parameters have left that cache anyway.
+int choose_tile_panels(const Machine& machine, int panel_values, std::size_t parameter_count) {
+  constexpr int most_samples = 128;
+  const std::size_t cached_values = (std::size_t{256} << 10) / std::size_t(machine.real_bytes);
+  const std::size_t values = std::max(cached_values, 2 * parameter_count);
+  int panels = std::max(1, most_samples / machine.panel_width());
+  while (panels > 1 && std::size_t(panels) * std::size_t(panel_values) > values) panels /= 2;
+  return panels;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(const Machine& machine, Purpose purpose, int input_size)
+    : machine_(machine), purpose_(purpose) {
+  schedule_.inputs = {advance(input_size).first, input_size};
+  schedule_.input_gradient = schedule_.inputs;
+}
+
+Value Scheduler::advance(int size) {
+  current_ = Value{.first = take_features(size), .size = size};
+  return current_;
+}
+
+int Scheduler::take_features(int count) {
+  fit_int((0LL + features_ + count) * machine_.panel_width(), "values for one panel of samples");
+  return std::exchange(features_, features_ + count);
+}
+
+int Scheduler::take_masks(long long count) {
+  fit_int((masks_ + count) * machine_.vectors * machine_.mask_bytes, "bytes of masks");
+  return std::exchange(masks_, static_cast<int>(masks_ + count));
+}
+
+void Scheduler::need_scratch(int values) {
+  schedule_.scratch_values = std::max(schedule_.scratch_values, values);
+}
+
+int Scheduler::add_table(std::span<const int> entries) {
+  const int start = next_table();
+  fit_int(start + std::ssize(entries), "table entries");
+  schedule_.tables.insert(schedule_.tables.end(), entries.begin(), entries.end());
+  return start;
+}
+
+void Scheduler::begin(int layer, Pass pass) {
+  layer_ = layer;
+  pass_ = pass;
+}
+
+void Scheduler::on_backward(std::function<void()> launch_backward) {
+  if (!training()) return;
+  backward_.push_back({std::move(launch_backward), layer_,
+                       after_parameters_ ? Pass::output_gradient : Pass::input_gradient});
+}
+
+void Scheduler::launch(FunctionCall call) {
+  schedule_.launches.push_back({std::move(call), pass_, layer_});
+  last_can_finish_ = false;
+}
+
+void Scheduler::for_parameters(const std::function<void()>& launch_all) {
+  const Pass pass = std::exchange(pass_, Pass::parameter_gradient);
+  launch_all();
+  pass_ = pass;
+}
+
+void Scheduler::finish_current(FinishId finish, int extra) {
+  if (!last_can_finish_) {
+    launch(kernels::Copy{current_.output(), current_.first, current_.size},
+           elementwise_grid(current_.size));
+  }
+  // A kernel that finishes has its Output first.
+  auto& call = std::get<KernelCall>(schedule_.launches.back().call);
+  const Output output{current_.first, extra};
+  std::memcpy(call.arguments.data(), &output, sizeof(output));
+  call.finish = finish;
+  last_can_finish_ = false;
+}
+
+Schedule Scheduler::complete(std::size_t parameter_count) && {
+  // An odd count of features keeps the same feature of each panel out of the same cache set.
+  schedule_.panel_values = (features_ | 1) * machine_.panel_width();
+  schedule_.panel_mask_bytes = masks_ * machine_.vectors * machine_.mask_bytes;
+  schedule_.tile_panels = choose_tile_panels(machine_, schedule_.panel_values, parameter_count);
+  fit_int(1LL * schedule_.tile_panels * schedule_.panel_values, "values for one tile of samples");
+  for (auto backward = backward_.rbegin(); backward != backward_.rend(); ++backward) {
+    begin(backward->layer, backward->pass);
+    backward->launch();
+  }
+  return std::move(schedule_);
+}
+
+}  // namespace kinglet::detail
