@@ -1,18 +1,16 @@
 // Every kernel, each after those it builds on.
 
+// clang-format off
 #include "kernels/math/all.h"
-
 #include "kernels/panel.h"
-
 #include "kernels/block.h"
 #include "kernels/finish.h"
 #include "kernels/layout.h"
-
 #include "kernels/loss.h"
 #include "kernels/move.h"
 #include "kernels/optimizer.h"
 #include "kernels/pool.h"
 #include "kernels/product.h"
 #include "kernels/weight_gradient.h"
-
 #include "kernels/transposed_weight_gradient.h"
+// clang-format on

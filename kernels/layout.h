@@ -2,8 +2,9 @@
 
 // Columns `begin` to `end` of each slot's row become one vector of consecutive features at `to`.
 template <class L>
-KINGLET_FUNCTION void transpose_in(KINGLET_DEVICE const typename L::Real* KINGLET_THREAD const* rows,
-                                   int begin, int end, KINGLET_DEVICE typename L::Real* to) {
+KINGLET_FUNCTION void transpose_in(
+    KINGLET_DEVICE const typename L::Real* KINGLET_THREAD const* rows, int begin, int end,
+    KINGLET_DEVICE typename L::Real* to) {
   int column = begin;
   for (; column + 4 <= end; column += 4, to += 4 * panel_width<L>()) {
     typename L::Vector four[4];

@@ -15,7 +15,7 @@ struct CrossEntropyTerms {
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(CrossEntropyTerms kernel, Tile<typename L::Real> tile, Item item) {
-    typedef typename L::Vector Vector;
+    using Vector = typename L::Vector;
     const Vector one = L::splat(1);
     const Vector label = load_feature<L>(tile, kernel.label, item.x);
     Vector largest = load_feature<L>(tile, kernel.logits, item.x);

@@ -28,7 +28,7 @@ KINGLET_FUNCTION void adam_update(AdamStep<typename L::Real> step,
                                   KINGLET_DEVICE typename L::Real* parameters,
                                   KINGLET_DEVICE typename L::Real* first_moments,
                                   KINGLET_DEVICE typename L::Real* second_moments, int count) {
-  typedef typename L::Vector Vector;
+  using Vector = typename L::Vector;
   for (int i = 0; i < count; i += L::lanes) {
     const Vector parameter = L::load(parameters + i);
     const Vector gradient =
@@ -43,7 +43,7 @@ KINGLET_FUNCTION void adam_update(AdamStep<typename L::Real> step,
     L::store(first_moments + i, first);
     L::store(second_moments + i, second);
     // With an epsilon of 0, a weight that has had no gradient stays, rather than becoming 0 / 0.
-    L::store(parameters + i, parameter - L::drop(scale == L::zero(),
-                                                 L::splat(step.step_size) * first / scale));
+    L::store(parameters + i,
+             parameter - L::drop(scale == L::zero(), L::splat(step.step_size) * first / scale));
   }
 }

@@ -75,9 +75,9 @@ struct MaxPoolBackward {
     for (int entry = tile.tables[shape.lists + item.x]; entry < end; entry += 2) {
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        sums[vector] = sums[vector] +
-                       L::keep(load_bits<L>(tile, winners + tile.tables[entry + 1], vector),
-                               load_feature<L>(tile, source + tile.tables[entry], vector));
+        sums[vector] =
+            sums[vector] + L::keep(load_bits<L>(tile, winners + tile.tables[entry + 1], vector),
+                                   load_feature<L>(tile, source + tile.tables[entry], vector));
       }
     }
     KINGLET_UNROLL

@@ -28,7 +28,7 @@ struct Product {
   template <class L, class Finish, int Rows>
   KINGLET_FUNCTION void block(Product kernel, Tile<typename L::Real> tile, Item item, int first,
                               int count) {
-    typedef ProductBlock<L, Rows> Block;
+    using Block = ProductBlock<L, Rows>;
     const int channel = item.z * kernel.blocks.rows + first;
     Block block;
     Block::aim(block,

@@ -39,7 +39,7 @@ struct TransposedWeightGradient {
   template <class L, class Finish, int Rows>
   KINGLET_FUNCTION void block(TransposedWeightGradient kernel, Tile<typename L::Real> tile,
                               Item item, int first, int count) {
-    typedef ProductBlock<L, Rows> Block;
+    using Block = ProductBlock<L, Rows>;
     const WeightSums shape = kernel.sums;
     const int width = panel_width<L>();
     const int channel = item.z * kernel.blocks.rows + first;

@@ -52,8 +52,8 @@ struct WeightGradient {
   template <class L, class Finish, int Rows>
   KINGLET_FUNCTION void block(WeightGradient kernel, Tile<typename L::Real> tile, Item item,
                               int first, int count) {
-    typedef typename L::Real Real;
-    typedef typename L::Vector Vector;
+    using Real = typename L::Real;
+    using Vector = typename L::Vector;
     const WeightSums shape = kernel.sums;
     const int group = item.z / kernel.splits.count;
     const int split = item.z % kernel.splits.count;
@@ -99,7 +99,8 @@ struct WeightGradient {
       }
     }
 
-    KINGLET_DEVICE Real* const weights = sums_of_split<L>(tile, kernel.splits, split, shape.weights);
+    KINGLET_DEVICE Real* const weights =
+        sums_of_split<L>(tile, kernel.splits, split, shape.weights);
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
       if (row >= count) break;

@@ -97,7 +97,8 @@ class CpuExecutor final : public Executor<T> {
   const TileRunner<T>& runner_for(Purpose purpose) {
     auto& runner = purpose == Purpose::training ? training_ : inference_;
     if (runner) return *runner;
-    return runner.emplace(make_schedule(plan_, loss_, purpose, kernel_table<T>(set_).machine), set_);
+    return runner.emplace(make_schedule(plan_, loss_, purpose, kernel_table<T>(set_).machine),
+                          set_);
   }
 
   // Slices depend on the plan, the batch and `threads` alone, and so do the bits of their sum.

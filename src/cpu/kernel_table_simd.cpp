@@ -34,7 +34,8 @@ void run_items(const KernelCall& call, const Tile<typename L::Real>& tile) {
 }
 
 template <class L, class Kernel>
-auto runners_of() -> std::array<typename KernelTable<typename L::Real>::Runner, finish_names.size()> {
+auto runners_of()
+    -> std::array<typename KernelTable<typename L::Real>::Runner, finish_names.size()> {
   if constexpr (Kernel::finishes != 0) {
 #define KINGLET_RUNNER(Finish) &run_items<L, Kernel, Finish>,
     return {KINGLET_FINISHES(KINGLET_RUNNER)};

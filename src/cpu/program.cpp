@@ -19,12 +19,12 @@ std::size_t block_bytes(std::size_t arrays) {
 template <class T>
 Program<T>::Program(const Expression& expression, InstructionSet set)
     : interpret_(interpreter_for<T>(set)) {
-  Schedule schedule = make_schedule(expression);
-  code_.steps = std::move(schedule.steps);
-  for (const double constant : schedule.constants) {
+  SlotCode slot_code = make_slot_code(expression);
+  code_.steps = std::move(slot_code.steps);
+  for (const double constant : slot_code.constants) {
     code_.constants.emplace_back().lanes.fill(static_cast<T>(constant));
   }
-  const auto slots = static_cast<std::size_t>(schedule.slot_count);
+  const auto slots = static_cast<std::size_t>(slot_code.slot_count);
   const auto inputs = static_cast<std::size_t>(expression.input_count);
   code_.block_size = block_bytes(slots + inputs + expression.outputs.size()) / sizeof(T);
   scratch_size_ = slots * code_.block_size;

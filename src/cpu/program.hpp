@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/cpu/instruction_set.hpp"
-#include "src/trace/schedule.hpp"
+#include "src/trace/slot_code.hpp"
 
 namespace kinglet::detail {
 
@@ -17,7 +17,7 @@ struct ProgramCode {
     std::array<T, 64 / sizeof(T)> lanes;
   };
 
-  std::vector<Step> steps;
+  std::vector<SlotStep> steps;
   std::vector<Constant> constants;
   std::size_t block_size = 0;  // values in a slot
 };

@@ -71,12 +71,12 @@ template <class T, auto function, class Result, class... Operands>
 struct Loop {
   using L = HighwayLanes<T>;
 
-  static HWY_INLINE void run(const Block<T>& block, const Step& step) {
+  static HWY_INLINE void run(const Block<T>& block, const SlotStep& step) {
     run(block, step, std::index_sequence_for<Operands...>());
   }
 
   template <std::size_t... i>
-  static HWY_INLINE void run(const Block<T>& block, const Step& step,
+  static HWY_INLINE void run(const Block<T>& block, const SlotStep& step,
                              std::index_sequence<i...> /*operands*/) {
     Source<T> sources[] = {block.source(step.operands[i])...};
     T* to = block.destination(step.result);
@@ -96,7 +96,7 @@ void interpret(const ProgramCode<T>& code, const T* const* inputs, T* const* out
   for (std::size_t start = 0; start < count; start += code.block_size) {
     const std::size_t size = std::min(code.block_size, count - start);
     const Block<T> block{code, inputs, outputs, scratch, start, size};
-    for (const Step& step : code.steps) {
+    for (const SlotStep& step : code.steps) {
 #define KINGLET_CASE(name, function, ...)             \
   case Operator::name:                                \
     Loop<T, function, __VA_ARGS__>::run(block, step); \

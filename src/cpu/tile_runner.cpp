@@ -27,7 +27,8 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
     if (launch.pass != Pass::input_gradient) work_per_sample_ += launch.flops;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
-      scratch_values_ = std::max(scratch_values_, program.emplace(call->function, set).scratch_size());
+      scratch_values_ =
+          std::max(scratch_values_, program.emplace(call->function, set).scratch_size());
       most_operands_ = std::max(most_operands_, call->inputs.size() + call->outputs.size());
     }
   }

@@ -63,11 +63,10 @@ void lower(Scheduler& scheduler, const MaxPoolOperation& operation) {
       {output_positions, channels, 1});
   scheduler.on_backward([=, &scheduler] {
     const int readers = add_lists(scheduler, readers_of(windows, input_positions));
-    scheduler.launch(
-        kernels::MaxPoolBackward{
-            input.gated_output(),
-            {input_positions, output.first, output_positions, readers, winners, links}},
-        {input_positions, channels, 1}, input.gate);
+    scheduler.launch(kernels::MaxPoolBackward{input.gated_output(),
+                                              {input_positions, output.first, output_positions,
+                                               readers, winners, links}},
+                     {input_positions, channels, 1}, input.gate);
   });
 }
 

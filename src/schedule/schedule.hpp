@@ -69,8 +69,8 @@ struct Schedule {
   Features inputs;
   Features outputs;
   Features input_gradient;
-  Features targets;  // or a label; without a loss, the gradient of the outputs
-  int totals = 0;    // the feature that SumLoss fills
+  Features targets;    // or a label; without a loss, the gradient of the outputs
+  int totals = 0;      // the feature that SumLoss fills
   int loss_terms = 1;  // of each sample; the loss is their mean
 
   int tile_panels = 1;

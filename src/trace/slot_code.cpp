@@ -1,4 +1,4 @@
-#include "src/trace/schedule.hpp"
+#include "src/trace/slot_code.hpp"
 
 #include <algorithm>
 #include <cstddef>
@@ -19,9 +19,9 @@ struct Task {
   int output = -1;
 };
 
-class Scheduler {
+class SlotAllocator {
  public:
-  explicit Scheduler(const Expression& expression) {
+  explicit SlotAllocator(const Expression& expression) {
     for (const Node& node : expression.nodes) add_node(node);
     for (int output = 0; const int node : expression.outputs) {
       // An input, a constant or a repeated output has no step of its own to deliver it.
@@ -33,14 +33,14 @@ class Scheduler {
     }
   }
 
-  Schedule run() && {
+  SlotCode run() && {
     const std::vector<Task*> order = ordered_tasks();
     auto input_readers =
         std::ranges::count_if(order, [&](Task* task) { return reads_input(*task); });
-    std::vector<Step> late_copies;
+    std::vector<SlotStep> late_copies;
     for (Task* task : order) {
       if (reads_input(*task)) --input_readers;
-      Step step{task->op, {}, {}};
+      SlotStep step{task->op, {}, {}};
       for (std::size_t i = 0; const std::size_t operand : task->operands) {
         step.operands.at(i++) = read(tasks_[operand]);
       }
@@ -50,10 +50,10 @@ class Scheduler {
       if (task->output >= 0 && !is_delivered) {
         late_copies.push_back({Operator::input, output, {task->place}});
       }
-      schedule_.steps.push_back(step);
+      slot_code_.steps.push_back(step);
     }
-    schedule_.steps.insert(schedule_.steps.end(), late_copies.begin(), late_copies.end());
-    return std::move(schedule_);
+    slot_code_.steps.insert(slot_code_.steps.end(), late_copies.begin(), late_copies.end());
+    return std::move(slot_code_);
   }
 
  private:
@@ -70,8 +70,8 @@ class Scheduler {
     Place& place = tasks_[add_task(node.op, operands_of(node))].place;
     if (node.op == Operator::input) place = {Place::input, node.operands[0]};
     if (node.op == Operator::constant) {
-      place = {Place::constant, static_cast<int>(schedule_.constants.size())};
-      schedule_.constants.push_back(node.value);
+      place = {Place::constant, static_cast<int>(slot_code_.constants.size())};
+      slot_code_.constants.push_back(node.value);
     }
   }
 
@@ -103,7 +103,7 @@ class Scheduler {
   }
 
   Place take_slot() {
-    if (free_slots_.empty()) return {Place::slot, schedule_.slot_count++};
+    if (free_slots_.empty()) return {Place::slot, slot_code_.slot_count++};
     const Place slot = free_slots_.back();
     free_slots_.pop_back();
     return slot;
@@ -111,11 +111,11 @@ class Scheduler {
 
   std::vector<Task> tasks_;
   std::vector<Place> free_slots_;
-  Schedule schedule_;
+  SlotCode slot_code_;
 };
 
 }  // namespace
 
-Schedule make_schedule(const Expression& expression) { return Scheduler(expression).run(); }
+SlotCode make_slot_code(const Expression& expression) { return SlotAllocator(expression).run(); }
 
 }  // namespace kinglet::detail

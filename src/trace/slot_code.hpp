@@ -15,7 +15,7 @@ struct Place {
 };
 
 // Operator::input copies its one operand.
-struct Step {
+struct SlotStep {
   Operator op = Operator::input;
   Place result;
   std::array<Place, 3> operands;
@@ -23,12 +23,12 @@ struct Step {
 
 // An expression as steps over a few reused slots. No step writes an output before the last one
 // that reads an input, so any output may be any input's memory.
-struct Schedule {
-  std::vector<Step> steps;
+struct SlotCode {
+  std::vector<SlotStep> steps;
   std::vector<double> constants;
   int slot_count = 0;
 };
 
-Schedule make_schedule(const Expression& expression);
+SlotCode make_slot_code(const Expression& expression);
 
 }  // namespace kinglet::detail
