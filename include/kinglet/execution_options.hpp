@@ -1,0 +1,14 @@
+#pragma once
+
+#include <kinglet/count.hpp>
+#include <kinglet/device.hpp>
+
+namespace kinglet {
+
+/// Where a Trainer or a Backprop computes, and on how many threads.
+struct ExecutionOptions {
+  Count threads = 0;  ///< 0 means all
+  Device device = Device::cpu;
+};
+
+}  // namespace kinglet

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <kinglet/activations.hpp>
+#include <kinglet/array.hpp>
+#include <kinglet/backprop.hpp>
+#include <kinglet/chain.hpp>
+#include <kinglet/count.hpp>
+#include <kinglet/device.hpp>
+#include <kinglet/error.hpp>
+#include <kinglet/execution_options.hpp>
+#include <kinglet/history.hpp>
+#include <kinglet/idx.hpp>
+#include <kinglet/layers/apply.hpp>
+#include <kinglet/layers/conv.hpp>
+#include <kinglet/layers/dense.hpp>
+#include <kinglet/layers/flatten.hpp>
+#include <kinglet/layers/input.hpp>
+#include <kinglet/layers/max_pool.hpp>
+#include <kinglet/layers/options.hpp>
+#include <kinglet/losses.hpp>
+#include <kinglet/model.hpp>
+#include <kinglet/optimizers.hpp>
+#include <kinglet/trainer.hpp>
+#include <kinglet/updater.hpp>
+#include <span>
+#include <vector>

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <kinglet/detail/data_views.hpp>
+#include <kinglet/model.hpp>
+#include <kinglet/optimizers.hpp>
+#include <memory>
+
+namespace kinglet {
+namespace detail {
+
+template <class T>
+class UpdaterCore {
+ public:
+  UpdaterCore(const ModelCore<T>& model, const OptimizerSettings& optimizer);
+  UpdaterCore(UpdaterCore&& other) noexcept;
+  UpdaterCore& operator=(UpdaterCore&& other) noexcept;
+  ~UpdaterCore();
+
+  void step(const Values<T>& gradient, const OptimizerSettings& optimizer);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace detail
+
+/// An optimizer on a Model, for gradients from anywhere. It is move-only and serves one call at a
+/// time.
+template <Network Net, detail::BuiltInOptimizer Optimizer = Adam, detail::Precision T = float>
+class Updater {
+ public:
+  explicit Updater(Model<Net, T>& model, Optimizer optimizer = {})
+      : optimizer_(optimizer), core_(detail::Access::core(model), optimizer) {}
+
+  /// Makes one update from a gradient that is laid out as the parameters are.
+  void step(const detail::Values<T>& gradient) { core_.step(gradient, optimizer_); }
+
+  /// The settings of the next step.
+  Optimizer& optimizer() { return optimizer_; }
+  [[nodiscard]] const Optimizer& optimizer() const { return optimizer_; }
+
+ private:
+  Optimizer optimizer_;
+  detail::UpdaterCore<T> core_;
+};
+
+}  // namespace kinglet

@@ -1,0 +1,100 @@
+#include "src/training/data_checks.hpp"
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "src/fail.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+void check_labels(std::string_view call, const Labels& labels, std::size_t count, int classes) {
+  check_contiguous({call, "y"}, labels.layout);
+  const LabelSpan& span = labels.span;
+  if (span.size != count) {
+    fail("{}: x holds {} samples but y holds {} labels", call, count, span.size);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::int64_t label = span[i];
+    if (label >= 0 && label < classes) continue;
+    fail(
+        "{}: sample {} has the label {}, but the network has {} outputs, so labels go from 0 to {}",
+        call, i,
+        span.is_signed ? std::to_string(label) : std::to_string(static_cast<std::uint64_t>(label)),
+        classes, classes - 1);
+  }
+}
+
+}  // namespace
+
+void check_samples(Argument argument, std::size_t size, const DataLayout& layout, Shape sample,
+                   std::size_t count) {
+  if (size != 0) check_layout(argument, layout, sample);
+  const auto each = static_cast<std::size_t>(sample.size());
+  if (size % each != 0) {
+    fail("{}: {} holds {} values, which is no multiple of the {} in one sample; x holds {} samples",
+         argument.call, argument.name, size, each, count);
+  }
+  if (size / each != count) {
+    fail("{}: x holds {} samples but {} holds {} ({} values where {} are needed)", argument.call,
+         count, argument.name, size / each, size, count * each);
+  }
+}
+
+void check_parameter_count(Argument argument, std::size_t size, const DataLayout& layout,
+                           const Plan& plan) {
+  check_contiguous(argument, layout);
+  if (size == plan.parameter_count) return;
+  fail("{}: {} holds {} values, but the model has {} parameters", argument.call, argument.name,
+       size, plan.parameter_count);
+}
+
+template <class T>
+Batch<T> checked_inputs(std::string_view call, const Plan& plan, const Values<T>& x) {
+  const auto each = static_cast<std::size_t>(plan.input_size);
+  if (x.size == 0) {
+    fail("{}: x is empty (0 values); a batch needs at least one sample of {}", call, each);
+  }
+  check_layout({call, "x"}, x.layout, plan.input_shape);
+  if (x.size % each != 0) {
+    fail("{}: x holds {} values, which is no multiple of the {} in one sample", call, x.size, each);
+  }
+  Batch<T> batch;
+  batch.inputs = x.begin();
+  batch.count = x.size / each;
+  return batch;
+}
+
+template <class T>
+Batch<T> checked_batch(std::string_view call, const Plan& plan, const Values<T>& x, Targets<T> y) {
+  Batch<T> batch = checked_inputs(call, plan, x);
+  if (y.labels != nullptr) {
+    check_labels(call, *y.labels, batch.count, plan.output_size);
+    batch.labels = y.labels->span;
+  } else {
+    check_samples({call, "y"}, y.values->size, y.values->layout, plan.output_shape, batch.count);
+    batch.targets = y.values->begin();
+  }
+  return batch;
+}
+
+template <class T>
+void check_apart(Argument argument, const OutputValues<T>& output, std::string_view other_name,
+                 std::span<const T> other) {
+  const std::less<const T*> before;
+  if (output.size == 0 || other.empty() || !before(output.start, other.data() + other.size()) ||
+      !before(other.data(), output.start + output.size)) {
+    return;
+  }
+  fail("{}: {} overlaps {}; give it memory of its own", argument.call, argument.name, other_name);
+}
+
+#define KINGLET_INSTANTIATE(T)                                                                  \
+  template Batch<T> checked_inputs(std::string_view, const Plan&, const Values<T>&);            \
+  template Batch<T> checked_batch(std::string_view, const Plan&, const Values<T>&, Targets<T>); \
+  template void check_apart(Argument, const OutputValues<T>&, std::string_view, std::span<const T>)
+KINGLET_INSTANTIATE(float);
+KINGLET_INSTANTIATE(double);
+
+}  // namespace kinglet::detail

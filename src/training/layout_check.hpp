@@ -1,0 +1,21 @@
+#pragma once
+
+#include <kinglet/detail/data_layout.hpp>
+#include <kinglet/detail/shape.hpp>
+#include <string_view>
+
+namespace kinglet::detail {
+
+// For messages: the `x` of `Trainer::step`.
+struct Argument {
+  std::string_view call;
+  std::string_view name;
+};
+
+// Throws if the values are not side by side in memory.
+void check_contiguous(Argument argument, const DataLayout& layout);
+
+// Throws unless the memory can be read as one `sample` after another.
+void check_layout(Argument argument, const DataLayout& layout, Shape sample);
+
+}  // namespace kinglet::detail

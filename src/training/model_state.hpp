@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <kinglet/model.hpp>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "src/aligned_buffer.hpp"
+#include "src/executor.hpp"
+#include "src/plan/plan.hpp"
+
+namespace kinglet::detail {
+
+// Executors that no call is using. Each call of `predict` takes one for itself.
+template <class T>
+class ExecutorPool {
+ public:
+  std::unique_ptr<Executor<T>> take(const Plan& plan);
+  void give_back(std::unique_ptr<Executor<T>> executor);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Executor<T>>> idle_;
+};
+
+// What a Model shares with its Trainer, Backprop and Updater.
+template <class T>
+struct ModelState {
+  Plan plan;
+  std::uint64_t seed = 0;
+  AlignedBuffer<T> padded_parameters;
+  ExecutorPool<T> predictors;
+
+  std::span<T> parameters() { return {padded_parameters.data(), plan.parameter_count}; }
+};
+
+// Padded as executors need them.
+template <class T>
+AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed);
+
+}  // namespace kinglet::detail
