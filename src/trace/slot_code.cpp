@@ -87,9 +87,8 @@ class SlotAllocator {
     for (Task& task : tasks_) {
       if (!task.operands.empty()) order.push_back(&task);
     }
-    std::ranges::stable_sort(order, {}, [&](const Task* task) {
-      if (task->readers > 0) return 0;
-      return reads_input(*task) ? 1 : 2;
+    std::ranges::sort(order, {}, [&](const Task* task) {
+      return std::pair(task->readers > 0 ? 0 : reads_input(*task) ? 1 : 2, task);
     });
     return order;
   }

@@ -81,8 +81,8 @@ class Elementary : public testing::Test {
              auto bound) {
     // Where long double is no wider than T, libm's own error counts too.
     const Exact reference_error = Limits<Exact>::digits > Limits<T>::digits ? 0 : 2;
-    std::vector<Exact> expected;
-    for (std::size_t i = 0; i < inputs[0].size(); ++i) expected.push_back(exact(i));
+    std::vector<Exact> expected(inputs[0].size());
+    for (std::size_t i = 0; i < expected.size(); ++i) expected[i] = exact(i);
     Exact worst = 0;
     for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
       const std::vector<T> actual = outputs_of(expression, set, inputs)[0];
