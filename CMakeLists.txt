@@ -7,6 +7,7 @@ project(
 
 option(KINGLET_ALWAYS_OPTIMIZE "Compile the library with -O2 whatever the build type" ON)
 option(KINGLET_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+set(KINGLET_SIMD_OPTIONS "" CACHE STRING "A list of further compiler options for the kernels")
 
 include(GNUInstallDirs)
 include(cmake/compile_options.cmake)

@@ -15,13 +15,15 @@ function(kinglet_compile_as_kernels target)
   target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off)
   target_link_options(${target} PRIVATE -fno-fast-math)
 
+  get_target_property(simd_sources ${target} SOURCES)
+  list(FILTER simd_sources INCLUDE REGEX "_simd\\.cpp$")
+  set(simd_options ${KINGLET_SIMD_OPTIONS})
   # Highway compiles these files once for each instruction set, and drops those below the
   # compiler's baseline. -mno-sse3 takes back every flag that builds on SSE3, such as -mavx2.
   if(KINGLET_TARGETS_X86_64)
-    get_target_property(sources ${target} SOURCES)
-    list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
-    set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -march=x86-64 -mno-sse3)
+    list(APPEND simd_options -march=x86-64 -mno-sse3)
   endif()
+  set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS ${simd_options})
 endfunction()
 
 # Sets a target's optimisation level for builds that name no build type.
