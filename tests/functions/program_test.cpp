@@ -98,9 +98,9 @@ TEST(Program, LetsAnyOutputBeAnyInput) {
 
 TEST(Program, RunsASquaredErrorInThreeStepsOnOneSlot) {
   const auto loss = [](auto prediction, auto target) { return pow(prediction - target, 2); };
-  const detail::Schedule schedule = make_schedule(with_derivatives(detail::trace_loss(loss), 1));
-  EXPECT_EQ(schedule.steps.size(), 3U);
-  EXPECT_EQ(schedule.slot_count, 1);
+  const detail::SlotCode code = make_slot_code(with_derivatives(detail::trace_loss(loss), 1));
+  EXPECT_EQ(code.steps.size(), 3U);
+  EXPECT_EQ(code.slot_count, 1);
 }
 
 TEST(Program, ReusesSlotsAlongAVeryLongChain) {
@@ -108,7 +108,7 @@ TEST(Program, ReusesSlotsAlongAVeryLongChain) {
     for (int i = 0; i < 20000; ++i) x += 1;
     return x;
   });
-  EXPECT_EQ(make_schedule(chain).slot_count, 1);
+  EXPECT_EQ(make_slot_code(chain).slot_count, 1);
   EXPECT_EQ(outputs_of<float>(with_derivatives(chain, 1), detail::chosen_instruction_set(), {{5}}),
             (Columns<float>{{20005}, {1}}));
 }
