@@ -1,11 +1,13 @@
-// expect: use select(condition, a, b)
-#include <kinglet/activations.hpp>
+// expect: select
+#include <kinglet/kinglet.hpp>
 
-struct Leaky {
+namespace kl = kinglet;
+
+struct Branching {
   auto operator()(auto x) const {
-    if (x > 0) return x;
-    return 0.1 * x;
+    if (x < 0) return -x;
+    return x;
   }
 };
 
-int main() { return kinglet::value_and_derivative(Leaky{}, 1.0).value > 0 ? 0 : 1; }
+kl::Model<kl::Chain<kl::Input<2>, kl::Dense<2, Branching>>> model;

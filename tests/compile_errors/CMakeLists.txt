@@ -1,0 +1,13 @@
+# Each file must fail to compile with one error, which holds the text of its "// expect:" line.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  add_test(
+    NAME compile_errors.${name}
+    COMMAND
+      ${CMAKE_COMMAND} "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+      "-DFLAGS=${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}"
+      "-DSYSROOT=${CMAKE_OSX_SYSROOT}" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include"
+      "-DSOURCE=${source}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
+  set_tests_properties(compile_errors.${name} PROPERTIES LABELS compile)
+endforeach()

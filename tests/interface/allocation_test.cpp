@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "tests/interface/common.hpp"
+
+namespace {
+
+std::atomic<std::size_t> allocations = 0;
+
+void* allocate(std::size_t size, std::size_t alignment) noexcept {
+  ++allocations;
+  void* memory = nullptr;
+  const int status = posix_memalign(&memory, std::max(alignment, alignof(std::max_align_t)), size);
+  return status == 0 ? memory : nullptr;
+}
+
+void* or_throw(void* memory) { return memory != nullptr ? memory : throw std::bad_alloc(); }
+
+}  // namespace
+
+// These replace the allocator for the whole test program.
+void* operator new(std::size_t size) { return or_throw(allocate(size, 1)); }
+void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return allocate(size, 1);
+}
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  return or_throw(allocate(size, static_cast<std::size_t>(alignment)));
+}
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*size*/) noexcept { operator delete(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept {
+  operator delete(memory);
+}
+void operator delete(void* memory, std::size_t /*size*/, std::align_val_t /*alignment*/) noexcept {
+  operator delete(memory);
+}
+
+namespace kinglet::test {
+namespace {
+
+struct Softsign {
+  auto operator()(auto x) const { return x / (1 + abs(x)); }
+};
+
+TEST(Allocation, NoneInAStepAfterTheFirst) {
+  using Net =
+      Chain<Input<1, 8, 8>, Conv<16, 3, Relu, Pad<1>>, MaxPool<2>, Flatten, Dense<32, Softsign>>;
+  const std::vector<float> x = noise(64 * 100);
+  const std::vector<int> labels(100, 3);
+  const std::vector<float> gradient = noise(Net::parameter_count);
+  for (const int threads : {1, 2}) {
+    const std::size_t at_start = allocations;
+    Model<Net> model;
+    Trainer trainer(model, CrossEntropy{}, {.threads = threads});
+    Updater updater(model);
+    trainer.step(x, labels);
+    const std::size_t after_first = allocations;
+    ASSERT_GT(after_first, at_start) << "the counter sees nothing";
+    for (int i = 0; i < 3; ++i) {
+      trainer.step(x, labels);
+      updater.step(gradient);
+    }
+    EXPECT_EQ(allocations, after_first);
+  }
+}
+
+}  // namespace
+}  // namespace kinglet::test

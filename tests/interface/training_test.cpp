@@ -1,0 +1,198 @@
+#include <cmath>
+#include <cstdint>
+#include <numeric>
+
+#include "tests/interface/common.hpp"
+
+namespace kinglet::test {
+namespace {
+
+struct Swish {
+  auto operator()(auto x) const { return x * sigmoid(1.702 * x); }
+};
+
+struct Quartic {
+  auto operator()(auto prediction, auto target) const { return pow(prediction - target, 4); }
+};
+
+TEST(Trainer, DeducesItsTypeWithAnyArgumentsLeftOut) {
+  Model<Small, double> model;
+  const auto rate = [](Trainer<Small, Quartic, Adam, double> trainer) {
+    return trainer.optimizer().learning_rate;
+  };
+  const std::size_t threads = 1;
+  EXPECT_EQ(rate(Trainer(model, Quartic{})), 1e-3);
+  EXPECT_EQ(rate(Trainer(model, Quartic{}, {})), 1e-3);
+  EXPECT_EQ(rate(Trainer(model, Quartic{}, {.threads = threads})), 1e-3);
+  EXPECT_EQ(rate(Trainer(model, Quartic{}, {.learning_rate = 2})), 2);
+  EXPECT_EQ(rate(Trainer(model, Quartic{}, Adam{3}, {.device = Device::cpu})), 3);
+}
+
+TEST(Trainer, TheOpeningExampleLearns) {
+  using Net = Chain<Input<1, 28, 28>, Conv<6, 5, Relu>, MaxPool<2>, Conv<16, 5, Relu>, MaxPool<2>,
+                    Flatten, Dense<120, Relu>, Dense<84, Relu>, Dense<10>>;
+  static_assert(Net::parameter_count == 44'426);
+  const Array<float> images({8, 28, 28}, noise(8 * 784));
+  const Array<int> labels({8}, {0, 1, 2, 3, 4, 5, 6, 9});
+  Model<Net> model(Seed{1});
+  Trainer trainer(model, CrossEntropy{}, Adam{.learning_rate = 1e-3});
+  const History history = trainer.fit(images, labels, {.epochs = 10, .batch_size = 128});
+  ASSERT_EQ(history.epochs.size(), 10U);
+  EXPECT_LT(history.epochs.back().loss, history.epochs.front().loss);
+  EXPECT_EQ(model.predict(std::span(images).first(Net::input_size)).size(), Net::output_size);
+}
+
+TEST(Trainer, AStepIsAGradientAndAnUpdate) {
+  using Net = Chain<Input<4>, Dense<32, Swish>, Dense<1>>;
+  const std::vector<float> x = noise(40);
+  const std::vector<float> y = noise(10);
+  Model<Net> whole;
+  Model<Net> parts;
+  Trainer trainer(whole, Quartic{}, Adam{.weight_decay = 0.1});
+  Trainer measurer(parts, Quartic{});
+  Updater updater(parts, trainer.optimizer());
+  std::vector<float> gradient(Net::parameter_count);
+  for (const double rate : {0.01, 0.0, 0.1}) {
+    trainer.optimizer().learning_rate = updater.optimizer().learning_rate = rate;
+    const std::vector<float> before = parameters_of(whole);
+    EXPECT_EQ(trainer.step(x, y), measurer.gradient(x, y, gradient));
+    updater.step(gradient);
+    EXPECT_EQ(parameters_of(whole), parameters_of(parts));
+    EXPECT_EQ(parameters_of(whole) == before, rate == 0);
+  }
+}
+
+TEST(Trainer, EvaluatesLossAndAccuracy) {
+  Model<Chain<Input<2>, Flatten>, double> model;
+  const std::vector<double> x{1, 0, 0, 1, 0, 1, 0, 1};
+  const Evaluation classes = Trainer(model, CrossEntropy{}).evaluate(x, {0, 1, 1, 0});
+  EXPECT_EQ(classes.accuracy, 0.75);
+  EXPECT_NEAR(classes.loss, std::log(1 + std::exp(1.0)) - 0.75, 1e-14);
+  const auto [loss, accuracy] = Trainer(model, MeanSquaredError{}).evaluate({1, 2}, {0, 0});
+  EXPECT_EQ(loss, 2.5);
+  EXPECT_TRUE(std::isnan(accuracy));
+}
+
+TEST(Fit, KeepsTheLastPartialBatchAndWeighsIt) {
+  const std::vector<float> x = noise(40);
+  const std::vector<float> y = noise(20);
+  Model<Small> fitted;
+  Model<Small> stepped;
+  const History history = SmallTrainer(fitted).fit(x, y, {.batch_size = 7, .shuffle = false});
+  SmallTrainer trainer(stepped);
+  const double first = trainer.step(std::span(x).first(28), std::span(y).first(14));
+  const double last = trainer.step(std::span(x).last(12), std::span(y).last(6));
+  EXPECT_EQ(parameters_of(fitted), parameters_of(stepped));
+  EXPECT_NEAR(history.epochs.at(0).loss / (0.7 * first + 0.3 * last), 1, reordering);
+}
+
+TEST(Fit, TakesZeroOrAnyLargeBatchAsTheWholeSet) {
+  Model<Small> stepped;
+  SmallTrainer(stepped).step(noise(200), noise(100));
+  for (const std::uint64_t size : {std::uint64_t{0}, std::uint64_t{50}, ~std::uint64_t{0}}) {
+    Model<Small> fitted;
+    SmallTrainer trainer(fitted);
+    EXPECT_TRUE(trainer.fit(noise(200), noise(100), {.epochs = 0}).epochs.empty());
+    trainer.fit(noise(200), noise(100), {.batch_size = size});
+    EXPECT_EQ(parameters_of(fitted), parameters_of(stepped));
+  }
+}
+
+// With x equal to y the loss is 0 only if every sample keeps its target, and with y = 0 it counts
+// each sample. There are more steps than an executor is given at once.
+TEST(Fit, ShufflesEverySampleOnceWithItsTarget) {
+  Model<Chain<Input<1>, Flatten>, double> model;
+  Trainer trainer(model, MeanSquaredError{});
+  std::vector<double> x(2101);
+  std::iota(x.begin(), x.end(), 0);
+  EXPECT_EQ(trainer.fit(x, x, {.batch_size = 2}).epochs.at(0).loss, 0);
+  const History history = trainer.fit(x, std::vector<double>(2101), {.batch_size = 2});
+  EXPECT_NEAR(history.epochs.at(0).loss / (2100.0 * 4201 / 6), 1, 2101 * 0x1p-53);
+}
+
+TEST(Fit, GoesOnWhereTheLastCallStopped) {
+  const std::vector<float> x = noise(200);
+  const std::vector<float> y = noise(100);
+  Model<Small> once;
+  Model<Small> twice;
+  Model<Small> unshuffled;
+  SmallTrainer(once).fit(x, y, {.epochs = 3, .batch_size = 8});
+  SmallTrainer(unshuffled).fit(x, y, {.epochs = 3, .batch_size = 8, .shuffle = false});
+  SmallTrainer trainer(twice);
+  trainer.fit(x, y, {.epochs = 2, .batch_size = 8});
+  EXPECT_EQ(trainer.fit(x, y, {.batch_size = 8}).epochs.at(0).number, 3U);
+  EXPECT_EQ(parameters_of(once), parameters_of(twice));
+  EXPECT_NE(parameters_of(once), parameters_of(unshuffled));
+}
+
+// One classical Runge-Kutta step of length 1 along the network, with the sum of the result as loss.
+class RungeKutta {
+ public:
+  using Net = Chain<Input<2>, Dense<5, Tanh>, Dense<2>>;
+  using State = std::array<double, 2>;
+
+  explicit RungeKutta(const Model<Net, double>& model) : backprop_(model) {}
+
+  double forward(State start) {
+    double sum = start[0] + start[1];
+    State slope{};
+    for (std::size_t i = 0; i < 4; ++i) {
+      points_[i] = {start[0] + reach[i] * slope[0], start[1] + reach[i] * slope[1]};
+      backprop_.forward(points_[i], slope);
+      sum += weight[i] * (slope[0] + slope[1]);
+    }
+    return sum;
+  }
+
+  void backward(std::span<double> gradient) {
+    State carried{};
+    for (std::size_t i = 4; i-- > 0;) {
+      State at_point{};
+      backprop_.backward(
+          points_[i], {weight[i] + carried[0], weight[i] + carried[1]},
+          {.parameter_gradient = gradient, .input_gradient = at_point, .accumulate = true});
+      carried = {reach[i] * at_point[0], reach[i] * at_point[1]};
+    }
+  }
+
+ private:
+  static constexpr double reach[] = {0, 0.5, 0.5, 1};
+  static constexpr double weight[] = {1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6};
+  Backprop<Net, double> backprop_;
+  std::array<State, 4> points_{};
+};
+
+TEST(Backprop, AccumulatesThroughARungeKuttaStep) {
+  Model<RungeKutta::Net, double> model;
+  RungeKutta solver(model);
+  const RungeKutta::State start{0.3, -0.8};
+  std::vector<double> gradient(RungeKutta::Net::parameter_count);
+  solver.forward(start);
+  solver.backward(gradient);
+  constexpr double h = 1e-5;  // the error is of the order of h^2 + epsilon / h, about 1e-10
+  for (std::size_t i = 0; i < gradient.size(); ++i) {
+    double& parameter = model.parameters()[i];
+    parameter += h;
+    const double above = solver.forward(start);
+    parameter -= 2 * h;
+    const double below = solver.forward(start);
+    parameter += h;
+    EXPECT_NEAR(gradient[i], (above - below) / (2 * h), 1e-9) << i;
+  }
+}
+
+TEST(Backprop, OverwritesUnlessToldToAccumulate) {
+  Model<Chain<Input<1>, Dense<1, NoBias>>> model;
+  model.parameters()[0] = 3;
+  Backprop backprop(model, {.threads = 1});
+  std::array dw{not_a_number};
+  std::array dx{not_a_number, not_a_number};
+  backprop.backward({2, 5}, {1, 10}, {.parameter_gradient = dw});
+  backprop.backward({2, 5}, {1, 10}, {.input_gradient = dx});
+  backprop.backward({2, 5}, {1, 10}, {.input_gradient = dx, .accumulate = true});
+  EXPECT_THAT(dw, testing::ElementsAre(52));
+  EXPECT_THAT(dx, testing::ElementsAre(6, 60));
+}
+
+}  // namespace
+}  // namespace kinglet::test
