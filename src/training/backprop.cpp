@@ -1,5 +1,6 @@
 #include <kinglet/backprop.hpp>
 
+#include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
 #include "src/training/data_checks.hpp"
 #include "src/training/model_state.hpp"
@@ -76,6 +77,7 @@ void BackpropCore<T>::backward(const Values<T>& x, const Values<T>& dy,
     check_apart<T>(argument, inputs, "parameter_gradient", {parameters.start, parameters.size});
   }
   if (parameters.size == 0 && inputs.size == 0) return;
+  const FlushSubnormals standard_mode;
   self.executor->backward(model.padded_parameters.data(), batch,
                           {.parameter_gradient = parameters.start,
                            .input_gradient = inputs.start,

@@ -8,7 +8,6 @@
 #include <optional>
 #include <vector>
 
-#include "src/cpu/flush_subnormals.hpp"
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {
@@ -153,7 +152,6 @@ class Diagnosis {
 template <class T>
 std::string diagnose_step(ModelState<T>& model, Executor<T>& executor, const Batch<T>& batch,
                           const Step& step) {
-  const FlushSubnormals standard_mode;  // the caller may trap on overflow
   const bool loss_is_finite = std::isfinite(step.loss);
   return fmt::format("its {} is not finite ({}): {}",
                      loss_is_finite ? "gradient's squared norm" : "loss",

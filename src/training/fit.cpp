@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "src/cpu/flush_subnormals.hpp"
 #include "src/random.hpp"
 #include "src/training/settings.hpp"
 #include "src/training/trainer_state.hpp"
@@ -29,6 +30,7 @@ void shuffle(std::span<std::size_t> order, std::uint64_t seed, std::size_t epoch
 template <class T>
 double run_epoch(TrainerState<T>& trainer, const Batch<T>& data, std::size_t batch_size,
                  const UpdateRule& rule) {
+  const FlushSubnormals standard_mode;
   std::vector<Step> steps;
   double mean = 0;
   for (std::size_t done = 0; done < data.count;) {

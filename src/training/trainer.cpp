@@ -1,6 +1,7 @@
 #include <kinglet/trainer.hpp>
 #include <limits>
 
+#include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
 #include "src/training/data_checks.hpp"
 #include "src/training/diagnosis.hpp"
@@ -12,6 +13,7 @@ namespace kinglet::detail {
 template <class T>
 void TrainerState<T>::train(std::string_view call, const Batch<T>& data, std::size_t batch_size,
                             std::span<Step> steps) {
+  const FlushSubnormals standard_mode;  // also for the arithmetic between kernels
   const std::size_t made =
       executor->train(model->padded_parameters.data(), optimizer, data, batch_size, steps);
   if (made == steps.size()) return;
@@ -65,6 +67,7 @@ double TrainerCore<T>::gradient(const Values<T>& x, Targets<T> y, const OutputVa
   check_apart<T>(output, out, "the parameters", model.parameters());
   check_apart<T>(output, out, "x", {x.begin(), x.size});
   if (y.values != nullptr) check_apart<T>(output, out, "y", {y.values->begin(), y.values->size});
+  const FlushSubnormals standard_mode;
   return trainer.executor->gradient(model.padded_parameters.data(), batch, out.start);
 }
 
@@ -73,6 +76,7 @@ Evaluation TrainerCore<T>::evaluate(const Values<T>& x, Targets<T> y) {
   constexpr std::string_view call = "Trainer::evaluate";
   TrainerState<T>& trainer = state(call);
   const Batch<T> batch = checked_batch(call, trainer.model->plan, x, y);
+  const FlushSubnormals standard_mode;
   const Score score = trainer.executor->evaluate(trainer.model->padded_parameters.data(), batch);
   if (y.labels == nullptr) return {score.loss, std::numeric_limits<double>::quiet_NaN()};
   return {score.loss, static_cast<double>(score.correct) / static_cast<double>(batch.count)};

@@ -115,7 +115,9 @@ bool keeps_subnormals() {
 
 TEST(FloatingPointMode, IsNeitherUsedNorChanged) {
   const std::vector<float> expected = trained(2);
+  const Measured measured = measure<Small>(noise(12), noise(6), 1);
   ASSERT_EQ(std::fesetround(FE_UPWARD), 0);
+  EXPECT_EQ(measure<Small>(noise(12), noise(6), 1).gradient, measured.gradient);
   const std::vector<float> actual = trained(2);
   Model<Small> model;
   Updater(model).step(noise(58));
