@@ -1,0 +1,215 @@
+#include "tests/support/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "src/cpu/cpu_executor.hpp"
+#include "src/plan/make_plan.hpp"
+
+namespace kinglet::test {
+namespace {
+
+// Some tens of float roundings, for values of about 1.
+constexpr double least_margin = 4e-6;
+
+template <class T>
+ExecutorMaker<T> cpu_maker(int threads, detail::InstructionSet set) {
+  return [=](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
+    return detail::make_cpu_executor<T>(plan, loss, threads, set);
+  };
+}
+
+template <class T>
+std::vector<T> not_yet_written(std::size_t size) {
+  return std::vector<T>(size, std::numeric_limits<T>::quiet_NaN());
+}
+
+Values times(Values values, double factor) {
+  for (double& value : values) value *= factor;
+  return values;
+}
+
+}  // namespace
+
+std::vector<Backend> cpu_backends(int threads) {
+  std::vector<Backend> backends;
+  for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
+    backends.push_back({std::string(detail::name_of(set)), cpu_maker<float>(threads, set),
+                        cpu_maker<double>(threads, set)});
+  }
+  return backends;
+}
+
+::testing::AssertionResult all_near(const Values& actual, const Values& expected,
+                                    double tolerance) {
+  if (actual.size() != expected.size()) {
+    return ::testing::AssertionFailure() << actual.size() << " values, not " << expected.size();
+  }
+  for (std::size_t i = 0; i < actual.size(); ++i) {
+    if (!(std::abs(actual[i] - expected[i]) <= tolerance)) {
+      return ::testing::AssertionFailure()
+             << "value " << i << " of " << actual.size() << " is " << actual[i] << ", not within "
+             << tolerance << " of " << expected[i];
+    }
+  }
+  return ::testing::AssertionSuccess();
+}
+
+double largest_magnitude(const Values& values) {
+  double largest = 0;
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  return largest;
+}
+
+Comparison::Comparison(const detail::NetworkDescription& network, detail::LossPlan loss,
+                       std::size_t samples)
+    : plan_(detail::make_plan(network)),
+      loss_(std::move(loss)),
+      problem_(plan_, loss_, samples),
+      parameters_(to_values(problem_.parameters, plan_.parameter_count)),
+      targets_(problem_.labels.empty() ? problem_.targets : to_values(problem_.labels)) {
+  const auto input_size = static_cast<std::size_t>(plan_.input_size);
+  std::uint64_t seed = 0;
+  for (std::size_t index = 0; index < samples; ++index) {
+    for (int attempt = 0;; ++attempt) {
+      ReferenceSample sample(plan_, parameters_, row_of(problem_.inputs, index, input_size));
+      Values gradient;
+      reference_loss(loss_, sample.output(), row_of(targets_, index, targets_.size() / samples),
+                     gradient, sample.margin());
+      if (sample.margin().least >= least_margin) break;
+      if (attempt == 100) throw std::runtime_error("every sample comes too near a kink");
+      std::ranges::copy(detail::SyntheticProblem<double>(plan_, loss_, 1, ++seed).inputs,
+                        problem_.inputs.data() + index * input_size);
+    }
+  }
+  expected_ = reference_batch(plan_, loss_, parameters_, problem_.inputs, targets_);
+}
+
+template <class T>
+detail::SyntheticProblem<T> Comparison::problem() const {
+  detail::SyntheticProblem<T> result(plan_, loss_, problem_.samples);
+  std::ranges::transform(problem_.inputs, result.inputs.begin(),
+                         [](double value) { return static_cast<T>(value); });
+  return result;
+}
+
+// The rounding error of a sum of n terms grows as sqrt(n) times their magnitude, an elementary
+// function is within a few units, and each layer adds its own going forward and coming back.
+template <class T>
+double Comparison::tolerance(double scale) const {
+  double roundings = 8 + std::sqrt(static_cast<double>(problem_.samples));
+  for (const detail::PlannedLayer& layer : plan_.layers) {
+    roundings += 8;
+    if (layer.tensors.empty()) continue;
+    const detail::Shape& weights = layer.tensors.front().shape;
+    roundings += std::sqrt(static_cast<double>(weights.size()) / weights[0]) +
+                 std::sqrt(static_cast<double>(layer.output.size()));
+  }
+  return roundings * static_cast<double>(std::numeric_limits<T>::epsilon()) * scale;
+}
+
+template <class T>
+void Comparison::check_with_loss(const ExecutorMaker<T>& make) const {
+  const detail::SyntheticProblem<T> data = problem<T>();
+  const auto executor = make(plan_, loss_);
+  const double loss_tolerance = tolerance<T>(std::max(1.0, expected_.loss));
+  std::vector gradient = not_yet_written<T>(plan_.parameter_count);
+  EXPECT_NEAR(executor->gradient(data.parameters.data(), data.batch(), gradient.data()),
+              expected_.loss, loss_tolerance);
+  EXPECT_TRUE(all_near(to_values(gradient), expected_.parameter_gradient,
+                       tolerance<T>(expected_.parameter_gradient_scale)));
+  const detail::Score score = executor->evaluate(data.parameters.data(), data.batch());
+  EXPECT_NEAR(score.loss, expected_.loss, loss_tolerance);
+  EXPECT_EQ(score.correct, expected_.correct);
+}
+
+template <class T>
+void Comparison::check_without_loss(const ExecutorMaker<T>& make) const {
+  const detail::SyntheticProblem<T> data = problem<T>();
+  const auto executor = make(plan_, std::nullopt);
+  detail::Batch<T> batch;
+  batch.inputs = data.inputs.data();
+  batch.count = data.samples;
+  std::vector outputs = not_yet_written<T>(expected_.outputs.size());
+  executor->forward(data.parameters.data(), batch, outputs.data());
+  EXPECT_TRUE(all_near(to_values(outputs), expected_.outputs,
+                       tolerance<T>(std::max(1.0, largest_magnitude(expected_.outputs)))));
+
+  std::ranges::transform(expected_.output_gradient, outputs.begin(),
+                         [](double value) { return static_cast<T>(value); });
+  batch.targets = outputs.data();
+  std::vector of_parameters = not_yet_written<T>(plan_.parameter_count);
+  std::vector of_inputs = not_yet_written<T>(data.inputs.size());
+  // Once together, and once more, one at a time, on top of that.
+  executor->backward(data.parameters.data(), batch, {of_parameters.data(), of_inputs.data()});
+  executor->backward(data.parameters.data(), batch, {of_parameters.data(), nullptr, true});
+  executor->backward(data.parameters.data(), batch, {nullptr, of_inputs.data(), true});
+  EXPECT_TRUE(all_near(times(to_values(of_parameters), 0.5), expected_.parameter_gradient,
+                       tolerance<T>(expected_.parameter_gradient_scale)));
+  const double input_scale = std::max(largest_magnitude(expected_.input_gradient),
+                                      largest_magnitude(expected_.output_gradient));
+  EXPECT_TRUE(all_near(times(to_values(of_inputs), 0.5), expected_.input_gradient,
+                       tolerance<T>(input_scale)));
+}
+
+void Comparison::check(const std::vector<Backend>& backends) const {
+  for (const Backend& backend : backends) {
+    SCOPED_TRACE(backend.name);
+    check_with_loss(backend.make_float);
+    check_without_loss(backend.make_float);
+    if (!backend.make_double) continue;
+    SCOPED_TRACE("double");
+    check_with_loss(backend.make_double);
+    check_without_loss(backend.make_double);
+  }
+}
+
+template <class T>
+void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_size) const {
+  // Adam divides by the gradient's size, so a tiny epsilon would blow rounding up into whole steps.
+  const detail::UpdateRule rule{
+      .learning_rate = 1e-3, .beta1 = 0.8, .beta2 = 0.95, .epsilon = 1e-3, .weight_decay = 0.01};
+  detail::SyntheticProblem<T> data = problem<T>();
+  std::vector<std::size_t> order(data.samples);
+  std::iota(order.rbegin(), order.rend(), 0);
+  detail::Batch<T> batch = data.batch();
+  batch.order = order.data();
+  std::vector steps((data.samples + batch_size - 1) / batch_size, detail::Step{.rule = rule});
+  detail::OptimizerState<T> state(plan_.parameter_count);
+  ASSERT_EQ(make(plan_, loss_)->train(data.parameters.data(), state, batch, batch_size, steps),
+            steps.size());
+  EXPECT_EQ(state.steps, steps.size());
+
+  Values weights = parameters_;
+  ReferenceAdam adam;
+  double scale = largest_magnitude(weights);
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    const detail::Batch<T> part = batch.part(step * batch_size, batch_size);
+    Values inputs;
+    Values targets;
+    for (std::size_t i = 0; i < part.count; ++i) {
+      const Values input = row_of(problem_.inputs, part.row(i), std::size_t(plan_.input_size));
+      const Values target = row_of(targets_, part.row(i), targets_.size() / data.samples);
+      inputs.insert(inputs.end(), input.begin(), input.end());
+      targets.insert(targets.end(), target.begin(), target.end());
+    }
+    const ReferenceResult result = reference_batch(plan_, loss_, weights, inputs, targets);
+    EXPECT_NEAR(steps[step].loss, result.loss, tolerance<T>(std::max(1.0, result.loss)));
+    adam.update(rule, result.parameter_gradient, weights);
+    scale += result.parameter_gradient_scale * rule.learning_rate / rule.epsilon;
+  }
+  EXPECT_TRUE(
+      all_near(to_values(data.parameters, plan_.parameter_count), weights, tolerance<T>(scale)));
+}
+
+void Comparison::check_training(const std::vector<Backend>& backends,
+                                std::size_t batch_size) const {
+  for (const Backend& backend : backends) {
+    SCOPED_TRACE(backend.name);
+    check_steps(backend.make_float, batch_size);
+    if (backend.make_double) check_steps(backend.make_double, batch_size);
+  }
+}
+
+}  // namespace kinglet::test

@@ -1,0 +1,77 @@
+#pragma once
+
+// Compares executors with the reference.
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "src/executor.hpp"
+#include "src/synthetic.hpp"
+#include "tests/support/reference.hpp"
+
+namespace kinglet::test {
+
+template <class T>
+using ExecutorMaker = std::function<std::unique_ptr<detail::Executor<T>>(
+    const detail::Plan&, const std::optional<detail::LossPlan>&)>;
+
+struct Backend {
+  std::string name;
+  ExecutorMaker<float> make_float;
+  ExecutorMaker<double> make_double;  // empty if it has no double
+};
+
+// One for each instruction set that this processor has.
+std::vector<Backend> cpu_backends(int threads = 1);
+
+// Fails on NaN.
+::testing::AssertionResult all_near(const Values& actual, const Values& expected, double tolerance);
+
+template <class Range>
+Values to_values(const Range& values, std::size_t count = static_cast<std::size_t>(-1)) {
+  return Values(values.begin(), values.begin() + std::ptrdiff_t(std::min(count, values.size())));
+}
+
+double largest_magnitude(const Values& values);
+
+// A network with random data, and what the reference makes of it. Samples that come within
+// rounding of a kink are drawn again, since there either derivative would be right.
+class Comparison {
+ public:
+  Comparison(const detail::NetworkDescription& network, detail::LossPlan loss, std::size_t samples);
+
+  [[nodiscard]] const detail::Plan& plan() const { return plan_; }
+  [[nodiscard]] const Values& parameters() const { return parameters_; }
+  [[nodiscard]] const Values& inputs() const { return problem_.inputs; }
+  [[nodiscard]] const Values& targets() const { return targets_; }
+  [[nodiscard]] const ReferenceResult& expected() const { return expected_; }
+
+  // Outputs, loss, accuracy and both gradients, in both precisions.
+  void check(const std::vector<Backend>& backends) const;
+  // Losses and weights over Adam steps on a shuffled batch whose last part is short.
+  void check_training(const std::vector<Backend>& backends, std::size_t batch_size) const;
+
+ private:
+  template <class T>
+  [[nodiscard]] detail::SyntheticProblem<T> problem() const;
+  template <class T>
+  [[nodiscard]] double tolerance(double scale) const;
+  template <class T>
+  void check_with_loss(const ExecutorMaker<T>& make) const;
+  template <class T>
+  void check_without_loss(const ExecutorMaker<T>& make) const;
+  template <class T>
+  void check_steps(const ExecutorMaker<T>& make, std::size_t batch_size) const;
+
+  detail::Plan plan_;
+  detail::LossPlan loss_;
+  detail::SyntheticProblem<double> problem_;
+  Values parameters_;
+  Values targets_;
+  ReferenceResult expected_;
+};
+
+}  // namespace kinglet::test

@@ -1,0 +1,127 @@
+#include "tests/support/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kinglet::test {
+namespace {
+
+double loss_of(const detail::ElementwiseLossPlan& loss, const Values& output, const Values& target,
+               Values& gradient, Margin& margin) {
+  const auto count = static_cast<double>(output.size());
+  double sum = 0;
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    const Dual term = reference_function(loss.function, {output[i], target[i]}, 0, margin);
+    sum += term.value;
+    gradient[i] = term.slope / count;
+  }
+  return sum / count;
+}
+
+double loss_of(const detail::CrossEntropyPlan& /*loss*/, const Values& output, const Values& target,
+               Values& gradient, Margin& margin) {
+  const auto label = static_cast<std::size_t>(target[0]);
+  const double largest = *std::ranges::max_element(output);
+  double sum = 0;
+  for (const double logit : output) {
+    sum += std::exp(logit - largest);
+    margin.note(logit, largest);
+  }
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    gradient[i] = std::exp(output[i] - largest) / sum - (i == label ? 1 : 0);
+  }
+  return std::log(sum) - (output[label] - largest);
+}
+
+void append(Values& to, const Values& values) { to.insert(to.end(), values.begin(), values.end()); }
+
+}  // namespace
+
+Values row_of(const Values& rows, std::size_t index, std::size_t size) {
+  const auto row = std::span(rows).subspan(index * size, size);
+  return {row.begin(), row.end()};
+}
+
+ReferenceSample::ReferenceSample(const detail::Plan& plan, const Values& parameters,
+                                 const Values& input)
+    : plan_(plan), parameters_(parameters), values_{input} {
+  for (const detail::PlannedLayer& layer : plan.layers) {
+    Values output = reference_layer({layer, parameters, values_.back(), margin_});
+    Values& slopes = slopes_.emplace_back(output.size(), 1.0);
+    for (std::size_t i = 0; layer.description.activation && i < output.size(); ++i) {
+      const Dual result =
+          reference_function(*layer.description.activation, {output[i]}, 0, margin_);
+      output[i] = result.value;
+      slopes[i] = result.slope;
+    }
+    values_.push_back(std::move(output));
+  }
+}
+
+Values ReferenceSample::backward(Values gradient, Values& parameter_gradient) {
+  for (std::size_t index = plan_.layers.size(); index-- > 0;) {
+    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= slopes_[index][i];
+    Values input_gradient(values_[index].size());
+    reference_layer({plan_.layers[index], parameters_, values_[index], margin_, &gradient,
+                     &input_gradient, &parameter_gradient});
+    gradient = std::move(input_gradient);
+  }
+  return gradient;
+}
+
+double reference_loss(const detail::LossPlan& loss, const Values& output, const Values& target,
+                      Values& gradient, Margin& margin) {
+  gradient.resize(output.size());
+  return std::visit(
+      [&](const auto& kind) { return loss_of(kind, output, target, gradient, margin); }, loss);
+}
+
+ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan& loss,
+                                const Values& parameters, const Values& inputs,
+                                const Values& targets) {
+  const auto input_size = static_cast<std::size_t>(plan.input_size);
+  const std::size_t samples = inputs.size() / input_size;
+  ReferenceResult result;
+  result.parameter_gradient.resize(plan.parameter_count);
+  Values magnitudes(plan.parameter_count);
+  for (std::size_t index = 0; index < samples; ++index) {
+    ReferenceSample sample(plan, parameters, row_of(inputs, index, input_size));
+    const Values target = row_of(targets, index, targets.size() / samples);
+    Values gradient;
+    result.loss += reference_loss(loss, sample.output(), target, gradient, sample.margin()) /
+                   static_cast<double>(samples);
+    for (double& value : gradient) value /= static_cast<double>(samples);
+    const auto predicted = std::ranges::max_element(sample.output()) - sample.output().begin();
+    if (std::holds_alternative<detail::CrossEntropyPlan>(loss) && double(predicted) == target[0]) {
+      ++result.correct;
+    }
+
+    Values parameter_gradient(plan.parameter_count);
+    append(result.outputs, sample.output());
+    append(result.output_gradient, gradient);
+    append(result.input_gradient, sample.backward(gradient, parameter_gradient));
+    for (std::size_t i = 0; i < plan.parameter_count; ++i) {
+      result.parameter_gradient[i] += parameter_gradient[i];
+      magnitudes[i] += std::abs(parameter_gradient[i]);
+      result.parameter_gradient_scale = std::max(result.parameter_gradient_scale, magnitudes[i]);
+    }
+  }
+  return result;
+}
+
+void ReferenceAdam::update(const detail::UpdateRule& rule, const Values& gradient,
+                           Values& parameters) {
+  first_.resize(gradient.size());
+  second_.resize(gradient.size());
+  ++steps_;
+  for (std::size_t i = 0; i < gradient.size(); ++i) {
+    const double slope = gradient[i] + rule.weight_decay * parameters[i];
+    first_[i] = rule.beta1 * first_[i] + (1 - rule.beta1) * slope;
+    second_[i] = rule.beta2 * second_[i] + (1 - rule.beta2) * slope * slope;
+    const double mean = first_[i] / (1 - std::pow(rule.beta1, steps_));
+    const double variance = second_[i] / (1 - std::pow(rule.beta2, steps_));
+    parameters[i] -= rule.learning_rate * mean / (std::sqrt(variance) + rule.epsilon);
+  }
+}
+
+}  // namespace kinglet::test
