@@ -12,7 +12,6 @@
 #include <random>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace kl = kinglet;
@@ -80,11 +79,11 @@ void train(std::size_t count, std::size_t steps) {
   std::printf("final loss %.4f\n", trainer.evaluate(matrices, norms).loss);
 }
 
-std::size_t positive_number(std::string_view text) {
+std::size_t positive_number(const std::string& text) {
   std::size_t number = 0;
   const char* const end = text.data() + text.size();
   if (std::from_chars(text.data(), end, number).ptr != end || number == 0) {
-    throw std::runtime_error("'" + std::string(text) +
+    throw std::runtime_error("'" + text +
                              "' is not a positive number; usage: opnorm [MATRICES [STEPS]]");
   }
   return number;

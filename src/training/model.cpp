@@ -68,7 +68,10 @@ ModelCore<T>::ModelCore(const ModelCore& other) : state_(std::make_shared<ModelS
 template <class T>
 ModelCore<T>& ModelCore<T>::operator=(const ModelCore& other) {
   if (this == &other) return *this;
-  if (!state_) return *this = ModelCore(other);
+  if (!state_) {
+    *this = ModelCore(other);
+    return *this;
+  }
   ModelState<T>& source = *other.state("Copying a Model");
   std::ranges::copy(source.parameters(), state_->padded_parameters.begin());
   state_->seed = source.seed;

@@ -78,7 +78,7 @@ struct OutputValues {
                   "Model<Net, double>");
     static_assert(!std::is_const_v<PointeeOf<Data>>, "the output must not be const");
     if constexpr (!std::is_const_v<PointeeOf<Data>>) {
-      start = static_cast<T*>(static_cast<void*>(std::data(data)));
+      start = reinterpret_cast<T*>(std::data(data));
     }
   }
 
