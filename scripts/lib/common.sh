@@ -30,12 +30,13 @@ run_sampled_tests() {
     in_parallel env KINGLET_TEST_SAMPLED=1 "$@" {} --gtest_brief=1 --gtest_filter='-Heavy*:*/Heavy*'
 }
 
-# run_example_on INSTRUCTION_SET BUILD_FOLDER [EMULATOR...]: takes a few small steps of opnorm, and
-# checks which kernels took them.
+# take_opnorm_steps BUILD_FOLDER [EMULATOR...]: few and small enough for an emulator.
+take_opnorm_steps() { "${@:2}" "$1/examples/opnorm" 33 3; }
+
+# run_example_on INSTRUCTION_SET BUILD_FOLDER [EMULATOR...]: also checks which kernels took them.
 run_example_on() {
-  local expected=$1 folder=$2 output
-  shift 2
-  output=$("$@" "$folder/examples/opnorm" 100 3)
+  local output
+  output=$(take_opnorm_steps "${@:2}") || die "opnorm failed on $1"
   printf '%s\n' "$output"
-  grep -qw "$expected" <<<"$output" || die "opnorm did not run on $expected"
+  grep -qw "$1" <<<"$output" || die "opnorm did not run on $1"
 }
