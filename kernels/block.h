@@ -40,19 +40,19 @@ struct ProductBlock {
   }
 };
 
-// Calls Kernel::block<L, Finish, Height>(kernel, tile, item, first_row, count) for one row block.
+// Calls Kernel::block<L, Finish, Height>(self, tile, item, first_row, count) for one row block.
 template <class L, class Finish, int Full, int Short, class Kernel>
-KINGLET_FUNCTION void run_row_block(Kernel kernel, Tile<typename L::Real> tile, Item item,
+KINGLET_FUNCTION void run_row_block(Kernel self, Tile<typename L::Real> tile, Item item,
                                     int block) {
-  if (block < kernel.blocks.full_blocks) {
-    Kernel::template block<L, Finish, Full>(kernel, tile, item, block * Full, Full);
+  if (block < self.blocks.full_blocks) {
+    Kernel::template block<L, Finish, Full>(self, tile, item, block * Full, Full);
     return;
   }
-  const int first = block * Short + kernel.blocks.full_blocks * (Full - Short);
-  const int count = smaller(Short, kernel.blocks.rows - first);
+  const int first = block * Short + self.blocks.full_blocks * (Full - Short);
+  const int count = smaller(Short, self.blocks.rows - first);
   if (count == 1) {
-    Kernel::template block<L, Finish, 1>(kernel, tile, item, first, 1);
+    Kernel::template block<L, Finish, 1>(self, tile, item, first, 1);
   } else {
-    Kernel::template block<L, Finish, Short>(kernel, tile, item, first, count);
+    Kernel::template block<L, Finish, Short>(self, tile, item, first, count);
   }
 }

@@ -33,6 +33,18 @@ KINGLET_FUNCTION void transpose_out(KINGLET_DEVICE const typename L::Real* from,
   }
 }
 
+// The first `count` lanes, with zeros after them. It touches no other memory.
+template <class L>
+KINGLET_FUNCTION typename L::Vector load_first(KINGLET_DEVICE const typename L::Real* from,
+                                               int count) {
+  if (count >= L::lanes) return L::load(from);
+  typename L::Real values[L::slots];
+  for (int slot = 0; slot < L::slots; ++slot) {
+    values[slot] = L::lane(slot) < count ? from[L::lane(slot)] : KINGLET_REAL(0.0);
+  }
+  return L::from_slots(values);
+}
+
 // Writes or adds the first `count` lanes, and touches no other memory.
 template <class L>
 KINGLET_FUNCTION void store_first(KINGLET_DEVICE typename L::Real* to, typename L::Vector value,

@@ -14,15 +14,15 @@ struct CrossEntropyTerms {
   int derivatives;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(CrossEntropyTerms kernel, Tile<typename L::Real> tile, Item item) {
+  KINGLET_FUNCTION void run(CrossEntropyTerms self, Tile<typename L::Real> tile, Item item) {
     using Vector = typename L::Vector;
     const Vector one = L::splat(1);
-    const Vector label = load_feature<L>(tile, kernel.label, item.x);
-    Vector largest = load_feature<L>(tile, kernel.logits, item.x);
+    const Vector label = load_feature<L>(tile, self.label, item.x);
+    Vector largest = load_feature<L>(tile, self.logits, item.x);
     Vector predicted = L::zero();
     Vector index = one;
-    for (int i = 1; i < kernel.classes; ++i, index = index + one) {
-      const Vector logit = load_feature<L>(tile, kernel.logits + i, item.x);
+    for (int i = 1; i < self.classes; ++i, index = index + one) {
+      const Vector logit = load_feature<L>(tile, self.logits + i, item.x);
       predicted = L::select(logit > largest, index, predicted);
       largest = L::larger(largest, logit);
     }
@@ -31,26 +31,32 @@ struct CrossEntropyTerms {
     Vector sum = L::zero();
     Vector labelled = L::zero();
     index = L::zero();
-    for (int i = 0; i < kernel.classes; ++i, index = index + one) {
-      const Vector shifted = load_feature<L>(tile, kernel.logits + i, item.x) - largest;
+    for (int i = 0; i < self.classes; ++i, index = index + one) {
+      const Vector shifted = load_feature<L>(tile, self.logits + i, item.x) - largest;
       const Vector power = exp_of<L>(shifted);
-      store_feature<L>(tile, kernel.derivatives + i, item.x, power);
+      store_feature<L>(tile, self.derivatives + i, item.x, power);
       sum = sum + power;
       labelled = L::select(index == label, shifted, labelled);
     }
-    store_feature<L>(tile, kernel.loss, item.x, log_of<L>(sum) - labelled);
-    store_feature<L>(tile, kernel.correct, item.x,
+    store_feature<L>(tile, self.loss, item.x, log_of<L>(sum) - labelled);
+    store_feature<L>(tile, self.correct, item.x,
                      L::keep(L::but_not(predicted == label, L::is_nan(largest)), one));
 
     const Vector inverse = one / sum;
     index = L::zero();
-    for (int i = 0; i < kernel.classes; ++i, index = index + one) {
-      const Vector probability = load_feature<L>(tile, kernel.derivatives + i, item.x) * inverse;
-      store_feature<L>(tile, kernel.derivatives + i, item.x,
+    for (int i = 0; i < self.classes; ++i, index = index + one) {
+      const Vector probability = load_feature<L>(tile, self.derivatives + i, item.x) * inverse;
+      store_feature<L>(tile, self.derivatives + i, item.x,
                        probability - L::keep(index == label, one));
     }
   }
 };
+
+template <class L>
+KINGLET_FUNCTION typename L::Vector sample_weight(Tile<typename L::Real> tile, int weight,
+                                                  int vector) {
+  return tile.settings.weighted != 0 ? load_feature<L>(tile, weight, vector) : L::splat(1);
+}
 
 // Leaves the panel's summed loss and its count of correct samples in the first two values of the
 // feature `totals`. There is one item.
@@ -60,25 +66,27 @@ struct SumLoss {
   int terms;
   int term_count;
   int correct;  // or -1
+  int weight;
   int totals;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(SumLoss kernel, Tile<typename L::Real> tile, Item /*item*/) {
+  KINGLET_FUNCTION void run(SumLoss self, Tile<typename L::Real> tile, Item /*item*/) {
     enum { terms_per_run = 128 };  // a sum in two levels loses less
     typename L::Vector totals[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
     for (int vector = 0; vector < L::vectors; ++vector) {
       const typename L::Mask real = real_lanes<L>(tile, vector);
-      for (int begin = 0; begin < kernel.term_count; begin += terms_per_run) {
+      const typename L::Vector weight = sample_weight<L>(tile, self.weight, vector);
+      for (int begin = 0; begin < self.term_count; begin += terms_per_run) {
         typename L::Vector sum = L::zero();
-        for (int term = begin; term < smaller(begin + terms_per_run, kernel.term_count); ++term) {
-          sum = sum + load_feature<L>(tile, kernel.terms + term, vector);
+        for (int term = begin; term < smaller(begin + terms_per_run, self.term_count); ++term) {
+          sum = sum + load_feature<L>(tile, self.terms + term, vector);
         }
-        totals[0] = totals[0] + L::keep(real, sum);
+        totals[0] = totals[0] + L::keep(real, sum * weight);
       }
-      if (kernel.correct < 0) continue;
-      totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, kernel.correct, vector));
+      if (self.correct < 0) continue;
+      totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, self.correct, vector));
     }
-    L::store_sums(feature_at<L>(tile, kernel.totals), totals, 2, false);
+    L::store_sums(feature_at<L>(tile, self.totals), totals, 2, false);
   }
 };
 
@@ -89,17 +97,19 @@ struct ScaleGradient {
   Output output;
   int derivatives;
   int size;
+  int weight;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(ScaleGradient kernel, Tile<typename L::Real> tile, Item item) {
-    const typename L::Vector scale = L::splat(tile.loss_scale);
-    const int end = smaller((item.x + 1) * features_per_item, kernel.size);
+  KINGLET_FUNCTION void run(ScaleGradient self, Tile<typename L::Real> tile, Item item) {
+    const int end = smaller((item.x + 1) * features_per_item, self.size);
     for (int vector = 0; vector < L::vectors; ++vector) {
       const typename L::Mask real = real_lanes<L>(tile, vector);
+      const typename L::Vector scale =
+          L::splat(tile.settings.loss_scale) * sample_weight<L>(tile, self.weight, vector);
       for (int feature = item.x * features_per_item; feature < end; ++feature) {
         const typename L::Vector derivative =
-            load_feature<L>(tile, kernel.derivatives + feature, vector);
-        finish<L, Finish>(tile, kernel.output, feature, vector, L::keep(real, derivative * scale));
+            load_feature<L>(tile, self.derivatives + feature, vector);
+        finish<L, Finish>(tile, self.output, feature, vector, L::keep(real, derivative * scale));
       }
     }
   }

@@ -9,13 +9,13 @@ struct Copy {
   int size;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(Copy kernel, Tile<typename L::Real> tile, Item item) {
-    const int end = smaller((item.x + 1) * features_per_item, kernel.size);
+  KINGLET_FUNCTION void run(Copy self, Tile<typename L::Real> tile, Item item) {
+    const int end = smaller((item.x + 1) * features_per_item, self.size);
     for (int feature = item.x * features_per_item; feature < end; ++feature) {
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        finish<L, Finish>(tile, kernel.output, feature, vector,
-                          load_feature<L>(tile, kernel.source + feature, vector));
+        finish<L, Finish>(tile, self.output, feature, vector,
+                          load_feature<L>(tile, self.source + feature, vector));
       }
     }
   }
@@ -33,12 +33,12 @@ struct Gather {
   int table;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(Gather kernel, Tile<typename L::Real> tile, Item item) {
-    const int from = tile.tables[kernel.table + item.x];
-    const int source = kernel.source + item.y * kernel.source_positions + from;
+  KINGLET_FUNCTION void run(Gather self, Tile<typename L::Real> tile, Item item) {
+    const int from = tile.tables[self.table + item.x];
+    const int source = self.source + item.y * self.source_positions + from;
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, kernel.output, item.y * kernel.positions + item.x, vector,
+      finish<L, Finish>(tile, self.output, item.y * self.positions + item.x, vector,
                         from < 0 ? L::zero() : load_feature<L>(tile, source, vector));
     }
   }

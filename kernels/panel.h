@@ -9,7 +9,7 @@ KINGLET_FUNCTION int smaller(int a, int b) { return a < b ? a : b; }
 
 template <class L>
 KINGLET_FUNCTION int panels_in(Tile<typename L::Real> tile) {
-  return (tile.samples + panel_width<L>() - 1) / panel_width<L>();
+  return (tile.settings.samples + panel_width<L>() - 1) / panel_width<L>();
 }
 
 // The tile from one of its panels on.
@@ -17,7 +17,8 @@ template <class L>
 KINGLET_FUNCTION Tile<typename L::Real> at_panel(Tile<typename L::Real> tile, int panel) {
   tile.values += panel * tile.panel_values;
   tile.masks += panel * tile.panel_mask_bytes;
-  tile.samples -= panel * panel_width<L>();
+  tile.settings.samples -= panel * panel_width<L>();
+  tile.settings.first_sample += static_cast<unsigned>(panel * panel_width<L>());
   return tile;
 }
 
@@ -53,5 +54,5 @@ KINGLET_FUNCTION void store_bits(Tile<typename L::Real> tile, int feature, int v
 // The lanes of one vector that hold samples of the batch.
 template <class L>
 KINGLET_FUNCTION typename L::Mask real_lanes(Tile<typename L::Real> tile, int vector) {
-  return L::first_lanes(tile.samples - vector * L::lanes);
+  return L::first_lanes(tile.settings.samples - vector * L::lanes);
 }

@@ -17,8 +17,8 @@ struct MaxPoolForward {
   PoolShape shape;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(MaxPoolForward kernel, Tile<typename L::Real> tile, Item item) {
-    const PoolShape shape = kernel.shape;
+  KINGLET_FUNCTION void run(MaxPoolForward self, Tile<typename L::Real> tile, Item item) {
+    const PoolShape shape = self.shape;
     const int begin = tile.tables[shape.lists + item.x];
     const int end = tile.tables[shape.lists + item.x + 1];
     const int source = shape.source + item.y * shape.source_positions;
@@ -50,7 +50,7 @@ struct MaxPoolForward {
     }
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, kernel.output, item.y * shape.positions + item.x, vector,
+      finish<L, Finish>(tile, self.output, item.y * shape.positions + item.x, vector,
                         largest[vector]);
     }
   }
@@ -64,8 +64,8 @@ struct MaxPoolBackward {
   PoolShape shape;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(MaxPoolBackward kernel, Tile<typename L::Real> tile, Item item) {
-    const PoolShape shape = kernel.shape;
+  KINGLET_FUNCTION void run(MaxPoolBackward self, Tile<typename L::Real> tile, Item item) {
+    const PoolShape shape = self.shape;
     const int source = shape.source + item.y * shape.source_positions;
     const int winners = shape.winners + item.y * shape.links;
     typename L::Vector sums[L::vectors];
@@ -82,8 +82,7 @@ struct MaxPoolBackward {
     }
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, kernel.output, item.y * shape.positions + item.x, vector,
-                        sums[vector]);
+      finish<L, Finish>(tile, self.output, item.y * shape.positions + item.x, vector, sums[vector]);
     }
   }
 };

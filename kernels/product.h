@@ -21,32 +21,32 @@ struct Product {
   int visits;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(Product kernel, Tile<typename L::Real> tile, Item item) {
-    run_row_block<L, Finish, L::product_rows, short_product_rows>(kernel, tile, item, item.y);
+  KINGLET_FUNCTION void run(Product self, Tile<typename L::Real> tile, Item item) {
+    run_row_block<L, Finish, L::product_rows, short_product_rows>(self, tile, item, item.y);
   }
 
   template <class L, class Finish, int Rows>
-  KINGLET_FUNCTION void block(Product kernel, Tile<typename L::Real> tile, Item item, int first,
+  KINGLET_FUNCTION void block(Product self, Tile<typename L::Real> tile, Item item, int first,
                               int count) {
     using Block = ProductBlock<L, Rows>;
-    const int channel = item.z * kernel.blocks.rows + first;
+    const int channel = item.z * self.blocks.rows + first;
     Block block;
     Block::aim(block,
-               tile.parameters + kernel.weights + item.z * kernel.weight_group_stride +
-                   first * kernel.weight_row_stride,
-               kernel.weight_row_stride, count);
+               tile.parameters + self.weights + item.z * self.weight_group_stride +
+                   first * self.weight_row_stride,
+               self.weight_row_stride, count);
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      const int bias = kernel.biases + channel + smaller(row, count - 1);
+      const int bias = self.biases + channel + smaller(row, count - 1);
       const typename L::Vector start =
-          kernel.biases < 0 ? L::zero() : L::splat(tile.parameters[bias]);
+          self.biases < 0 ? L::zero() : L::splat(tile.parameters[bias]);
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = start;
     }
 
-    KINGLET_DEVICE const int* visit = tile.tables + kernel.visits + 3 * item.x;
+    KINGLET_DEVICE const int* visit = tile.tables + self.visits + 3 * item.x;
     KINGLET_DEVICE const typename L::Real* source =
-        feature_at<L>(tile, kernel.source + item.z * kernel.source_group_stride + visit[0]);
+        feature_at<L>(tile, self.source + item.z * self.source_group_stride + visit[0]);
     for (int run = visit[1]; run < visit[2]; run += 2) {
       Block::add_terms(block, source, tile.tables + tile.tables[run],
                        tile.tables + tile.tables[run + 1]);
@@ -55,10 +55,10 @@ struct Product {
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
       if (row >= count) break;
-      const int feature = (channel + row) * kernel.positions + item.x;
+      const int feature = (channel + row) * self.positions + item.x;
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        finish<L, Finish>(tile, kernel.output, feature, vector, block.sums[row][vector]);
+        finish<L, Finish>(tile, self.output, feature, vector, block.sums[row][vector]);
       }
     }
   }

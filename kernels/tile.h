@@ -1,5 +1,17 @@
 // What a kernel is handed. These are plain data, shared by the host and every back end.
 
+// What changes from one tile to the next.
+template <class Real>
+struct TileSettings {
+  Real loss_scale;
+  int samples;     // the lanes after these repeat the last sample
+  int accumulate;  // add to `gradient`, which holds earlier tiles' sums
+  int weighted;    // each sample has a weight
+  int dropping;    // Dropout is on, with this key
+  unsigned dropout_key[2];
+  unsigned first_sample;  // the number of the tile's first sample in the whole batch
+};
+
 // Some samples of a batch, cut into panels of one register block's width. Within a panel, values
 // stand as [feature][sample] and mask words as [feature][vector].
 template <class Real>
@@ -8,13 +20,12 @@ struct Tile {
   KINGLET_DEVICE unsigned char* masks;
   KINGLET_DEVICE Real* scratch;
   KINGLET_DEVICE const int* tables;
+  KINGLET_DEVICE const Real* constants;
   KINGLET_DEVICE const Real* parameters;
   KINGLET_DEVICE Real* gradient;
   int panel_values;  // from one panel to the next
   int panel_mask_bytes;
-  int samples;     // the lanes after these repeat the last sample
-  int accumulate;  // add to `gradient`, which holds earlier tiles' sums
-  Real loss_scale;
+  TileSettings<Real> settings;
 };
 
 // One unit of work: a turn of a CPU's loop, or a GPU's warp. Each kernel says what these count.
@@ -36,16 +47,30 @@ struct RowBlocks {
   int full_blocks;
 };
 
-// Adam's settings for one update, with the bias corrections folded in.
+// The parameters that one item of an update covers.
+struct ParameterChunk {
+  int first;
+  int count;
+  int range;
+};
+
+enum { adam_method, sgd_method, nesterov_method };
+
+// An optimizer's settings for one update of one range of parameters.
 template <class Real>
-struct AdamStep {
-  Real step_size;
+struct UpdateFactors {
+  Real l1_penalty;
+  Real l2_penalty;
+  Real step_size;     // with Adam's first bias correction
+  Real weight_decay;  // of the parameter, added to its gradient
+  Real shrink;        // multiplies the parameter: decay that bypasses the moments
+  Real momentum;
   Real beta1_complement;
   Real beta2;
   Real beta2_complement;
-  Real root_correction;
+  Real root_correction;  // Adam's second bias correction
   Real epsilon;
-  Real weight_decay;
+  int method;
 };
 
 enum {

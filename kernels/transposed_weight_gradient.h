@@ -11,9 +11,8 @@ struct TransposedWeightGradient {
   int sample_terms;  // a table: for each of sums.terms and each sample, a ProductBlock term
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(TransposedWeightGradient kernel, Tile<typename L::Real> tile,
-                            Item item) {
-    const WeightSums shape = kernel.sums;
+  KINGLET_FUNCTION void run(TransposedWeightGradient self, Tile<typename L::Real> tile, Item item) {
+    const WeightSums shape = self.sums;
     const int width = panel_width<L>();
     KINGLET_DEVICE const typename L::Real* const source =
         feature_at<L>(tile, shape.source + item.z * shape.source_group_stride);
@@ -31,18 +30,18 @@ struct TransposedWeightGradient {
                         tile.scratch + term * width * width + vector * L::lanes);
       }
     }
-    for (int block = 0; block < kernel.row_block_count; ++block) {
-      run_row_block<L, Finish, L::product_rows, short_product_rows>(kernel, tile, item, block);
+    for (int block = 0; block < self.row_block_count; ++block) {
+      run_row_block<L, Finish, L::product_rows, short_product_rows>(self, tile, item, block);
     }
   }
 
   template <class L, class Finish, int Rows>
-  KINGLET_FUNCTION void block(TransposedWeightGradient kernel, Tile<typename L::Real> tile,
-                              Item item, int first, int count) {
+  KINGLET_FUNCTION void block(TransposedWeightGradient self, Tile<typename L::Real> tile, Item item,
+                              int first, int count) {
     using Block = ProductBlock<L, Rows>;
-    const WeightSums shape = kernel.sums;
+    const WeightSums shape = self.sums;
     const int width = panel_width<L>();
-    const int channel = item.z * kernel.blocks.rows + first;
+    const int channel = item.z * self.blocks.rows + first;
     Block block;
     Block::aim(block, feature_at<L>(tile, shape.output_gradient + channel * shape.positions),
                shape.positions * width, count);
@@ -51,7 +50,7 @@ struct TransposedWeightGradient {
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = L::zero();
     }
-    KINGLET_DEVICE const int* const terms = tile.tables + kernel.sample_terms;
+    KINGLET_DEVICE const int* const terms = tile.tables + self.sample_terms;
     Block::add_terms(block, tile.scratch, terms,
                      terms + 2 * panels_in<L>(tile) * shape.positions * width);
 
@@ -62,7 +61,8 @@ struct TransposedWeightGradient {
       for (int vector = 0; vector < L::vectors; ++vector) {
         const int column = item.x * width + vector * L::lanes;
         store_first<L>(tile.gradient + shape.weights + (channel + row) * shape.fan_in + column,
-                       block.sums[row][vector], shape.fan_in - column, tile.accumulate != 0);
+                       block.sums[row][vector], shape.fan_in - column,
+                       tile.settings.accumulate != 0);
       }
     }
   }

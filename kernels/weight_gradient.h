@@ -32,7 +32,7 @@ KINGLET_FUNCTION KINGLET_DEVICE typename L::Real* sums_of_split(Tile<typename L:
 
 template <class L>
 KINGLET_FUNCTION bool split_accumulates(Tile<typename L::Real> tile, Splits splits, int split) {
-  return splits.stride == 0 && (split > 0 || tile.accumulate != 0);
+  return splits.stride == 0 && (split > 0 || tile.settings.accumulate != 0);
 }
 
 // Keeps a vector for each weight, and sums its lanes once, after the loop.
@@ -45,19 +45,19 @@ struct WeightGradient {
   Splits splits;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(WeightGradient kernel, Tile<typename L::Real> tile, Item item) {
-    run_row_block<L, Finish, L::gradient_rows, short_gradient_rows>(kernel, tile, item, item.x);
+  KINGLET_FUNCTION void run(WeightGradient self, Tile<typename L::Real> tile, Item item) {
+    run_row_block<L, Finish, L::gradient_rows, short_gradient_rows>(self, tile, item, item.x);
   }
 
   template <class L, class Finish, int Rows>
-  KINGLET_FUNCTION void block(WeightGradient kernel, Tile<typename L::Real> tile, Item item,
+  KINGLET_FUNCTION void block(WeightGradient self, Tile<typename L::Real> tile, Item item,
                               int first, int count) {
     using Real = typename L::Real;
     using Vector = typename L::Vector;
-    const WeightSums shape = kernel.sums;
-    const int group = item.z / kernel.splits.count;
-    const int split = item.z % kernel.splits.count;
-    const int channel = group * kernel.blocks.rows + first;
+    const WeightSums shape = self.sums;
+    const int group = item.z / self.splits.count;
+    const int split = item.z % self.splits.count;
+    const int channel = group * self.blocks.rows + first;
     const int first_column = item.y * gradient_columns;
 
     KINGLET_DEVICE const Real* columns[gradient_columns];
@@ -77,8 +77,8 @@ struct WeightGradient {
       for (int column = 0; column < gradient_columns; ++column) sums[row][column] = L::zero();
     }
 
-    const int begin = split * kernel.splits.terms_each;
-    const int end = smaller(begin + kernel.splits.terms_each, panels_in<L>(tile) * shape.positions);
+    const int begin = split * self.splits.terms_each;
+    const int end = smaller(begin + self.splits.terms_each, panels_in<L>(tile) * shape.positions);
     KINGLET_DEVICE const int* const terms = tile.tables + shape.terms;
     for (KINGLET_DEVICE const int* term = terms + 2 * begin; term < terms + 2 * end; term += 2) {
       KINGLET_UNROLL
@@ -99,14 +99,13 @@ struct WeightGradient {
       }
     }
 
-    KINGLET_DEVICE Real* const weights =
-        sums_of_split<L>(tile, kernel.splits, split, shape.weights);
+    KINGLET_DEVICE Real* const weights = sums_of_split<L>(tile, self.splits, split, shape.weights);
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
       if (row >= count) break;
       L::store_sums(weights + (channel + row) * shape.fan_in + first_column, sums[row],
                     smaller(gradient_columns, shape.fan_in - first_column),
-                    split_accumulates<L>(tile, kernel.splits, split));
+                    split_accumulates<L>(tile, self.splits, split));
     }
   }
 };
@@ -120,10 +119,10 @@ struct BiasGradient {
   int channels;
 
   template <class L, class Finish>
-  KINGLET_FUNCTION void run(BiasGradient kernel, Tile<typename L::Real> tile, Item item) {
-    const WeightSums shape = kernel.sums;
+  KINGLET_FUNCTION void run(BiasGradient self, Tile<typename L::Real> tile, Item item) {
+    const WeightSums shape = self.sums;
     const int first = item.x * gradient_columns;
-    const int count = smaller(gradient_columns, kernel.channels - first);
+    const int count = smaller(gradient_columns, self.channels - first);
     KINGLET_DEVICE const typename L::Real* rows[gradient_columns];
     typename L::Vector sums[gradient_columns];
     KINGLET_UNROLL
@@ -132,8 +131,8 @@ struct BiasGradient {
           tile, shape.output_gradient + (first + smaller(row, count - 1)) * shape.positions);
       sums[row] = L::zero();
     }
-    const int begin = item.z * kernel.splits.terms_each;
-    const int end = smaller(begin + kernel.splits.terms_each, panels_in<L>(tile) * shape.positions);
+    const int begin = item.z * self.splits.terms_each;
+    const int end = smaller(begin + self.splits.terms_each, panels_in<L>(tile) * shape.positions);
     for (int term = begin; term < end; ++term) {
       const int offset = tile.tables[shape.terms + 2 * term];
       KINGLET_UNROLL
@@ -146,8 +145,8 @@ struct BiasGradient {
         sums[row] = sums[row] + sum;
       }
     }
-    L::store_sums(sums_of_split<L>(tile, kernel.splits, item.z, shape.weights) +
-                      kernel.channels * shape.fan_in + first,
-                  sums, count, split_accumulates<L>(tile, kernel.splits, item.z));
+    L::store_sums(sums_of_split<L>(tile, self.splits, item.z, shape.weights) +
+                      self.channels * shape.fan_in + first,
+                  sums, count, split_accumulates<L>(tile, self.splits, item.z));
   }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <kinglet/detail/label_span.hpp>
 #include <kinglet/detail/loss_plan.hpp>
 #include <kinglet/device.hpp>
@@ -14,6 +15,13 @@
 
 namespace kinglet::detail {
 
+// What a pass needs to know of the whole batch, of which it may have been given only a part.
+struct BatchContext {
+  double total_weight = 0;  // what the summed loss is divided by; 0 means the count of samples
+  std::optional<std::uint64_t> dropout_key = {};  // without one, Dropout is off
+  std::size_t first_sample = 0;                   // Dropout numbers the samples from here
+};
+
 // Some samples of a data set in the caller's layout, already checked.
 template <class T>
 struct Batch {
@@ -23,6 +31,8 @@ struct Batch {
   const std::size_t* order = nullptr;
   std::size_t first = 0;
   std::size_t count = 0;
+  const T* weights = nullptr;  // one for each row of the data set, or none
+  BatchContext context = {};
 
   // Where the batch's sample `index` stands in the data set.
   [[nodiscard]] std::size_t row(std::size_t index) const {
@@ -54,8 +64,9 @@ struct BackwardOutputs {
 // One step of a run: the caller gives its rule, and gets back what it measured.
 struct Step {
   UpdateRule rule;
-  double loss = 0;
-  double squared_norm = 0;
+  BatchContext context = {};  // in place of the data's
+  double loss = 0;            // with the rule's penalties
+  double squared_norm = 0;    // before clipping
 };
 
 // Runs one plan on one device. `parameters` always holds padded_count() values; the gradients that
@@ -76,6 +87,10 @@ class Executor {
   // stops, with that step measured but not applied, at a loss or squared norm that is not finite.
   virtual std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
                             std::size_t batch_size, std::span<Step> steps) = 0;
+
+  // A promise that these whole data sets stay as they are until the next call of `keep`, so that a
+  // device may copy them once. An empty list ends it, and does not throw.
+  virtual void keep(std::span<const Batch<T>> /*data_sets*/) {}
 };
 
 struct ExecutorOptions {

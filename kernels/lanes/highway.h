@@ -33,6 +33,7 @@ struct HighwayLanes {
   KINGLET_FUNCTION Vector abs(Vector x) { return hn::Abs(x); }
   KINGLET_FUNCTION Vector copy_sign(Vector x, Vector sign) { return hn::CopySign(x, sign); }
   KINGLET_FUNCTION Vector sqrt(Vector x) { return hn::Sqrt(x); }
+  KINGLET_FUNCTION Vector flush(Vector x) { return x; }  // the processor's mode has done it
   KINGLET_FUNCTION Vector round(Vector x) { return hn::Round(x); }
 
   // x86 returns the second operand when either is NaN, and NEON the NaN.

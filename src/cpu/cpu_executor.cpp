@@ -8,6 +8,7 @@
 #include "src/cpu/parallel.hpp"
 #include "src/cpu/tile_runner.hpp"
 #include "src/cpu/update.hpp"
+#include "src/tile_settings.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -40,7 +41,7 @@ class CpuExecutor final : public Executor<T> {
         loss_(std::move(loss)),
         threads_(threads),
         set_(set),
-        update_(plan_.parameter_count, threads, set) {}
+        update_(threads, set) {}
 
   void forward(const T* parameters, const Batch<T>& batch, T* outputs) override {
     run(parameters, batch, {.outputs = outputs});
@@ -71,10 +72,14 @@ class CpuExecutor final : public Executor<T> {
                     std::size_t batch_size, std::span<Step> steps) override {
     std::size_t made = 0;
     for (Step& step : steps) {
-      step.loss = run(parameters, data.part(made * batch_size, batch_size), loss_and_gradient).loss;
-      step.squared_norm = update_.sum(gradients_);
+      Batch<T> batch = data.part(made * batch_size, batch_size);
+      batch.context = step.context;
+      step.loss = run(parameters, batch, loss_and_gradient).loss;
+      const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);
+      step.loss += size.penalty;
+      step.squared_norm = size.squared_norm;
       if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) break;
-      update_.apply(step.rule, gradients_.front(), parameters, state);
+      update_.apply(step.rule, size, gradients_.front(), parameters, state);
       ++made;
     }
     return made;
@@ -129,11 +134,10 @@ class CpuExecutor final : public Executor<T> {
   Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
     const TileRunner<T>& runner = runner_for(request.purpose);
     const std::span slices = cut_slices(runner, batch.count, request.with_parameter_gradient);
-    const double terms = static_cast<double>(batch.count) * runner.schedule().loss_terms;
-    const auto loss_scale = static_cast<T>(request.with_loss ? 1 / terms : 1);
+    const double terms = loss_divisor(batch, runner.schedule());
     parallel_for(static_cast<int>(slices.size()), [&](int index) {
       run_slice(runner, slices[static_cast<std::size_t>(index)], parameters, batch, request,
-                loss_scale);
+                request.with_loss ? terms : 1);
     });
     Score score;
     for (const Slice& slice : slices) {
@@ -145,16 +149,15 @@ class CpuExecutor final : public Executor<T> {
   }
 
   static void run_slice(const TileRunner<T>& runner, Slice& slice, const T* parameters,
-                        const Batch<T>& batch, const Request<T>& request, T loss_scale) {
+                        const Batch<T>& batch, const Request<T>& request, double divisor) {
     const Schedule& schedule = runner.schedule();
     for (std::size_t index = 0; index < slice.tiles; ++index) {
       const std::size_t start = index * runner.tile_samples();
-      Tile<T> tile =
-          runner.load(slice.workspace, parameters,
-                      batch.part(slice.first, slice.count).part(start, runner.tile_samples()));
+      const Batch<T> part = batch.part(slice.first, slice.count).part(start, runner.tile_samples());
+      Tile<T> tile = runner.load(
+          slice.workspace, parameters, part,
+          tile_settings(part, slice.first + start, divisor, GradientBuffer<T>::accumulates(index)));
       tile.gradient = slice.gradient.data();
-      tile.accumulate = GradientBuffer<T>::accumulates(index) ? 1 : 0;
-      tile.loss_scale = loss_scale;
       for (const Launch& launch : schedule.launches) {
         if (request.needs(launch.pass)) runner.run(launch, tile, slice.workspace);
       }
@@ -172,7 +175,7 @@ class CpuExecutor final : public Executor<T> {
   }
 
   void copy_gradient(T* to, bool accumulate) {
-    update_.sum(gradients_);
+    update_.sum(gradients_, plan_.parameter_count);
     const T* const sum = gradients_.front();
     for (std::size_t i = 0; i < plan_.parameter_count; ++i) {
       to[i] = accumulate ? to[i] + sum[i] : sum[i];

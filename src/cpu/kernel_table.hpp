@@ -22,9 +22,11 @@ struct KernelTable {
                         bool accumulate) = nullptr;
 
   void (*add)(T* to, const T* from, int count) = nullptr;
-  T (*squared_norm)(const T* values, int count) = nullptr;
-  void (*adam)(const AdamStep<T>& step, const T* gradients, T* parameters, T* first_moments,
-               T* second_moments, int count) = nullptr;
+  // Leaves the squared norm and the penalty in `sums`.
+  void (*penalize)(const UpdateFactors<T>& factors, T* gradients, const T* parameters, int count,
+                   T* sums) = nullptr;
+  void (*update)(const UpdateFactors<T>& factors, T clip, const T* gradients, T* parameters,
+                 T* first_moments, T* second_moments, int count) = nullptr;
 
   void run(const KernelCall& call, const Tile<T>& tile) const {
     runners[static_cast<std::size_t>(call.kernel)][static_cast<std::size_t>(call.finish)](call,

@@ -66,16 +66,15 @@ void panel_out(const typename L::Real* features, int size, typename L::Real* row
 }
 
 template <class L, class T = typename L::Real>
-T squared_norm(const T* values, int count) {
-  T norm = 0;
-  store_squared_norm<L>(&norm, values, count);
-  return norm;
+void penalize(const UpdateFactors<T>& factors, T* gradients, const T* parameters, int count,
+              T* sums) {
+  penalize_and_measure<L>(factors, gradients, parameters, count, sums);
 }
 
 template <class L, class T = typename L::Real>
-void adam(const AdamStep<T>& step, const T* gradients, T* parameters, T* first_moments,
-          T* second_moments, int count) {
-  adam_update<L>(step, gradients, parameters, first_moments, second_moments, count);
+void update(const UpdateFactors<T>& factors, T clip, const T* gradients, T* parameters,
+            T* first_moments, T* second_moments, int count) {
+  update_parameters<L>(factors, clip, gradients, parameters, first_moments, second_moments, count);
 }
 
 template <class T>
@@ -94,8 +93,8 @@ KernelTable<T> make_table() {
   table.transpose_in = &panel_in<L>;
   table.transpose_out = &panel_out<L>;
   table.add = &add_array<L>;
-  table.squared_norm = &squared_norm<L>;
-  table.adam = &adam<L>;
+  table.penalize = &penalize<L>;
+  table.update = &update<L>;
   return table;
 }
 

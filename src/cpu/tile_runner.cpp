@@ -23,6 +23,7 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
       width_(kernels_->machine.panel_width()),
       scratch_values_(static_cast<std::size_t>(schedule_.scratch_values)),
       work_per_sample_(16.0 * schedule_.panel_values / width_) {
+  for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
     if (launch.pass != Pass::input_gradient) work_per_sample_ += launch.flops;
     std::optional<Program<T>>& program = programs_.emplace_back();
@@ -51,22 +52,22 @@ void TileRunner<T>::prepare(Workspace<T>& workspace) const {
 }
 
 template <class T>
-Tile<T> TileRunner<T>::load(Workspace<T>& workspace, const T* parameters,
-                            const Batch<T>& batch) const {
+Tile<T> TileRunner<T>::load(Workspace<T>& workspace, const T* parameters, const Batch<T>& batch,
+                            const TileSettings<T>& settings) const {
   const Tile<T> tile{.values = workspace.values.data(),
                      .masks = workspace.masks.data(),
                      .scratch = workspace.scratch.data(),
                      .tables = schedule_.tables.data(),
+                     .constants = constants_.data(),
                      .parameters = parameters,
                      .gradient = nullptr,
                      .panel_values = schedule_.panel_values,
                      .panel_mask_bytes = schedule_.panel_mask_bytes,
-                     .samples = static_cast<int>(batch.count),
-                     .accumulate = 0,
-                     .loss_scale = 1};
+                     .settings = settings};
   load_rows(tile, batch, batch.inputs, schedule_.inputs);
   if (batch.targets != nullptr) load_rows(tile, batch, batch.targets, schedule_.targets);
   if (batch.labels.data != nullptr) load_labels(tile, batch);
+  if (batch.weights != nullptr) load_rows(tile, batch, batch.weights, {schedule_.sample_weight, 1});
   return tile;
 }
 
@@ -98,11 +99,15 @@ void TileRunner<T>::load_labels(const Tile<T>& tile, const Batch<T>& batch) cons
 
 template <class T>
 void TileRunner<T>::run(const Launch& launch, const Tile<T>& tile, Workspace<T>& workspace) const {
-  const auto& program = programs_[static_cast<std::size_t>(&launch - schedule_.launches.data())];
-  if (!program) {
-    kernels_->run(std::get<KernelCall>(launch.call), tile);
-    return;
+  if (const auto* call = std::get_if<KernelCall>(&launch.call)) return kernels_->run(*call, tile);
+  if (const auto* call = std::get_if<HostCall>(&launch.call)) {
+    if constexpr (std::is_same_v<T, float>) {
+      return call->in_float(tile);
+    } else {
+      return call->in_double(tile);
+    }
   }
+  const auto& program = programs_[static_cast<std::size_t>(&launch - schedule_.launches.data())];
   const auto& call = std::get<FunctionCall>(launch.call);
   T** const operands = workspace.operands.data();
   for (int panel = 0; panel < panels_in(tile); ++panel) {
@@ -120,7 +125,7 @@ void TileRunner<T>::store(const Tile<T>& tile, Features features, T* rows, bool 
   for (int panel = 0; panel < panels_in(tile); ++panel) {
     kernels_->transpose_out(address(tile, panel, features.first), features.size,
                             rows + std::ptrdiff_t{panel} * width_ * features.size,
-                            tile.samples - panel * width_, accumulate);
+                            tile.settings.samples - panel * width_, accumulate);
   }
 }
 
@@ -135,7 +140,7 @@ void TileRunner<T>::add_totals(const Tile<T>& tile, Score& totals) const {
 
 template <class T>
 int TileRunner<T>::panels_in(const Tile<T>& tile) const {
-  return (tile.samples + width_ - 1) / width_;
+  return (tile.settings.samples + width_ - 1) / width_;
 }
 
 template <class T>

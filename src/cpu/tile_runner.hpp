@@ -34,9 +34,9 @@ class TileRunner {
   // Grows `workspace` to what this schedule needs.
   void prepare(Workspace<T>& workspace) const;
 
-  // Copies the batch's inputs in, and its targets or labels if it has any.
-  [[nodiscard]] Tile<T> load(Workspace<T>& workspace, const T* parameters,
-                             const Batch<T>& batch) const;
+  // Copies the batch's inputs in, and whatever else it has.
+  [[nodiscard]] Tile<T> load(Workspace<T>& workspace, const T* parameters, const Batch<T>& batch,
+                             const TileSettings<T>& settings) const;
   void run(const Launch& launch, const Tile<T>& tile, Workspace<T>& workspace) const;
   void store(const Tile<T>& tile, Features features, T* rows, bool accumulate) const;
   // Adds the tile's summed loss and its correct samples.
@@ -53,6 +53,7 @@ class TileRunner {
   const KernelTable<T>* kernels_;
   int width_;
   std::vector<std::optional<Program<T>>> programs_;  // for each launch that is a FunctionCall
+  std::vector<T> constants_;
   std::size_t scratch_values_;
   std::size_t most_operands_ = 0;
   double work_per_sample_;

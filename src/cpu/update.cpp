@@ -1,65 +1,92 @@
 #include "src/cpu/update.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
-#include "src/adam_step.hpp"
 #include "src/cpu/kernel_table.hpp"
 #include "src/cpu/parallel.hpp"
+#include "src/update_factors.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-// Ranges are fixed, so that the norm does not depend on the threads, and short enough for L1.
-constexpr std::size_t range_size = 2048;
+// Chunks are fixed, so that the norm does not depend on the threads, and short enough for L1.
+constexpr std::size_t chunk_size = 2048;
 // Fewer would take less time than handing them to another thread.
-constexpr std::size_t least_ranges_per_task = 8;
+constexpr std::size_t least_chunks_per_task = 8;
+
+template <class T>
+void add_others(const KernelTable<T>& kernels, std::span<T* const> gradients,
+                const ParameterChunk& chunk) {
+  for (const T* other : gradients.subspan(1)) {
+    kernels.add(gradients.front() + chunk.first, other + chunk.first, chunk.count);
+  }
+}
 
 }  // namespace
 
 template <class T>
-CpuUpdate<T>::CpuUpdate(std::size_t parameter_count, int threads, InstructionSet set)
-    : count_(padded_count(parameter_count)),
-      threads_(threads),
-      set_(set),
-      squared_norms_((count_ + range_size - 1) / range_size) {}
-
-template <class T>
 template <class Function>
-void CpuUpdate<T>::for_each_range(const Function& function) {
-  const std::size_t ranges = squared_norms_.size();
-  const std::size_t tasks = std::clamp<std::size_t>(ranges / least_ranges_per_task, 1,
-                                                    static_cast<std::size_t>(threads_));
-  parallel_for(static_cast<int>(tasks), [&](int index) {
-    const auto task = static_cast<std::size_t>(index);
-    for (std::size_t range = ranges * task / tasks; range < ranges * (task + 1) / tasks; ++range) {
-      const std::size_t start = range * range_size;
-      function(start, static_cast<int>(std::min(range_size, count_ - start)));
+void CpuUpdate<T>::for_each_chunk(const Function& function) {
+  const std::size_t count = chunks_.size();
+  const std::size_t tasks =
+      std::clamp<std::size_t>(count / least_chunks_per_task, 1, static_cast<std::size_t>(threads_));
+  parallel_for(static_cast<int>(tasks), [&](int number) {
+    const auto task = static_cast<std::size_t>(number);
+    for (std::size_t index = count * task / tasks; index < count * (task + 1) / tasks; ++index) {
+      function(chunks_[index], index);
     }
   });
 }
 
 template <class T>
-double CpuUpdate<T>::sum(std::span<T* const> gradients) {
-  const KernelTable<T>& kernels = kernel_table<T>(set_);
-  for_each_range([&](std::size_t start, int count) {
-    T* const total = gradients.front() + start;
-    for (const T* other : gradients.subspan(1)) kernels.add(total, other + start, count);
-    squared_norms_[start / range_size] = kernels.squared_norm(total, count);
+void CpuUpdate<T>::sum(std::span<T* const> gradients, std::size_t count) {
+  if (gradients.size() == 1) return;
+  cut_chunks(std::array{ParameterRange{0, count}}, chunk_size, chunks_);
+  for_each_chunk([&](const ParameterChunk& chunk, std::size_t /*index*/) {
+    add_others(kernel_table<T>(set_), gradients, chunk);
   });
-  return std::accumulate(squared_norms_.begin(), squared_norms_.end(), 0.0);
 }
 
 template <class T>
-void CpuUpdate<T>::apply(const UpdateRule& rule, const T* gradient, T* parameters,
-                         OptimizerState<T>& state) {
+GradientSize CpuUpdate<T>::prepare(const UpdateRule& rule, std::span<T* const> gradients,
+                                   const T* parameters, const OptimizerState<T>& state) {
   const KernelTable<T>& kernels = kernel_table<T>(set_);
-  const AdamStep<T> step = adam_step<T>(rule, state.steps + 1);
-  for_each_range([&](std::size_t start, int count) {
-    kernels.adam(step, gradient + start, parameters + start, state.first_moment.data() + start,
-                 state.second_moment.data() + start, count);
+  UpdateFactors<T> penalties{};
+  penalties.l1_penalty = static_cast<T>(rule.l1_penalty);
+  penalties.l2_penalty = static_cast<T>(rule.l2_penalty);
+  cut_chunks(state.ranges, chunk_size, chunks_);
+  sums_.resize(2 * chunks_.size());
+  for_each_chunk([&](const ParameterChunk& chunk, std::size_t index) {
+    add_others(kernels, gradients, chunk);
+    kernels.penalize(penalties, gradients.front() + chunk.first, parameters + chunk.first,
+                     chunk.count, &sums_[2 * index]);
   });
-  ++state.steps;
+  GradientSize size;
+  for (std::size_t index = 0; index < sums_.size(); index += 2) {
+    size.squared_norm += static_cast<double>(sums_[index]);
+    size.penalty += static_cast<double>(sums_[index + 1]);
+  }
+  return size;
+}
+
+template <class T>
+void CpuUpdate<T>::apply(const UpdateRule& rule, GradientSize size, const T* gradient,
+                         T* parameters, OptimizerState<T>& state) {
+  const KernelTable<T>& kernels = kernel_table<T>(set_);
+  const auto clip =
+      static_cast<T>(kernels::clip_factor(std::sqrt(size.squared_norm), rule.max_norm));
+  factors_.clear();
+  for (const ParameterRange& range : state.ranges) {
+    factors_.push_back(update_factors<T>(rule, state.steps - range.missed_steps + 1));
+  }
+  cut_chunks(state.ranges, chunk_size, chunks_);
+  for_each_chunk([&](const ParameterChunk& chunk, std::size_t /*index*/) {
+    kernels.update(factors_[static_cast<std::size_t>(chunk.range)], clip, gradient + chunk.first,
+                   parameters + chunk.first, state.first_moment.data() + chunk.first,
+                   state.second_moment.data() + chunk.first, chunk.count);
+  });
+  state.count_steps(1);
 }
 
 template class CpuUpdate<float>;

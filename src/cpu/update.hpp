@@ -5,31 +5,44 @@
 #include <vector>
 
 #include "src/cpu/instruction_set.hpp"
+#include "src/schedule/kernel_list.hpp"
 #include "src/update_rule.hpp"
 
 namespace kinglet::detail {
 
-// The two passes over the parameters that end a step. Every array holds padded_count() values.
+// Of the parameters that are not frozen.
+struct GradientSize {
+  double squared_norm = 0;
+  double penalty = 0;
+};
+
+// The passes over the parameters that end a step.
 template <class T>
 class CpuUpdate {
  public:
   // `threads` is at least 1.
-  CpuUpdate(std::size_t parameter_count, int threads, InstructionSet set);
+  CpuUpdate(int threads, InstructionSet set) : threads_(threads), set_(set) {}
 
-  // Adds the other buffers to the first, in order, and returns the sum's squared norm.
-  double sum(std::span<T* const> gradients);
+  // Adds the other buffers to the first, in order.
+  void sum(std::span<T* const> gradients, std::size_t count);
+
+  // The same, and adds the rule's penalties, but leaves frozen ranges alone.
+  GradientSize prepare(const UpdateRule& rule, std::span<T* const> gradients, const T* parameters,
+                       const OptimizerState<T>& state);
 
   // Makes one update and counts it in `state`.
-  void apply(const UpdateRule& rule, const T* gradient, T* parameters, OptimizerState<T>& state);
+  void apply(const UpdateRule& rule, GradientSize size, const T* gradient, T* parameters,
+             OptimizerState<T>& state);
 
  private:
   template <class Function>
-  void for_each_range(const Function& function);
+  void for_each_chunk(const Function& function);
 
-  std::size_t count_;
   int threads_;
   InstructionSet set_;
-  std::vector<double> squared_norms_;  // of each range
+  std::vector<ParameterChunk> chunks_;
+  std::vector<T> sums_;                    // two for each chunk
+  std::vector<UpdateFactors<T>> factors_;  // for each range
 };
 
 }  // namespace kinglet::detail

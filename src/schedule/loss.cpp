@@ -46,11 +46,12 @@ int lower_sum(Scheduler& scheduler, const LossPlan& loss) {
   const LossTerms result =
       std::visit([&](const auto& kind) { return lower_terms(scheduler, kind); }, loss);
   Schedule& schedule = scheduler.schedule();
+  schedule.sample_weight = scheduler.take_features(1);
   schedule.totals = scheduler.take_features(1);
   schedule.loss_terms = result.terms.size;
-  scheduler.launch(
-      kernels::SumLoss{result.terms.first, result.terms.size, result.correct, schedule.totals},
-      {1, 1, 1});
+  scheduler.launch(kernels::SumLoss{result.terms.first, result.terms.size, result.correct,
+                                    schedule.sample_weight, schedule.totals},
+                   {1, 1, 1});
   return result.derivatives;
 }
 
@@ -61,7 +62,8 @@ void lower_loss(Scheduler& scheduler, const std::optional<LossPlan>& loss) {
   const Value output = scheduler.current();
   const int derivatives = loss ? lower_sum(scheduler, *loss) : take_targets(scheduler, output.size);
   scheduler.on_backward([=, &scheduler] {
-    scheduler.launch(kernels::ScaleGradient{output.gated_output(), derivatives, output.size},
+    scheduler.launch(kernels::ScaleGradient{output.gated_output(), derivatives, output.size,
+                                            scheduler.schedule().sample_weight},
                      elementwise_grid(output.size), output.gate);
   });
 }

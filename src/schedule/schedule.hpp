@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <kinglet/detail/loss_plan.hpp>
 #include <optional>
+#include <string>
 #include <variant>
 #include <vector>
 
@@ -19,6 +21,9 @@ struct Machine {
   int gradient_rows = 0;
   int mask_bytes = 0;
   int real_bytes = 0;
+  // A GPU runs the items of a launch at once, and is told how many panels a tile has.
+  bool is_gpu = false;
+  int gpu_tile_panels = 0;
 
   [[nodiscard]] int panel_width() const { return lanes * vectors; }
 };
@@ -40,6 +45,13 @@ struct FunctionCall {
   int size = 0;
 };
 
+// A user's own code, which only a CPU can run. It gets the whole tile.
+struct HostCall {
+  std::string name;
+  std::function<void(const Tile<float>&)> in_float;
+  std::function<void(const Tile<double>&)> in_double;
+};
+
 enum class Pass {
   forward,
   loss,
@@ -49,7 +61,7 @@ enum class Pass {
 };
 
 struct Launch {
-  std::variant<KernelCall, FunctionCall> call;
+  std::variant<KernelCall, FunctionCall, HostCall> call;
   Pass pass = Pass::forward;
   int layer = 0;     // 0 for the loss
   double flops = 0;  // for each sample, of Dense and Conv only
@@ -65,11 +77,13 @@ struct Features {
 struct Schedule {
   std::vector<Launch> launches;
   std::vector<int> tables;
+  std::vector<double> constants;
 
   Features inputs;
   Features outputs;
   Features input_gradient;
-  Features targets;    // or a label; without a loss, the gradient of the outputs
+  Features targets;  // or a label; without a loss, the gradient of the outputs
+  int sample_weight = 0;
   int totals = 0;      // the feature that SumLoss fills
   int loss_terms = 1;  // of each sample; the loss is their mean
 

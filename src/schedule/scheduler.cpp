@@ -21,6 +21,7 @@ int fit_int(long long count, std::string_view what) {
 // More samples in a tile mean fewer passes over the gradient buffer, and fewer sums over lanes. So
 // a tile may take half of a small L2 cache, or more if the parameters have left that cache anyway.
 int choose_tile_panels(const Machine& machine, int panel_values, std::size_t parameter_count) {
+  if (machine.is_gpu) return machine.gpu_tile_panels;
   constexpr int most_samples = 128;
   const std::size_t cached_values = (std::size_t{256} << 10) / std::size_t(machine.real_bytes);
   const std::size_t values = std::max(cached_values, 2 * parameter_count);
@@ -63,6 +64,12 @@ int Scheduler::add_table(std::span<const int> entries) {
   return start;
 }
 
+int Scheduler::add_constants(std::span<const double> values) {
+  const int start = fit_int(std::ssize(schedule_.constants), "constants");
+  schedule_.constants.insert(schedule_.constants.end(), values.begin(), values.end());
+  return start;
+}
+
 void Scheduler::begin(int layer, Pass pass) {
   layer_ = layer;
   pass_ = pass;
@@ -75,6 +82,11 @@ void Scheduler::on_backward(std::function<void()> launch_backward) {
 }
 
 void Scheduler::launch(FunctionCall call) {
+  schedule_.launches.push_back({std::move(call), pass_, layer_});
+  last_can_finish_ = false;
+}
+
+void Scheduler::launch(HostCall call) {
   schedule_.launches.push_back({std::move(call), pass_, layer_});
   last_can_finish_ = false;
 }

@@ -48,6 +48,7 @@ class Scheduler {
   // Where the next table will stand, for tables that point into themselves.
   [[nodiscard]] int next_table() const { return static_cast<int>(schedule_.tables.size()); }
   int add_table(std::span<const int> entries);
+  int add_constants(std::span<const double> values);
 
   void begin(int layer, Pass pass);
   // From here on, the backward pass is needed even when the input's gradient is not.
@@ -64,6 +65,7 @@ class Scheduler {
     last_can_finish_ = Kernel::finishes != 0 && finish == FinishId::Plain;
   }
   void launch(FunctionCall call);
+  void launch(HostCall call);
   // Launches within `launch_all` count as Pass::parameter_gradient.
   void for_parameters(const std::function<void()>& launch_all);
 

@@ -18,7 +18,7 @@ template <class T>
 struct UpdaterCore<T>::State {
   explicit State(std::shared_ptr<ModelState<T>> shared)
       : model(std::move(shared)),
-        update(model->plan.parameter_count, resolve_threads(0), chosen_instruction_set()),
+        update(resolve_threads(0), chosen_instruction_set()),
         optimizer(model->plan.parameter_count),
         padded_gradient(model->padded_parameters.size()) {}
 
@@ -52,11 +52,13 @@ void UpdaterCore<T>::step(const Values<T>& gradient, const OptimizerSettings& op
   const FlushSubnormals standard_mode;
   T* const padded = state_->padded_gradient.data();
   std::copy_n(gradient.begin(), gradient.size, padded);
-  if (!std::isfinite(state_->update.sum({&padded, 1}))) {
+  const GradientSize size =
+      state_->update.prepare(rule, {&padded, 1}, model.padded_parameters.data(), state_->optimizer);
+  if (!std::isfinite(size.squared_norm)) {
     fail("{}: step {} was not made, because {}", call, state_->optimizer.steps + 1,
          diagnose_gradient<T>(model.plan, {padded, gradient.size}));
   }
-  state_->update.apply(rule, padded, model.padded_parameters.data(), state_->optimizer);
+  state_->update.apply(rule, size, padded, model.padded_parameters.data(), state_->optimizer);
 }
 
 template class UpdaterCore<float>;
