@@ -29,11 +29,4 @@ struct AlignedAllocator {
 template <class T>
 using AlignedBuffer = std::vector<T, AlignedAllocator<T>>;
 
-// The length of every array that runs parallel to the parameters. Kernels work on whole vectors,
-// so these end in zeros that stay zero.
-constexpr std::size_t padded_count(std::size_t parameter_count) {
-  constexpr std::size_t widest_vector = 32;
-  return (parameter_count + widest_vector - 1) / widest_vector * widest_vector;
-}
-
 }  // namespace kinglet::detail

@@ -69,8 +69,8 @@ struct Step {
   double squared_norm = 0;    // before clipping
 };
 
-// Runs one plan on one device. `parameters` always holds padded_count() values; the gradients that
-// callers pass hold exactly Plan::parameter_count. An executor serves one call at a time.
+// Runs one plan on one device. `parameters` holds Plan::stored_count() values, and a gradient
+// Plan::parameter_count. An executor serves one call at a time.
 template <class T>
 class Executor {
  public:

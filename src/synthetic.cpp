@@ -18,7 +18,7 @@ template <class T>
 SyntheticProblem<T>::SyntheticProblem(const Plan& plan, const LossPlan& loss,
                                       std::size_t sample_count, std::uint64_t seed)
     : samples(sample_count),
-      parameters(padded_count(plan.parameter_count)),
+      parameters(plan.stored_count()),
       inputs(samples * static_cast<std::size_t>(plan.input_size)) {
   std::uint64_t round = 0;
   const auto next_stream = [&] { return RandomStream(seed, RandomUse::initial_weights, ++round); };

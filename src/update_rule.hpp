@@ -38,8 +38,8 @@ struct ParameterRange {
 template <class T>
 struct OptimizerState {
   explicit OptimizerState(std::size_t parameter_count)
-      : first_moment(padded_count(parameter_count)),
-        second_moment(padded_count(parameter_count)),
+      : first_moment(parameter_count),
+        second_moment(parameter_count),
         ranges{{0, parameter_count}} {}
 
   void count_steps(std::uint64_t count) {

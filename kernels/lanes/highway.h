@@ -36,7 +36,19 @@ struct HighwayLanes {
   KINGLET_FUNCTION Vector flush(Vector x) { return x; }  // the processor's mode has done it
   KINGLET_FUNCTION Vector round(Vector x) { return hn::Round(x); }
 
-  // x86 returns the second operand when either is NaN, and NEON the NaN.
+#if HWY_ARCH_ARM_A64
+  // Highway's Min and Max drop a NaN here; these instructions keep it.
+  KINGLET_FUNCTION Vector at_most(Vector x, Vector limit) {
+    if constexpr (lanes == 4) return Vector(vminq_f32(x.raw, limit.raw));
+    if constexpr (lanes == 2) return Vector(vminq_f64(x.raw, limit.raw));
+  }
+  KINGLET_FUNCTION Vector at_least(Vector x, Vector limit) { return larger(x, limit); }
+  KINGLET_FUNCTION Vector larger(Vector a, Vector b) {
+    if constexpr (lanes == 4) return Vector(vmaxq_f32(a.raw, b.raw));
+    if constexpr (lanes == 2) return Vector(vmaxq_f64(a.raw, b.raw));
+  }
+#else
+  // x86 returns the second operand when either is NaN.
   static constexpr bool keeps_second_nan = HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128;
   KINGLET_FUNCTION Vector at_most(Vector x, Vector limit) {
     return keeps_second_nan ? hn::Min(limit, x) : select(limit < x, limit, x);
@@ -44,11 +56,10 @@ struct HighwayLanes {
   KINGLET_FUNCTION Vector at_least(Vector x, Vector limit) {
     return keeps_second_nan ? hn::Max(limit, x) : select(x < limit, limit, x);
   }
-
   KINGLET_FUNCTION Vector larger(Vector a, Vector b) {
-    // All ones is a NaN.
-    return hn::Or(at_least(a, b), hn::VecFromMask(Tag(), is_nan(b)));
+    return hn::Or(at_least(a, b), hn::VecFromMask(Tag(), is_nan(b)));  // all ones is a NaN
   }
+#endif
 
   KINGLET_FUNCTION Vector power_of_two(Vector exponent) {
     // Adding 2^(digits - 1) leaves the biased exponent in the lowest bits.

@@ -15,7 +15,7 @@ class GradientBuffer {
  public:
   // Makes room for a slice of `tiles` tiles.
   void prepare(std::size_t parameter_count, std::size_t tiles) {
-    values_.resize(padded_count(parameter_count));
+    values_.resize(parameter_count);
     if (tiles > tiles_per_round) totals_.resize(parameter_count);
   }
 

@@ -79,6 +79,11 @@ struct Plan {
   Shape input_shape = {};
   Shape output_shape = {};
   std::vector<PlannedLayer> layers = {};
+
+  // Values that a model stores after its parameters, and that training leaves alone.
+  std::size_t fixed_count = 0;
+
+  [[nodiscard]] std::size_t stored_count() const { return parameter_count + fixed_count; }
 };
 
 }  // namespace kinglet::detail

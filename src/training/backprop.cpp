@@ -45,7 +45,7 @@ void BackpropCore<T>::forward(const Values<T>& x, const OutputValues<T>& y) {
   check_samples(output, y.size, y.layout, model.plan.output_shape, batch.count);
   check_apart<T>(output, y, "x", {x.begin(), x.size});
   check_apart<T>(output, y, "the parameters", model.parameters());
-  self.executor->forward(model.padded_parameters.data(), batch, y.start);
+  self.executor->forward(model.stored.data(), batch, y.start);
 }
 
 template <class T>
@@ -78,7 +78,7 @@ void BackpropCore<T>::backward(const Values<T>& x, const Values<T>& dy,
   }
   if (parameters.size == 0 && inputs.size == 0) return;
   const FlushSubnormals standard_mode;
-  self.executor->backward(model.padded_parameters.data(), batch,
+  self.executor->backward(model.stored.data(), batch,
                           {.parameter_gradient = parameters.start,
                            .input_gradient = inputs.start,
                            .accumulate = options.accumulate});

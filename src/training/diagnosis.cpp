@@ -98,9 +98,7 @@ class Diagnosis {
     for (const double value : gradient_) squared_norm += value * value;
     return std::abs(loss) <= limit && squared_norm <= limit;
   }
-  bool fails(const Batch<T>& part) {
-    return !stays_within(largest, part, model_.padded_parameters);
-  }
+  bool fails(const Batch<T>& part) { return !stays_within(largest, part, model_.stored); }
 
   // A mean is no larger than that of both its halves, so a failing part has a failing half.
   std::optional<std::size_t> sample_that_fails_alone() {
@@ -120,7 +118,7 @@ class Diagnosis {
     std::size_t moderate = 0;
     for (std::size_t i = 0; i < probes; ++i) {
       const std::size_t other = (sample + 1 + i * (batch_.count - 1) / probes) % batch_.count;
-      if (stays_within(std::sqrt(largest), batch_.part(other, 1), model_.padded_parameters)) {
+      if (stays_within(std::sqrt(largest), batch_.part(other, 1), model_.stored)) {
         ++moderate;
       }
     }

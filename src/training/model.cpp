@@ -34,7 +34,7 @@ void ExecutorPool<T>::give_back(std::unique_ptr<Executor<T>> executor) {
 
 template <class T>
 AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed) {
-  AlignedBuffer<T> parameters(padded_count(plan.parameter_count));
+  AlignedBuffer<T> parameters(plan.stored_count());
   const RandomStream random(seed, RandomUse::initial_weights);
   for (const PlannedLayer& layer : plan.layers) {
     for (const ParameterTensor& tensor : layer.tensors) {
@@ -54,7 +54,7 @@ ModelCore<T>::ModelCore(const NetworkDescription& network, Seed seed)
   const FlushSubnormals standard_mode;  // the caller's rounding must not change the weights
   state_->plan = make_plan(network);
   state_->seed = seed.value();
-  state_->padded_parameters = initial_parameters<T>(state_->plan, state_->seed);
+  state_->stored = initial_parameters<T>(state_->plan, state_->seed);
 }
 
 template <class T>
@@ -62,7 +62,7 @@ ModelCore<T>::ModelCore(const ModelCore& other) : state_(std::make_shared<ModelS
   const ModelState<T>& source = *other.state("Copying a Model");
   state_->plan = source.plan;
   state_->seed = source.seed;
-  state_->padded_parameters = source.padded_parameters;
+  state_->stored = source.stored;
 }
 
 template <class T>
@@ -73,7 +73,7 @@ ModelCore<T>& ModelCore<T>::operator=(const ModelCore& other) {
     return *this;
   }
   ModelState<T>& source = *other.state("Copying a Model");
-  std::ranges::copy(source.parameters(), state_->padded_parameters.begin());
+  std::ranges::copy(source.stored, state_->stored.begin());
   state_->seed = source.seed;
   return *this;
 }
@@ -97,7 +97,7 @@ std::vector<T> ModelCore<T>::predict(const Values<T>& x) const {
   const Batch<T> batch = checked_inputs(call, model.plan, x);
   std::vector<T> outputs(batch.count * static_cast<std::size_t>(model.plan.output_size));
   auto executor = model.predictors.take(model.plan);
-  executor->forward(model.padded_parameters.data(), batch, outputs.data());
+  executor->forward(model.stored.data(), batch, outputs.data());
   model.predictors.give_back(std::move(executor));
   return outputs;
 }

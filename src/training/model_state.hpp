@@ -30,13 +30,12 @@ template <class T>
 struct ModelState {
   Plan plan;
   std::uint64_t seed = 0;
-  AlignedBuffer<T> padded_parameters;
+  AlignedBuffer<T> stored;  // the parameters, then the plan's fixed values
   ExecutorPool<T> predictors;
 
-  std::span<T> parameters() { return {padded_parameters.data(), plan.parameter_count}; }
+  std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
 };
 
-// Padded as executors need them.
 template <class T>
 AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed);
 

@@ -15,7 +15,7 @@ void TrainerState<T>::train(std::string_view call, const Batch<T>& data, std::si
                             std::span<Step> steps) {
   const FlushSubnormals standard_mode;  // also for the arithmetic between kernels
   const std::size_t made =
-      executor->train(model->padded_parameters.data(), optimizer, data, batch_size, steps);
+      executor->train(model->stored.data(), optimizer, data, batch_size, steps);
   if (made == steps.size()) return;
   const Batch<T> batch = data.part(made * batch_size, batch_size);
   fail("{}: step {} was not made, because {}", call, optimizer.steps + 1,
@@ -68,7 +68,7 @@ double TrainerCore<T>::gradient(const Values<T>& x, Targets<T> y, const OutputVa
   check_apart<T>(output, out, "x", {x.begin(), x.size});
   if (y.values != nullptr) check_apart<T>(output, out, "y", {y.values->begin(), y.values->size});
   const FlushSubnormals standard_mode;
-  return trainer.executor->gradient(model.padded_parameters.data(), batch, out.start);
+  return trainer.executor->gradient(model.stored.data(), batch, out.start);
 }
 
 template <class T>
@@ -77,7 +77,7 @@ Evaluation TrainerCore<T>::evaluate(const Values<T>& x, Targets<T> y) {
   TrainerState<T>& trainer = state(call);
   const Batch<T> batch = checked_batch(call, trainer.model->plan, x, y);
   const FlushSubnormals standard_mode;
-  const Score score = trainer.executor->evaluate(trainer.model->padded_parameters.data(), batch);
+  const Score score = trainer.executor->evaluate(trainer.model->stored.data(), batch);
   if (y.labels == nullptr) return {score.loss, std::numeric_limits<double>::quiet_NaN()};
   return {score.loss, static_cast<double>(score.correct) / static_cast<double>(batch.count)};
 }

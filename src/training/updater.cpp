@@ -20,12 +20,12 @@ struct UpdaterCore<T>::State {
       : model(std::move(shared)),
         update(resolve_threads(0), chosen_instruction_set()),
         optimizer(model->plan.parameter_count),
-        padded_gradient(model->padded_parameters.size()) {}
+        gradient(model->plan.parameter_count) {}
 
   std::shared_ptr<ModelState<T>> model;
   CpuUpdate<T> update;
   OptimizerState<T> optimizer;
-  AlignedBuffer<T> padded_gradient;
+  AlignedBuffer<T> gradient;
 };
 
 template <class T>
@@ -50,15 +50,15 @@ void UpdaterCore<T>::step(const Values<T>& gradient, const OptimizerSettings& op
   const UpdateRule rule = checked_rule<T>(call, optimizer);
 
   const FlushSubnormals standard_mode;
-  T* const padded = state_->padded_gradient.data();
-  std::copy_n(gradient.begin(), gradient.size, padded);
+  T* const copy = state_->gradient.data();
+  std::copy_n(gradient.begin(), gradient.size, copy);
   const GradientSize size =
-      state_->update.prepare(rule, {&padded, 1}, model.padded_parameters.data(), state_->optimizer);
+      state_->update.prepare(rule, {&copy, 1}, model.stored.data(), state_->optimizer);
   if (!std::isfinite(size.squared_norm)) {
     fail("{}: step {} was not made, because {}", call, state_->optimizer.steps + 1,
-         diagnose_gradient<T>(model.plan, {padded, gradient.size}));
+         diagnose_gradient<T>(model.plan, {copy, gradient.size}));
   }
-  state_->update.apply(rule, size, padded, model.padded_parameters.data(), state_->optimizer);
+  state_->update.apply(rule, size, copy, model.stored.data(), state_->optimizer);
 }
 
 template class UpdaterCore<float>;

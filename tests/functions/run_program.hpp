@@ -34,7 +34,7 @@ template <class T>
 Columns<T> outputs_of(const detail::Expression& expression, detail::InstructionSet set,
                       Columns<T> inputs) {
   const std::size_t count = inputs.at(0).size();
-  const std::size_t padded = detail::padded_count(count);
+  const std::size_t padded = (count + 15) / 16 * 16;  // whole vectors
   for (std::vector<T>& column : inputs) column.resize(padded);
   Columns<T> outputs(expression.outputs.size(), std::vector<T>(padded));
   run_on(detail::Program<T>(expression, set), pointers_to(inputs), pointers_to(outputs), padded);

@@ -99,7 +99,7 @@ TEST(Steps, MomentsNeverBecomeSubnormal) {
   for (const InstructionSet set : detail::supported_instruction_sets()) {
     detail::CpuUpdate<float> update(1, set);
     detail::OptimizerState<float> state(1);
-    detail::AlignedBuffer<float> parameters(detail::padded_count(1));
+    detail::AlignedBuffer<float> parameters(1);
     detail::AlignedBuffer<float> gradient(parameters.size(), 1);
     for (int step = 0; step < 2000; ++step) {
       update.apply({1e-3, 0.9, 0.9, 1e-8, 0}, {}, gradient.data(), parameters.data(), state);
