@@ -2,6 +2,7 @@ include(CheckCXXSymbolExists)
 
 # Asks the compiler, since CMAKE_SYSTEM_PROCESSOR ignores CMAKE_OSX_ARCHITECTURES.
 check_cxx_symbol_exists(__x86_64__ "" KINGLET_TARGETS_X86_64)
+check_cxx_symbol_exists(__aarch64__ "" KINGLET_TARGETS_AARCH64)
 
 # Gives a target that holds kernels the flags they rely on. These come after a parent project's
 # flags on the command line, and so override them.
@@ -22,6 +23,11 @@ function(kinglet_compile_as_kernels target)
   # compiler's baseline. -mno-sse3 takes back every flag that builds on SSE3, such as -mavx2.
   if(KINGLET_TARGETS_X86_64)
     list(APPEND simd_options -march=x86-64 -mno-sse3)
+  endif()
+  # Highway 1.0 marks NEON code "+crypto", which GCC cannot inline into an implicit constructor
+  # unless the whole file has it. No kernel uses those instructions.
+  if(KINGLET_TARGETS_AARCH64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND simd_options -march=armv8-a+crypto)
   endif()
   set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS ${simd_options})
 endfunction()
