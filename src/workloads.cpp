@@ -19,9 +19,23 @@ using Wide = Chain<Input<784>, Dense<1024, Relu>, Dense<256, Relu>, Dense<10>>;
 using Matexp = Chain<Input<4>, Dense<32, Tanh>, Dense<16, Tanh>, Dense<4>>;
 using Tiny = Chain<Input<24>, Dense<8, Tanh>, Dense<2>>;
 
-std::vector<Workload> make_workloads() {
-  const ElementwiseLossPlan squared{trace_loss(
+struct Swish {
+  auto operator()(auto x) const { return x * sigmoid(1.702 * x); }
+};
+
+using ImageSampler =
+    Chain<Input<2, 7, 6>, Conv<4, 3, Relu, Pad<1>, Groups<2>>, MaxPool<2, CeilMode>,
+          Conv<3, 2, Swish, NoBias>, Flatten, Dense<5, Tanh>, Dense<3>>;
+using SignalSampler = Chain<Input<2, 13>, Conv<3, 3, Sigmoid, Stride<2>, Dilation<2>>, Apply<Swish>,
+                            Flatten, Dense<2>>;
+
+ElementwiseLossPlan squared_error() {
+  return {trace_loss(
       [](auto prediction, auto target) { return (prediction - target) * (prediction - target); })};
+}
+
+std::vector<Workload> make_workloads() {
+  const ElementwiseLossPlan squared = squared_error();
   return {{"opnorm", describe<Opnorm>(), squared, 10'000},
           {"lenet", describe<Lenet>(), CrossEntropyPlan{}, 128},
           {"cnn64", describe<Cnn64>(), CrossEntropyPlan{}, 64},
@@ -35,6 +49,13 @@ std::vector<Workload> make_workloads() {
 
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> all = make_workloads();
+  return all;
+}
+
+const std::vector<Workload>& layer_samplers() {
+  static const std::vector<Workload> all{
+      {"image layers", describe<ImageSampler>(), CrossEntropyPlan{}, 37},
+      {"signal layers", describe<SignalSampler>(), squared_error(), 37}};
   return all;
 }
 

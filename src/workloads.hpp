@@ -21,4 +21,8 @@ struct Workload {
 const std::vector<Workload>& workloads();
 const Workload& workload(std::string_view name);
 
+// Small networks that between them hold every built-in kind of layer and every way in which an
+// activation is run, for checking one back end against another.
+const std::vector<Workload>& layer_samplers();
+
 }  // namespace kinglet::detail
