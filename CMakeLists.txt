@@ -38,7 +38,7 @@ target_include_directories(
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB)
+target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_target_properties(
   kinglet
   PROPERTIES POSITION_INDEPENDENT_CODE ON
@@ -48,6 +48,7 @@ set_target_properties(
              CXX_VISIBILITY_PRESET default
              UNITY_BUILD OFF)
 kinglet_compile_as_kernels(kinglet)
+include(cmake/embed_kernels.cmake)
 
 if(KINGLET_INSTALL)
   include(cmake/install.cmake)

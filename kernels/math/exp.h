@@ -8,8 +8,8 @@ KINGLET_FUNCTION typename L::Vector expm1_near_zero(typename L::Vector r) {
 // x * 2^n in two steps, so that n may be up to twice as large as an exponent.
 template <class L>
 KINGLET_FUNCTION typename L::Vector times_power_of_two(typename L::Vector x, typename L::Vector n) {
-  const typename L::Vector half = L::round(n * L::splat(KINGLET_REAL(0.5)));
-  return x * L::power_of_two(half) * L::power_of_two(n - half);
+  const typename L::Vector halved = L::round(n * L::splat(KINGLET_REAL(0.5)));
+  return x * L::power_of_two(halved) * L::power_of_two(n - halved);
 }
 
 // exp overflows before this, and n is still at most one more than the largest exponent.
@@ -42,6 +42,7 @@ KINGLET_FUNCTION typename L::Vector expm1_of(typename L::Vector x) {
   const typename L::Vector fraction = expm1_near_zero<L>(minus_log_twos<L>(x, n));
   // 2^n can overflow where the result does not, so this works on halves.
   const typename L::Vector scale = L::power_of_two(n - L::splat(KINGLET_REAL(1.0)));
-  const typename L::Vector half = L::mul_add(scale, fraction, scale - L::splat(KINGLET_REAL(0.5)));
-  return L::select(n == L::zero(), L::copy_sign(fraction, x), half + half);
+  const typename L::Vector halved =
+      L::mul_add(scale, fraction, scale - L::splat(KINGLET_REAL(0.5)));
+  return L::select(n == L::zero(), L::copy_sign(fraction, x), halved + halved);
 }

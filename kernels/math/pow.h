@@ -34,8 +34,8 @@ KINGLET_FUNCTION typename L::Vector pow_of(typename L::Vector x, typename L::Vec
   power = L::select(base == zero, L::keep(y < zero, L::infinity()), power);
   power = L::select(base == L::infinity(), L::keep(y > zero, L::infinity()), power);
 
-  const typename L::Vector half = y * L::splat(KINGLET_REAL(0.5));
-  const typename L::Mask is_odd = L::abs(half - L::round(half)) == L::splat(KINGLET_REAL(0.5));
+  const typename L::Vector halved = y * L::splat(KINGLET_REAL(0.5));
+  const typename L::Mask is_odd = L::abs(halved - L::round(halved)) == L::splat(KINGLET_REAL(0.5));
   power = L::select(is_odd, L::copy_sign(power, x), power);
 
   const typename L::Mask is_complex =

@@ -1,0 +1,32 @@
+# The GPUs compile kernels/ at run time, so the library carries its text. Included, this file adds
+# the rule to the target `kinglet`; the rule then runs it as a script.
+
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  file(GLOB_RECURSE kinglet_kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*.h)
+  add_custom_command(
+    OUTPUT ${PROJECT_BINARY_DIR}/kernel_files.cpp
+    COMMAND ${CMAKE_COMMAND} -Droot=${PROJECT_SOURCE_DIR}
+            -Doutput=${PROJECT_BINARY_DIR}/kernel_files.cpp -P ${CMAKE_CURRENT_LIST_FILE}
+    DEPENDS ${kinglet_kernel_files} ${CMAKE_CURRENT_LIST_FILE}
+    COMMENT "Embedding the text of the kernels"
+    VERBATIM)
+  target_sources(kinglet PRIVATE ${PROJECT_BINARY_DIR}/kernel_files.cpp)
+  return()
+endif()
+
+file(GLOB_RECURSE paths RELATIVE ${root} ${root}/kernels/*.h)
+set(rows "")
+foreach(path IN LISTS paths)
+  file(READ ${root}/${path} text)
+  string(APPEND rows "{\"${path}\", R\"kinglet(${text})kinglet\"},\n")
+endforeach()
+
+file(WRITE ${output} "// Written by cmake/embed_kernels.cmake.
+#include \"src/gpu/kernel_files.hpp\"
+
+std::span<const kinglet::detail::KernelFile> kinglet::detail::kernel_files() {
+  static constexpr KernelFile files[] = {
+${rows}};
+  return files;
+}
+")
