@@ -26,6 +26,7 @@ target_link_libraries(
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders gpu)
 
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -41,4 +42,13 @@ endforeach()
 
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/CMakeLists.txt)
   add_subdirectory(compile_errors)
+endif()
+
+option(KINGLET_GPU_TESTS "Test CUDA and Metal under stand-ins, where those can be built" ON)
+# The tests' environment needs CMake 3.22.
+if(KINGLET_GPU_TESTS AND NOT CMAKE_CROSSCOMPILING AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.22)
+  add_subdirectory(standins)
+  if(TARGET kinglet_standins)
+    add_subdirectory(gpu)
+  endif()
 endif()

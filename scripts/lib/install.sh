@@ -57,11 +57,15 @@ install_library_dependencies() {
   fi
 }
 
+install_standin_dependencies() { apt_install clang-19:clang-19 libboost-context-dev; }
+
 install_test_dependencies() {
   install_library_dependencies
   if [[ $(uname) == Darwin ]]; then
     brew_install googletest google-benchmark eigen
   else
     apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev
+    install_standin_dependencies
+    apt_install clang-tools-19:clang-query-19
   fi
 }
