@@ -13,4 +13,7 @@
 #include "kernels/product.h"
 #include "kernels/weight_gradient.h"
 #include "kernels/transposed_weight_gradient.h"
+#include "kernels/queue.h"
+#include "kernels/queue_tiles.h"
+#include "kernels/queue_steps.h"
 // clang-format on

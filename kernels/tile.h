@@ -61,6 +61,7 @@ template <class Real>
 struct UpdateFactors {
   Real l1_penalty;
   Real l2_penalty;
+  Real max_norm;
   Real step_size;     // with Adam's first bias correction
   Real weight_decay;  // of the parameter, added to its gradient
   Real shrink;        // multiplies the parameter: decay that bypasses the moments

@@ -150,3 +150,29 @@ struct BiasGradient {
                   sums, count, split_accumulates<L>(tile, self.splits, item.z));
   }
 };
+
+// Adds the splits' own sums, in a fixed order. Item: x is a vector of parameters.
+struct SumSplits {
+  enum { per_panel = 0, finishes = 0 };
+
+  Splits splits;
+  int first_parameter;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(SumSplits self, Tile<typename L::Real> tile, Item item) {
+    const int first = item.x * L::lanes;
+    const int count = self.splits.stride - first;
+    typename L::Vector sums[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+    for (int start = 0; start < self.splits.count; start += 4) {
+      KINGLET_UNROLL
+      for (int chain = 0; chain < 4; ++chain) {
+        if (start + chain >= self.splits.count) break;
+        sums[chain] =
+            sums[chain] +
+            load_first<L>(tile.scratch + (start + chain) * self.splits.stride + first, count);
+      }
+    }
+    store_first<L>(tile.gradient + self.first_parameter + first,
+                   (sums[0] + sums[1]) + (sums[2] + sums[3]), count, tile.settings.accumulate != 0);
+  }
+};

@@ -2,14 +2,14 @@
 
 #include "src/cpu/cpu_executor.hpp"
 #include "src/cpu/parallel.hpp"
-#include "src/fail.hpp"
+#include "src/gpu/gpu_executor.hpp"
 
 namespace kinglet::detail {
 
 template <class T>
 std::unique_ptr<Executor<T>> make_executor(const Plan& plan, const std::optional<LossPlan>& loss,
                                            ExecutorOptions options) {
-  if (options.device != Device::cpu) fail("this build of Kinglet runs on Device::cpu only");
+  if (options.device != Device::cpu) return make_gpu_executor<T>(plan, loss, options.device);
   return make_cpu_executor<T>(plan, loss, resolve_threads(options.threads),
                               chosen_instruction_set());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -18,20 +19,22 @@ UpdateFactors<T> update_factors(const UpdateRule& rule, std::uint64_t number) {
     return rule.is_sgd ? 1 : 1 - std::pow(beta, static_cast<double>(number));
   };
   const double direct_decay = rule.decouples_decay ? rule.weight_decay : 0;
-  return {.l1_penalty = static_cast<T>(rule.l1_penalty),
-          .l2_penalty = static_cast<T>(rule.l2_penalty),
-          .step_size = static_cast<T>(rule.learning_rate / correction(rule.beta1)),
-          .weight_decay = static_cast<T>(rule.weight_decay - direct_decay),
-          .shrink = static_cast<T>(1 - rule.learning_rate * direct_decay),
-          .momentum = static_cast<T>(rule.momentum),
-          .beta1_complement = static_cast<T>(1 - rule.beta1),
-          .beta2 = static_cast<T>(rule.beta2),
-          .beta2_complement = static_cast<T>(1 - rule.beta2),
-          .root_correction = static_cast<T>(1 / std::sqrt(correction(rule.beta2))),
-          .epsilon = static_cast<T>(rule.epsilon),
-          .method = !rule.is_sgd    ? adam_method
-                    : rule.nesterov ? nesterov_method
-                                    : sgd_method};
+  return {
+      .l1_penalty = static_cast<T>(rule.l1_penalty),
+      .l2_penalty = static_cast<T>(rule.l2_penalty),
+      .max_norm = static_cast<T>(std::min<double>(rule.max_norm, std::numeric_limits<T>::max())),
+      .step_size = static_cast<T>(rule.learning_rate / correction(rule.beta1)),
+      .weight_decay = static_cast<T>(rule.weight_decay - direct_decay),
+      .shrink = static_cast<T>(1 - rule.learning_rate * direct_decay),
+      .momentum = static_cast<T>(rule.momentum),
+      .beta1_complement = static_cast<T>(1 - rule.beta1),
+      .beta2 = static_cast<T>(rule.beta2),
+      .beta2_complement = static_cast<T>(1 - rule.beta2),
+      .root_correction = static_cast<T>(1 / std::sqrt(correction(rule.beta2))),
+      .epsilon = static_cast<T>(rule.epsilon),
+      .method = !rule.is_sgd    ? adam_method
+                : rule.nesterov ? nesterov_method
+                                : sgd_method};
 }
 
 // Cuts the ranges that are not frozen at every multiple of `size`.

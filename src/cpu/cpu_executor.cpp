@@ -8,6 +8,7 @@
 #include "src/cpu/parallel.hpp"
 #include "src/cpu/tile_runner.hpp"
 #include "src/cpu/update.hpp"
+#include "src/request.hpp"
 #include "src/tile_settings.hpp"
 
 namespace kinglet::detail {
@@ -15,23 +16,6 @@ namespace {
 
 // About ten microseconds; less than that gains nothing from another thread.
 constexpr double least_work_per_slice = 1e6;
-
-// What one pass over a batch should produce.
-template <class T>
-struct Request {
-  Purpose purpose = Purpose::inference;
-  bool with_loss = false;
-  bool with_parameter_gradient = false;
-  T* outputs = nullptr;
-  T* input_gradient = nullptr;
-  bool accumulate_input_gradient = false;
-
-  [[nodiscard]] bool needs(Pass pass) const {
-    if (pass == Pass::loss) return with_loss;
-    if (pass == Pass::parameter_gradient) return with_parameter_gradient;
-    return pass != Pass::input_gradient || input_gradient != nullptr;
-  }
-};
 
 template <class T>
 class CpuExecutor final : public Executor<T> {
@@ -44,26 +28,22 @@ class CpuExecutor final : public Executor<T> {
         update_(threads, set) {}
 
   void forward(const T* parameters, const Batch<T>& batch, T* outputs) override {
-    run(parameters, batch, {.outputs = outputs});
+    run(parameters, batch, Request<T>::forward(outputs));
   }
 
   void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
-    run(parameters, batch,
-        {.purpose = Purpose::training,
-         .with_parameter_gradient = outputs.parameter_gradient != nullptr,
-         .input_gradient = outputs.input_gradient,
-         .accumulate_input_gradient = outputs.accumulate});
+    run(parameters, batch, Request<T>::backward(outputs));
     if (outputs.parameter_gradient != nullptr) {
       copy_gradient(outputs.parameter_gradient, outputs.accumulate);
     }
   }
 
   Score evaluate(const T* parameters, const Batch<T>& batch) override {
-    return run(parameters, batch, {.with_loss = true});
+    return run(parameters, batch, Request<T>::evaluate());
   }
 
   double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
-    const double loss = run(parameters, batch, loss_and_gradient).loss;
+    const double loss = run(parameters, batch, Request<T>::gradient()).loss;
     copy_gradient(gradient, false);
     return loss;
   }
@@ -74,7 +54,7 @@ class CpuExecutor final : public Executor<T> {
     for (Step& step : steps) {
       Batch<T> batch = data.part(made * batch_size, batch_size);
       batch.context = step.context;
-      step.loss = run(parameters, batch, loss_and_gradient).loss;
+      step.loss = run(parameters, batch, Request<T>::gradient()).loss;
       const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);
       step.loss += size.penalty;
       step.squared_norm = size.squared_norm;
@@ -86,9 +66,6 @@ class CpuExecutor final : public Executor<T> {
   }
 
  private:
-  static constexpr Request<T> loss_and_gradient{
-      .purpose = Purpose::training, .with_loss = true, .with_parameter_gradient = true};
-
   // A fixed part of the batch, with memory of its own.
   struct alignas(buffer_alignment) Slice {
     Workspace<T> workspace;
@@ -132,12 +109,12 @@ class CpuExecutor final : public Executor<T> {
   }
 
   Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
-    const TileRunner<T>& runner = runner_for(request.purpose);
-    const std::span slices = cut_slices(runner, batch.count, request.with_parameter_gradient);
+    const TileRunner<T>& runner = runner_for(request.passes.purpose);
+    const std::span slices = cut_slices(runner, batch.count, request.passes.parameter_gradient);
     const double terms = loss_divisor(batch, runner.schedule());
     parallel_for(static_cast<int>(slices.size()), [&](int index) {
       run_slice(runner, slices[static_cast<std::size_t>(index)], parameters, batch, request,
-                request.with_loss ? terms : 1);
+                request.passes.loss ? terms : 1);
     });
     Score score;
     for (const Slice& slice : slices) {
@@ -159,27 +136,23 @@ class CpuExecutor final : public Executor<T> {
           tile_settings(part, slice.first + start, divisor, GradientBuffer<T>::accumulates(index)));
       tile.gradient = slice.gradient.data();
       for (const Launch& launch : schedule.launches) {
-        if (request.needs(launch.pass)) runner.run(launch, tile, slice.workspace);
+        if (request.passes.include(launch.pass)) runner.run(launch, tile, slice.workspace);
       }
 
-      const auto store = [&](Features features, T* rows, bool accumulate) {
-        if (rows == nullptr) return;
-        rows += (slice.first + start) * static_cast<std::size_t>(features.size);
-        runner.store(tile, features, rows, accumulate);
-      };
-      store(schedule.outputs, request.outputs, false);
-      store(schedule.input_gradient, request.input_gradient, request.accumulate_input_gradient);
-      if (request.with_loss) runner.add_totals(tile, slice.totals);
-      if (request.with_parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
+      if (request.rows != nullptr) {
+        const Features features = request.result(schedule);
+        runner.store(tile, features,
+                     request.rows + (slice.first + start) * std::size_t(features.size),
+                     request.accumulates);
+      }
+      if (request.passes.loss) runner.add_totals(tile, slice.totals);
+      if (request.passes.parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
     }
   }
 
   void copy_gradient(T* to, bool accumulate) {
     update_.sum(gradients_, plan_.parameter_count);
-    const T* const sum = gradients_.front();
-    for (std::size_t i = 0; i < plan_.parameter_count; ++i) {
-      to[i] = accumulate ? to[i] + sum[i] : sum[i];
-    }
+    deliver<T>({gradients_.front(), plan_.parameter_count}, to, accumulate);
   }
 
   Plan plan_;

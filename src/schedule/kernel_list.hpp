@@ -11,12 +11,14 @@ namespace kinglet::detail {
 #include "kernels/tile.h"
 namespace kernels {
 #include "kernels/all.h"
+#include "kernels/operators.h"
 }  // namespace kernels
 
 #define KINGLET_KERNELS(X)    \
   X(Product)                  \
   X(WeightGradient)           \
   X(TransposedWeightGradient) \
+  X(SumSplits)                \
   X(BiasGradient)             \
   X(MaxPoolForward)           \
   X(MaxPoolBackward)          \

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <functional>
 #include <kinglet/detail/loss_plan.hpp>
@@ -96,6 +97,21 @@ struct Schedule {
 enum class Purpose {
   inference,  // forward, and the loss if there is one
   training,
+};
+
+// The part of a schedule that one call needs.
+struct Passes {
+  Purpose purpose = Purpose::inference;
+  bool loss = false;
+  bool parameter_gradient = false;
+  bool input_gradient = false;
+
+  [[nodiscard]] bool include(Pass pass) const {
+    if (pass == Pass::loss) return loss;
+    if (pass == Pass::parameter_gradient) return parameter_gradient;
+    return pass != Pass::input_gradient || input_gradient;
+  }
+  auto operator<=>(const Passes&) const = default;
 };
 
 Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,

@@ -20,12 +20,12 @@ int fit_int(long long count, std::string_view what) {
 
 // More samples in a tile mean fewer passes over the gradient buffer, and fewer sums over lanes. So
 // a tile may take half of a small L2 cache, or more if the parameters have left that cache anyway.
+// On a GPU only memory sets a limit.
 int choose_tile_panels(const Machine& machine, int panel_values, std::size_t parameter_count) {
-  if (machine.is_gpu) return machine.gpu_tile_panels;
-  constexpr int most_samples = 128;
-  const std::size_t cached_values = (std::size_t{256} << 10) / std::size_t(machine.real_bytes);
-  const std::size_t values = std::max(cached_values, 2 * parameter_count);
-  int panels = std::max(1, most_samples / machine.panel_width());
+  constexpr int most_cpu_samples = 128;
+  const std::size_t bytes = machine.is_gpu ? 256 << 20 : 256 << 10;
+  const std::size_t values = std::max(bytes / std::size_t(machine.real_bytes), 2 * parameter_count);
+  int panels = machine.is_gpu ? machine.gpu_tile_panels : most_cpu_samples / machine.panel_width();
   while (panels > 1 && std::size_t(panels) * std::size_t(panel_values) > values) panels /= 2;
   return panels;
 }

@@ -19,10 +19,25 @@ std::vector<int> terms_of(const Schedule& schedule, const LinearOperation& linea
 }
 
 // Few enough terms that a block's operands stay in L1, in splits of equal length.
-kernels::Splits choose_splits(const Machine& machine, int term_count) {
+kernels::Splits choose_cpu_splits(const Machine& machine, int term_count) {
   const int most_terms = 4096 / (machine.panel_width() * machine.real_bytes);
   const int count = divide_up(term_count, most_terms);
   return {count, divide_up(term_count, count), 0};
+}
+
+// Enough splits to fill a large GPU, unless they would be too short to be worth their own sums.
+kernels::Splits choose_gpu_splits(int term_count, int items, int parameter_count) {
+  constexpr int wanted_warps = 2048;
+  constexpr int least_terms = 8;
+  constexpr int most_terms = 256;  // for accuracy
+  constexpr int most_splits = 256;
+  constexpr int most_scratch = 1 << 24;
+  const int wanted = std::max(divide_up(wanted_warps, items), divide_up(term_count, most_terms));
+  const int allowed =
+      std::min({divide_up(term_count, least_terms), most_splits, most_scratch / parameter_count});
+  const int terms_each = divide_up(term_count, std::max(1, std::min(wanted, allowed)));
+  const int count = divide_up(term_count, terms_each);
+  return {count, terms_each, count > 1 ? parameter_count : 0};
 }
 
 // Compares the two kernels by the multiply-adds that they could have done in the time they take.
@@ -80,20 +95,29 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
                                  .terms = scheduler.add_table(terms)};
   const int channels = linear.output.channels;
   const int rows = channels / linear.groups;
-  const kernels::Splits splits = choose_splits(machine, term_count);
+  const int parameter_count = linear.weight_count() + (linear.has_bias ? channels : 0);
+  const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
+  const int column_blocks = divide_up(sums.fan_in, gradient_columns);
+  const kernels::Splits splits =
+      machine.is_gpu ? choose_gpu_splits(term_count, cut.count * column_blocks * linear.groups,
+                                         parameter_count)
+                     : choose_cpu_splits(machine, term_count);
 
-  if (transposing_pays(machine, rows, sums.fan_in, term_count)) {
+  if (!machine.is_gpu && transposing_pays(machine, rows, sums.fan_in, term_count)) {
     launch_transposed(scheduler, linear, sums, terms);
   } else {
-    const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
-    scheduler.launch(
-        kernels::WeightGradient{sums, cut.blocks, splits},
-        {cut.count, divide_up(sums.fan_in, gradient_columns), linear.groups * splits.count},
-        FinishId::Plain, flops_of(linear));
+    scheduler.launch(kernels::WeightGradient{sums, cut.blocks, splits},
+                     {cut.count, column_blocks, linear.groups * splits.count}, FinishId::Plain,
+                     flops_of(linear));
   }
   if (linear.has_bias) {
     scheduler.launch(kernels::BiasGradient{sums, splits, channels},
                      {divide_up(channels, gradient_columns), 1, splits.count});
+  }
+  if (splits.stride != 0) {
+    scheduler.need_scratch(splits.count * splits.stride);
+    scheduler.launch(kernels::SumSplits{splits, linear.parameters},
+                     {divide_up(parameter_count, machine.lanes), 1, 1});
   }
 }
 

@@ -1,0 +1,50 @@
+// The three launches that end a step on a GPU, after the next_tile of its last tile.
+
+template <class L>
+KINGLET_FUNCTION int current_step(GpuMemory<typename L::Real> memory) {
+  return memory.records[memory.queue->tile - 1].step;
+}
+
+template <class L>
+KINGLET_FUNCTION UpdateFactors<typename L::Real> factors_of(GpuMemory<typename L::Real> memory,
+                                                            ParameterChunk chunk) {
+  return memory.factors[current_step<L>(memory) * memory.queue->range_count + chunk.range];
+}
+
+// A warp takes a chunk.
+template <class L>
+KINGLET_FUNCTION void measure_chunks(GpuMemory<typename L::Real> memory, int warp) {
+  if (warp >= memory.queue->chunk_count) return;
+  const ParameterChunk chunk = memory.chunks[warp];
+  penalize_and_measure<L>(factors_of<L>(memory, chunk), memory.gradient + chunk.first,
+                          memory.state + chunk.first, chunk.count, memory.chunk_sums + 2 * warp);
+}
+
+template <class L>
+KINGLET_FUNCTION void sum_chunks(GpuMemory<typename L::Real> memory, int warp) {
+  if (warp > 0) return;
+  typename L::Vector sums[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+  for (int chunk = L::lane(0); chunk < memory.queue->chunk_count; chunk += L::lanes) {
+    sums[0] = sums[0] + memory.chunk_sums[2 * chunk];
+    sums[1] = sums[1] + memory.chunk_sums[2 * chunk + 1];
+  }
+  L::store_sums(memory.step_sums + 2 * current_step<L>(memory), sums, 2, false);
+}
+
+// A warp takes a chunk. All come to the same decision, whether or not they see another's flag.
+template <class L>
+KINGLET_FUNCTION void update_chunks(GpuMemory<typename L::Real> memory, int warp) {
+  using Real = typename L::Real;
+  if (warp >= memory.queue->chunk_count || memory.queue->failed != 0) return;
+  KINGLET_DEVICE const Real* const sums = memory.step_sums + 2 * current_step<L>(memory);
+  if (!L::is_finite(sums[0]) || !L::is_finite(sums[1])) {
+    memory.queue->failed = 1;
+    return;
+  }
+  const ParameterChunk chunk = memory.chunks[warp];
+  const UpdateFactors<Real> factors = factors_of<L>(memory, chunk);
+  KINGLET_DEVICE Real* const first_moments = memory.state + memory.stored_count + chunk.first;
+  update_parameters<L>(factors, clip_factor(L::sqrt(sums[0]), factors.max_norm),
+                       memory.gradient + chunk.first, memory.state + chunk.first, first_moments,
+                       first_moments + memory.parameter_count, chunk.count);
+}
