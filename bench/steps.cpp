@@ -1,7 +1,7 @@
 // Each workload's training step, as a share of the peak that is measured beside it.
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "src/plan/lowering.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

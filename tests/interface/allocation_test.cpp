@@ -56,6 +56,7 @@ TEST(Allocation, NoneInAStepAfterTheFirst) {
     Trainer trainer(model, CrossEntropy{}, {.threads = threads});
     Updater updater(model);
     trainer.step(x, labels);
+    updater.step(gradient);
     const std::size_t after_first = allocations;
     ASSERT_GT(after_first, at_start) << "the counter sees nothing";
     for (int i = 0; i < 3; ++i) {

@@ -1,7 +1,7 @@
 // Every kernel against the reference, on every instruction set, with sizes on both sides of the
 // vector, block, panel and tile widths.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "tests/support/comparison.hpp"
