@@ -17,6 +17,17 @@ struct ProductBlock {
     }
   }
 
+  KINGLET_FUNCTION void clear(KINGLET_THREAD ProductBlock& block) {
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) fill_row(block, row, L::zero());
+  }
+
+  KINGLET_FUNCTION void fill_row(KINGLET_THREAD ProductBlock& block, int row,
+                                 typename L::Vector value) {
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = value;
+  }
+
   KINGLET_FUNCTION void add_terms(KINGLET_THREAD ProductBlock& block,
                                   KINGLET_DEVICE const typename L::Real* source,
                                   KINGLET_DEVICE const int* term, KINGLET_DEVICE const int* end) {

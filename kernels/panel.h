@@ -22,6 +22,15 @@ KINGLET_FUNCTION Tile<typename L::Real> at_panel(Tile<typename L::Real> tile, in
   return tile;
 }
 
+// The panel with its features, of values and of masks alike, counted from this one. Stepping
+// through a panel so is cheaper than finding each address anew.
+template <class L>
+KINGLET_FUNCTION Tile<typename L::Real> from_feature(Tile<typename L::Real> tile, int feature) {
+  tile.values += feature * panel_width<L>();
+  tile.masks += feature * (L::vectors * L::mask_bytes);
+  return tile;
+}
+
 template <class L>
 KINGLET_FUNCTION KINGLET_DEVICE typename L::Real* feature_at(Tile<typename L::Real> tile,
                                                              int feature) {

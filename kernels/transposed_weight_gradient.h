@@ -45,11 +45,7 @@ struct TransposedWeightGradient {
     Block block;
     Block::aim(block, feature_at<L>(tile, shape.output_gradient + channel * shape.positions),
                shape.positions * width, count);
-    KINGLET_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      KINGLET_UNROLL
-      for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = L::zero();
-    }
+    Block::clear(block);
     KINGLET_DEVICE const int* const terms = tile.tables + self.sample_terms;
     Block::add_terms(block, tile.scratch, terms,
                      terms + 2 * panels_in<L>(tile) * shape.positions * width);

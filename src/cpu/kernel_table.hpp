@@ -17,7 +17,8 @@ struct KernelTable {
   std::array<std::array<Runner, finish_names.size()>, kernel_names.size()> runners{};
 
   // Fills `size` features of a panel from a panel's width of rows, and the reverse.
-  void (*transpose_in)(const T* const* rows, int size, T* features) = nullptr;
+  void (*transpose_in)(const T* rows, int size, T* features) = nullptr;
+  void (*gather_in)(const T* const* rows, int size, T* features) = nullptr;
   void (*transpose_out)(const T* features, int size, T* rows, int samples,
                         bool accumulate) = nullptr;
 

@@ -1,5 +1,6 @@
 #include <cstring>
 #include <limits>
+#include <type_traits>
 
 #include "src/cpu/kernel_table.hpp"
 #include "src/cpu/targets.hpp"
@@ -23,7 +24,9 @@ void run_items(const KernelCall& call, const Tile<typename L::Real>& tile) {
   std::memcpy(&kernel, call.arguments.data(), sizeof(kernel));
   const Item grid = call.grid;
   const int panels = Kernel::per_panel != 0 ? panels_in<L>(tile) : 1;
-  for (int index = 0; index < panels; ++index) {
+  int panels_each = 1;
+  if constexpr (requires { kernel.panels_each; }) panels_each = kernel.panels_each;
+  for (int index = 0; index < panels; index += panels_each) {
     const auto panel = at_panel<L>(tile, index);
     for (int z = 0; z < grid.z; ++z) {
       for (int y = 0; y < grid.y; ++y) {
@@ -45,13 +48,20 @@ auto runners_of()
   }
 }
 
-template <class L>
-void panel_in(const typename L::Real* const* rows, int size, typename L::Real* features) {
+// `rows` is the first of consecutive rows, or a list of them.
+template <class L, class Rows>
+void panel_in(Rows rows, int size, typename L::Real* features) {
   for (int lane = 0; lane < panel_width<L>(); lane += L::lanes) {
     // A copy, which the stores cannot alias, stays in registers.
     const typename L::Real* vector_rows[L::lanes];
     KINGLET_UNROLL
-    for (int slot = 0; slot < L::lanes; ++slot) vector_rows[slot] = rows[lane + slot];
+    for (int slot = 0; slot < L::lanes; ++slot) {
+      if constexpr (std::is_same_v<Rows, const typename L::Real*>) {
+        vector_rows[slot] = rows + ptrdiff_t{lane + slot} * size;
+      } else {
+        vector_rows[slot] = rows[lane + slot];
+      }
+    }
     transpose_in<L>(vector_rows, 0, size, features + lane);
   }
 }
@@ -90,7 +100,8 @@ KernelTable<T> make_table() {
 #define KINGLET_RUNNERS(Kernel) runners_of<L, Kernel>(),
   table.runners = {KINGLET_KERNELS(KINGLET_RUNNERS)};
 #undef KINGLET_RUNNERS
-  table.transpose_in = &panel_in<L>;
+  table.transpose_in = &panel_in<L, const T*>;
+  table.gather_in = &panel_in<L, const T* const*>;
   table.transpose_out = &panel_out<L>;
   table.add = &add_array<L>;
   table.penalize = &penalize<L>;

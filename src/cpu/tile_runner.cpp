@@ -76,13 +76,20 @@ Tile<T> TileRunner<T>::load(Workspace<T>& workspace, const T* parameters, const 
 template <class T>
 void TileRunner<T>::load_rows(const Tile<T>& tile, const Batch<T>& batch, const T* data,
                               Features features) const {
-  std::array<const T*, widest_panel> rows{};
-  std::size_t sample = 0;
+  const auto size = static_cast<std::size_t>(features.size);
+  const auto width = static_cast<std::size_t>(width_);
+  std::array<const T*, widest_panel> rows;
   for (int panel = 0; panel < panels_in(tile); ++panel) {
-    for (const T*& row : std::span(rows).first(static_cast<std::size_t>(width_))) {
-      row = data + batch.row(std::min(sample++, batch.count - 1)) * std::size_t(features.size);
+    const Batch<T> part = batch.part(static_cast<std::size_t>(panel) * width, width);
+    T* const to = address(tile, panel, features.first);
+    if (part.order == nullptr && part.count == width) {
+      kernels_->transpose_in(data + part.first * size, features.size, to);
+      continue;
     }
-    kernels_->transpose_in(rows.data(), features.size, address(tile, panel, features.first));
+    for (std::size_t lane = 0; lane < width; ++lane) {
+      rows[lane] = data + part.row(std::min(lane, part.count - 1)) * size;
+    }
+    kernels_->gather_in(rows.data(), features.size, to);
   }
 }
 

@@ -1,7 +1,6 @@
 #include "src/schedule/linear.hpp"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
 #include <utility>
 
@@ -10,14 +9,27 @@
 namespace kinglet::detail {
 namespace {
 
+// Each block of rows reads the same source again, so an item covers what a cache holds of that. A
+// GPU wants the most items.
+void choose_item_size(const Machine& machine, kernels::Product& product) {
+  constexpr double cached_bytes = 64 << 10;
+  const double panel_bytes =
+      1.0 * product.source_group_stride * machine.panel_width() * machine.real_bytes;
+  const double panels = machine.is_gpu ? 0 : cached_bytes / panel_bytes;
+  product.panels_each = std::max(1, static_cast<int>(panels));
+  product.positions_each = std::max(1, static_cast<int>(std::min(1.0, panels) * product.positions));
+}
+
 void launch_product(Scheduler& scheduler, const LinearOperation& linear, kernels::Product product,
                     int rows, FinishId finish) {
   const RowCut cut = cut_rows(rows, scheduler.machine().product_rows, short_product_rows);
   product.blocks = cut.blocks;
   product.weights = linear.parameters;
   product.weight_group_stride = linear.weight_count() / linear.groups;
-  scheduler.launch(product, {product.positions, cut.count, linear.groups}, finish,
-                   flops_of(linear));
+  choose_item_size(scheduler.machine(), product);
+  scheduler.launch(product,
+                   {cut.count, divide_up(product.positions, product.positions_each), linear.groups},
+                   finish, flops_of(linear));
 }
 
 // Every position takes all terms, as one run.
@@ -28,10 +40,12 @@ int add_forward_visits(Scheduler& scheduler, const LinearOperation& linear) {
     terms.insert(terms.end(), {weight++, column * scheduler.machine().panel_width()});
   }
   const int first_term = scheduler.add_table(terms);
-  const int run = scheduler.add_table(std::array{first_term, scheduler.next_table()});
+  const int end_term = scheduler.next_table();
   std::vector<int> visits;
   for (int position = 0; position < linear.output.plane.area(); ++position) {
-    visits.insert(visits.end(), {window_corner(linear, position), run, run + 2});
+    visits.insert(visits.end(),
+                  {window_corner(linear, position) * scheduler.machine().panel_width(), first_term,
+                   end_term, -1});
   }
   return scheduler.add_table(visits);
 }
@@ -60,7 +74,6 @@ int add_backward_visits(Scheduler& scheduler, const LinearOperation& linear) {
   }
   const int first_term = scheduler.add_table(terms);
 
-  std::map<std::vector<int>, int> known_runs;
   std::vector<int> visits;
   for (int position = 0; position < linear.input.plane.area(); ++position) {
     const Extent place = place_of(position, linear.input.plane);
@@ -73,10 +86,14 @@ int add_backward_visits(Scheduler& scheduler, const LinearOperation& linear) {
       if (runs.empty() || runs.back() != begin) runs.insert(runs.end(), {begin, begin});
       runs.back() = end;
     }
-    const auto [known, is_new] = known_runs.try_emplace(runs, scheduler.next_table());
-    if (is_new) scheduler.add_table(runs);
-    visits.insert(visits.end(), {position_of(place / window.stride, outputs), known->second,
-                                 known->second + static_cast<int>(runs.size())});
+    const int origin =
+        position_of(place / window.stride, outputs) * scheduler.machine().panel_width();
+    std::array run{origin, 0, 0, -1};
+    for (; !runs.empty(); runs.resize(runs.size() - 2)) {
+      run = {origin, runs[runs.size() - 2], runs.back(),
+             run[2] == 0 ? -1 : scheduler.add_table(run)};
+    }
+    visits.insert(visits.end(), run.begin(), run.end());
   }
   return scheduler.add_table(visits);
 }

@@ -22,7 +22,7 @@ int fit_int(long long count, std::string_view what) {
 // a tile may take half of a small L2 cache, or more if the parameters have left that cache anyway.
 // On a GPU only memory sets a limit.
 int choose_tile_panels(const Machine& machine, int panel_values, std::size_t parameter_count) {
-  constexpr int most_cpu_samples = 128;
+  constexpr int most_cpu_samples = 256;
   const std::size_t bytes = machine.is_gpu ? 256 << 20 : 256 << 10;
   const std::size_t values = std::max(bytes / std::size_t(machine.real_bytes), 2 * parameter_count);
   int panels = machine.is_gpu ? machine.gpu_tile_panels : most_cpu_samples / machine.panel_width();

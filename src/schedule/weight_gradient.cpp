@@ -42,9 +42,9 @@ kernels::Splits choose_gpu_splits(int term_count, int items, int parameter_count
 
 // Compares the two kernels by the multiply-adds that they could have done in the time they take.
 bool transposing_pays(const Machine& machine, int rows, int fan_in, int term_count) {
-  constexpr double lane_sum_cost = 6;   // for each weight
+  constexpr double lane_sum_cost = 4;   // for each weight
   constexpr double transpose_cost = 4;  // for each vector
-  constexpr int most_scratch_bytes = 24 << 10;
+  constexpr int most_scratch_bytes = 32 << 10;
   const int width = machine.panel_width();
   if (1LL * term_count * width * width * machine.real_bytes > most_scratch_bytes) return false;
   const double steps = term_count * machine.vectors;
