@@ -7,6 +7,7 @@ project(
 
 option(KINGLET_ALWAYS_OPTIMIZE "Compile the library with -O2 whatever the build type" ON)
 option(KINGLET_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
+option(KINGLET_BUILD_COMMAND "Build the kinglet command" ${PROJECT_IS_TOP_LEVEL})
 set(KINGLET_SIMD_OPTIONS "" CACHE STRING "A list of further compiler options for the kernels")
 
 include(GNUInstallDirs)
@@ -30,6 +31,7 @@ find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER kinglet_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(kinglet ${kinglet_sources})
 add_library(kinglet::kinglet ALIAS kinglet)
 target_compile_features(kinglet PUBLIC cxx_std_20)
@@ -49,6 +51,10 @@ set_target_properties(
              UNITY_BUILD OFF)
 kinglet_compile_as_kernels(kinglet)
 include(cmake/embed_kernels.cmake)
+
+if(KINGLET_BUILD_COMMAND)
+  add_subdirectory(src/cli)
+endif()
 
 if(KINGLET_INSTALL)
   include(cmake/install.cmake)

@@ -29,6 +29,10 @@ function(kinglet_compile_as_kernels target)
   if(KINGLET_TARGETS_AARCH64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(APPEND simd_options -march=armv8-a+crypto)
   endif()
+  # GCC's induction variables crowd a register block's addresses out; short layers gain 5% without.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND simd_options -fno-ivopts)
+  endif()
   set_property(SOURCE ${simd_sources} APPEND PROPERTY COMPILE_OPTIONS ${simd_options})
 endfunction()
 

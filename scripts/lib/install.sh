@@ -51,9 +51,10 @@ brew_install() {
 
 install_library_dependencies() {
   if [[ $(uname) == Darwin ]]; then
-    brew_install cmake:cmake ninja:ninja highway tbb fmt
+    brew_install cmake:cmake ninja:ninja highway tbb fmt cli11
   else
-    apt_install g++:c++ cmake:cmake ninja-build:ninja libhwy-dev libtbb-dev libfmt-dev zlib1g-dev
+    apt_install g++:c++ cmake:cmake ninja-build:ninja libhwy-dev libtbb-dev libfmt-dev zlib1g-dev \
+      libcli11-dev
   fi
 }
 
