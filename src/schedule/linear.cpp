@@ -37,15 +37,14 @@ int add_forward_visits(Scheduler& scheduler, const LinearOperation& linear) {
   std::vector<int> terms;
   int weight = 0;
   for (const int column : weight_columns(linear)) {
-    terms.insert(terms.end(), {weight++, column * scheduler.machine().panel_width()});
+    append(terms, {weight++, column * scheduler.machine().panel_width()});
   }
   const int first_term = scheduler.add_table(terms);
   const int end_term = scheduler.next_table();
   std::vector<int> visits;
   for (int position = 0; position < linear.output.plane.area(); ++position) {
-    visits.insert(visits.end(),
-                  {window_corner(linear, position) * scheduler.machine().panel_width(), first_term,
-                   end_term, -1});
+    append(visits, {window_corner(linear, position) * scheduler.machine().panel_width(), first_term,
+                    end_term, -1});
   }
   return scheduler.add_table(visits);
 }
@@ -67,9 +66,8 @@ int add_backward_visits(Scheduler& scheduler, const LinearOperation& linear) {
   for (const int tap : taps) {
     const int shift = position_of(reach_of(tap) / window.stride, outputs);
     for (int channel = 0; channel < channels; ++channel) {
-      terms.insert(terms.end(),
-                   {channel * linear.fan_in() + tap,
-                    (channel * outputs.area() - shift) * scheduler.machine().panel_width()});
+      append(terms, {channel * linear.fan_in() + tap,
+                     (channel * outputs.area() - shift) * scheduler.machine().panel_width()});
     }
   }
   const int first_term = scheduler.add_table(terms);
@@ -83,7 +81,7 @@ int add_backward_visits(Scheduler& scheduler, const LinearOperation& linear) {
       const int begin = std::exchange(end, end + 2 * channels);
       if (place % window.stride != reach_of(tap) % window.stride) continue;
       if (!is_inside(place / window.stride - reach_of(tap) / window.stride, outputs)) continue;
-      if (runs.empty() || runs.back() != begin) runs.insert(runs.end(), {begin, begin});
+      if (runs.empty() || runs.back() != begin) append(runs, {begin, begin});
       runs.back() = end;
     }
     const int origin =

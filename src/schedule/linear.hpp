@@ -1,10 +1,15 @@
 #pragma once
 
+#include <initializer_list>
 #include <vector>
 
 #include "src/schedule/scheduler.hpp"
 
 namespace kinglet::detail {
+
+inline void append(std::vector<int>& table, std::initializer_list<int> entries) {
+  for (const int entry : entries) table.push_back(entry);
+}
 
 // Rows cut into blocks, and the count of those.
 struct RowCut {

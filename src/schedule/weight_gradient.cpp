@@ -11,8 +11,7 @@ std::vector<int> terms_of(const Schedule& schedule, const LinearOperation& linea
   for (int panel = 0; panel < schedule.tile_panels; ++panel) {
     const int start = panel * schedule.panel_values;
     for (int position = 0; position < linear.output.plane.area(); ++position) {
-      terms.insert(terms.end(),
-                   {start + position * width, start + window_corner(linear, position) * width});
+      append(terms, {start + position * width, start + window_corner(linear, position) * width});
     }
   }
   return terms;
@@ -64,7 +63,7 @@ void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
   int scratch = 0;
   for (std::size_t term = 0; term < terms.size(); term += 2) {
     for (int sample = 0; sample < width; ++sample, scratch += width) {
-      sample_terms.insert(sample_terms.end(), {terms[term] + sample, scratch});
+      append(sample_terms, {terms[term] + sample, scratch});
     }
   }
   scheduler.need_scratch(scratch);
