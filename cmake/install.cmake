@@ -23,6 +23,9 @@ set(pc_dependencies
     "-L$<TARGET_LINKER_FILE_DIR:TBB::tbb> -ltbb"
     "-L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt"
     "-lz -pthread")
+if(CMAKE_DL_LIBS)
+  list(APPEND pc_dependencies -l${CMAKE_DL_LIBS})
+endif()
 list(JOIN pc_dependencies " " pc_dependencies)
 if(kinglet_library_type STREQUAL "STATIC_LIBRARY")
   set(pc_libs ${pc_dependencies})

@@ -2,7 +2,7 @@
 
 #include <metal_stdlib>
 
-#pragma clang fp contract(off)
+#pragma METAL fp contract(off)
 
 #define KINGLET_FUNCTION static inline __attribute__((always_inline))
 #define KINGLET_DEVICE device

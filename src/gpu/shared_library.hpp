@@ -16,6 +16,8 @@ class SharedLibrary {
     return reinterpret_cast<Function*>(symbol(name));
   }
 
+  [[nodiscard]] const std::string& file() const { return file_; }
+
  private:
   [[nodiscard]] void* symbol(const char* name) const;
 

@@ -81,5 +81,5 @@ TEST(CudaDeclarations, MatchTheHeaders) {
 }  // namespace
 }  // namespace kinglet::detail::cuda
 #else
-TEST(CudaDeclarations, MatchTheHeaders) { GTEST_SKIP() << "Missing: cuda.h and nvrtc.h"; }
+TEST(CudaDeclarations, MatchTheHeaders) { KINGLET_SKIP_WITHOUT("cuda.h and nvrtc.h"); }
 #endif

@@ -128,7 +128,7 @@ TEST(CudaDriver, NamesEachCallThatFails) {
     const auto has = [&](const char* part) { return call.find(part) != std::string::npos; };
     // These run only while reporting an error or cleaning up, or would leave the context current.
     if (has("Error") || has("Destroy") || has("Release") || has("Free") || has("Unload") ||
-        has("Pop") || call == "nvrtcVersion") {
+        has("Pop")) {
       continue;
     }
     const std::size_t objects = standins->live_objects;
@@ -146,7 +146,8 @@ TEST(CudaDriver, LeavesNoContextCurrent) {
   const FreshStandins standins;
   const auto driver = open_driver(Device::cuda);
   const auto buffer = driver->allocate(4);
-  void* current = &current;
+  int unset = 0;
+  void* current = &unset;
   const detail::SharedLibrary library("no stand-in", {"libcuda.so.1"});
   ASSERT_EQ(library.function<int(void**)>("cuCtxGetCurrent")(&current), 0);
   EXPECT_EQ(current, nullptr);

@@ -1,5 +1,7 @@
 #include "src/gpu/cuda/nvrtc.hpp"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -40,12 +42,28 @@ SharedLibrary load_nvrtc(int version_limit) {
 
 }  // namespace
 
-Nvrtc::Nvrtc(int version_limit) : api_{load_nvrtc(version_limit)} {}
-
 template <class Callee, class... Arguments>
 void Nvrtc::call(const Callee& function, Arguments... arguments) const {
   const Status status = function.call(arguments...);
   if (status != 0) fail("CUDA: {} failed with {}", function.symbol, api_.error_text(status));
+}
+
+Nvrtc::Nvrtc(int version_limit) : api_{load_nvrtc(version_limit)} {
+  // NVRTC loads its companion by bare name, which fails off the loader's path unless it is loaded
+  // already. If it is missing here too, the compiler's log says so.
+  const std::string& file = api_.library.file();
+  const std::size_t slash = file.rfind('/');
+  if (slash == std::string::npos) return;
+  const std::string companion =
+      fmt::format("{}/libnvrtc-builtins.so.{}", file.substr(0, slash), version());
+  dlopen(companion.c_str(), RTLD_LAZY | RTLD_LOCAL);
+}
+
+std::string Nvrtc::version() const {
+  int major = 0;
+  int minor = 0;
+  call(api_.version, &major, &minor);
+  return fmt::format("{}.{}", major, minor);
 }
 
 int Nvrtc::target_for(int architecture) const {
@@ -55,12 +73,8 @@ int Nvrtc::target_for(int architecture) const {
   call(api_.architectures, known.data());
   std::erase_if(known, [&](int candidate) { return candidate > architecture; });
   if (!known.empty()) return *std::max_element(known.begin(), known.end());
-
-  int major = 0;
-  int minor = 0;
-  call(api_.version, &major, &minor);
-  fail("CUDA: this GPU (sm_{}) is too old for NVRTC {}.{}; set KINGLET_NVRTC to an older one",
-       architecture, major, minor);
+  fail("CUDA: this GPU (sm_{}) is too old for NVRTC {}; set KINGLET_NVRTC to an older one",
+       architecture, version());
 }
 
 Compilation Nvrtc::compile(const std::string& source, int architecture,

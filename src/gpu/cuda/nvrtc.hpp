@@ -41,6 +41,7 @@ class Nvrtc {
 
   template <class Callee, class... Arguments>
   void call(const Callee& function, Arguments... arguments) const;
+  [[nodiscard]] std::string version() const;
 
   Api api_;
 };

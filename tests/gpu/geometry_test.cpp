@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include "src/executor.hpp"
+#include "src/plan/make_plan.hpp"
+#include "src/synthetic.hpp"
+#include "src/workloads.hpp"
+#include "tests/gpu/standin_control.hpp"
+
+namespace kinglet::test {
+namespace {
+
+// Metal gets the same launches of the same kernels.
+TEST(LaunchGeometry, LenetsHeavyLaunchesFillTheGpuAndTouchNeighbouringAddresses) {
+  const FreshStandins standins;
+  standins->settings.profile = true;
+  const detail::Workload& lenet = detail::workload("lenet");
+  const detail::Plan plan = detail::make_plan(lenet.network);
+  const detail::SyntheticProblem<float> problem(plan, lenet.loss, 128);
+  std::vector<float> gradient(plan.parameter_count);
+  detail::make_executor<float>(plan, lenet.loss, {.device = Device::cuda})
+      ->gradient(problem.parameters.data(), problem.batch(), gradient.data());
+
+  std::uint64_t total = 0;
+  for (const LaunchProfile& launch : standins->profile) total += launch.multiply_adds;
+  // Forward, weight gradient and, after the first layer, input gradient, for each sample.
+  constexpr std::uint64_t first_layer = 6 * 24 * 24 * 25;
+  constexpr std::uint64_t other_layers = 16 * 8 * 8 * 150 + 256 * 120 + 120 * 84 + 84 * 10;
+  constexpr std::uint64_t needed = 128 * (2 * first_layer + 3 * other_layers);
+  ASSERT_GE(total, needed);
+
+  // The share is of the work that is needed, since a block's spare rows would only dilute it.
+  std::uint64_t checked = 0;
+  for (const LaunchProfile& launch : standins->profile) {
+    if (launch.multiply_adds <= needed / 20) continue;
+    checked += launch.multiply_adds;
+    EXPECT_GE(launch.working_warps, 256U) << launch.entry;
+    EXPECT_GT(launch.accesses, 0U) << launch.entry;
+    EXPECT_EQ(launch.scattered_accesses, 0U) << launch.entry;
+  }
+  EXPECT_GT(checked, total / 2);
+}
+
+}  // namespace
+}  // namespace kinglet::test
