@@ -86,3 +86,31 @@ struct MaxPoolBackward {
     }
   }
 };
+
+// Average pooling, in either direction: a sum of sources, each times its share. An entry is a
+// source position and the constant that holds the share. Item: x is a position, y a channel.
+struct SumShares {
+  enum { per_panel = 1, finishes = 1 };
+
+  Output output;
+  int positions;
+  int source;
+  int source_positions;
+  int lists;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(SumShares self, Tile<typename L::Real> tile, Item item) {
+    const int source = self.source + item.y * self.source_positions;
+    const int begin = tile.tables[self.lists + item.x];
+    const int end = tile.tables[self.lists + item.x + 1];
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      RunningSum<L> sum = empty_sum<L>();
+      for (int entry = begin; entry < end; entry += 2) {
+        add_to_sum<L>(&sum, load_feature<L>(tile, source + tile.tables[entry], vector) *
+                                L::splat(tile.constants[tile.tables[entry + 1]]));
+      }
+      finish<L, Finish>(tile, self.output, item.y * self.positions + item.x, vector,
+                        total_of<L>(&sum));
+    }
+  }
+};

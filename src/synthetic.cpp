@@ -23,7 +23,9 @@ SyntheticProblem<T>::SyntheticProblem(const Plan& plan, const LossPlan& loss,
   std::uint64_t round = 0;
   const auto next_stream = [&] { return RandomStream(seed, RandomUse::initial_weights, ++round); };
   for (const PlannedLayer& layer : plan.layers) {
-    for (const ParameterTensor& tensor : layer.tensors) {
+    std::vector<ParameterTensor> tensors = layer.tensors;
+    tensors.insert(tensors.end(), layer.fixed.begin(), layer.fixed.end());
+    for (const ParameterTensor& tensor : tensors) {
       // Wider than a new model's, so that signals do not fade and no tensor is all one value.
       const double middle = (tensor.low + tensor.high) / 2;
       const double reach = tensor.low < tensor.high ? tensor.high - tensor.low : 0.5;

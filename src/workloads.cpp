@@ -24,10 +24,13 @@ struct Swish {
 };
 
 using ImageSampler =
-    Chain<Input<2, 7, 6>, Conv<4, 3, Relu, Pad<1>, Groups<2>>, MaxPool<2, CeilMode>,
-          Conv<3, 2, Swish, NoBias>, Flatten, Dense<5, Tanh>, Dense<3>>;
-using SignalSampler = Chain<Input<2, 13>, Conv<3, 3, Sigmoid, Stride<2>, Dilation<2>>, Apply<Swish>,
-                            Flatten, Dense<2>>;
+    Chain<Input<7, 6, 2>, Permute<2, 0, 1>, Normalize, Conv<4, 3, Relu, Pad<1>, Groups<2>>,
+          MaxPool<2, CeilMode>, Residual<Conv<4, 1, Swish, NoBias>>, Apply<Relu6>,
+          AvgPool<2, Stride<1>, Pad<1>, ExcludePad>, Flatten, Dense<9, Tanh>, Dropout<0.25>,
+          Dense<3>, LogSoftmax>;
+using SignalSampler =
+    Chain<Input<26>, Reshape<2, 13>, Conv<3, 3, LeakyRelu<0.2>, Stride<2>, Dilation<2>>, LayerNorm,
+          Apply<Sigmoid>, Apply<Gelu>, Softmax, GlobalAvgPool, Dense<2>>;
 
 ElementwiseLossPlan squared_error() {
   return {trace_loss(

@@ -23,6 +23,10 @@ struct Chain {
 namespace detail {
 template <class... Entries>
 ChainShapes<Entries...> shapes_of(const Chain<Entries...>* network);
+
+template <class Net>
+inline constexpr bool ends_in_softmax =
+    decltype(detail::shapes_of(static_cast<const Net*>(nullptr)))::end.gives_probabilities;
 }  // namespace detail
 
 /// A Chain, or a type derived from one.

@@ -69,6 +69,8 @@ template <Network Net, detail::LossFunction Loss, detail::BuiltInOptimizer Optim
 class Trainer {
   static_assert(!detail::takes_labels<Loss> || detail::ends_in_logits<Net>(),
                 "CrossEntropy needs one logit for each class; end the Chain with Flatten or Dense");
+  static_assert(!detail::takes_labels<Loss> || !detail::ends_in_softmax<Net>,
+                "CrossEntropy takes logits and applies Softmax itself; leave Softmax out");
 
   using Inputs = detail::Values<T>;
   using Targets = std::conditional_t<detail::takes_labels<Loss>, detail::Labels, detail::Values<T>>;

@@ -39,6 +39,63 @@ struct MaxPoolOperation {
   Extent pad_before;
 };
 
+// The mean of each window. Taps in the padding add nothing, but may count.
+struct AvgPoolOperation {
+  Image input;
+  Image output;
+  Window window;
+  Extent pad_before = {0, 0};
+  Extent pad_after = {0, 0};
+  bool counts_padding = true;
+};
+
+// Axis i of the output is axis axes[i] of the input.
+struct PermuteOperation {
+  Shape input;
+  Shape axes;
+};
+
+struct DropoutOperation {
+  double probability = 0;
+  int stream = 0;  // differs between the Dropouts of a network
+};
+
+// Over the classes of [class][position].
+struct SoftmaxOperation {
+  int classes = 1;
+  int positions = 1;
+  bool takes_log = false;
+};
+
+struct LayerNormOperation {
+  int size = 0;
+  double epsilon = 0;
+  int parameters = 0;  // where the weights start; the biases follow them
+};
+
+// (x - mean) * scale + shift, for each channel of [channel][position].
+struct NormalizeOperation {
+  int channels = 1;
+  int positions = 1;
+  int fixed = 0;  // where its values start, counted from the first parameter
+
+  [[nodiscard]] int means() const { return fixed; }
+  [[nodiscard]] int scales() const { return fixed + channels; }
+  [[nodiscard]] int shifts() const { return fixed + 2 * channels; }
+};
+
+// The two ends of a Residual, which nest as brackets do. A join adds what its fork was given.
+struct ForkOperation {};
+struct JoinOperation {};
+
+struct CustomOperation {
+  CustomSpec spec;
+  Shape input;
+  Shape output;
+  int parameters = 0;
+  int parameter_count = 0;
+};
+
 // A function of one input, applied to each of `size` values.
 struct ActivationOperation {
   int size = 0;
@@ -47,13 +104,16 @@ struct ActivationOperation {
 
 // Reads what the operation before it wrote.
 struct Operation {
-  std::variant<LinearOperation, PadOperation, MaxPoolOperation, ActivationOperation> kind;
-  int layer = 0;  // counted from 1
+  std::variant<LinearOperation, PadOperation, MaxPoolOperation, AvgPoolOperation, PermuteOperation,
+               DropoutOperation, SoftmaxOperation, LayerNormOperation, NormalizeOperation,
+               ForkOperation, JoinOperation, CustomOperation, ActivationOperation>
+      kind;
+  int layer = 0;  // its place in Plan::layers, counted from 1
 };
 
 // A run of the parameters, which start uniform in [low, high).
 struct ParameterTensor {
-  std::string name;  // "weight" or "bias"
+  std::string name;  // such as "weight" or "bias"
   Shape shape;
   std::size_t offset = 0;
   double low = 0;
@@ -66,6 +126,9 @@ struct PlannedLayer {
   Shape input;
   Shape output;
   std::vector<ParameterTensor> tensors;
+  std::vector<ParameterTensor> fixed = {};  // stored after all parameters, and not trained
+  int depth = 0;                            // how many Residuals it stands in
+  int inner_count = 0;  // of a Residual: how many of the layers that follow stand in it
 };
 
 // A network as plain values: all that executors know of it. Every size is per sample.
@@ -78,7 +141,7 @@ struct Plan {
   // What the operations were made from. Executors have no need of it.
   Shape input_shape = {};
   Shape output_shape = {};
-  std::vector<PlannedLayer> layers = {};
+  std::vector<PlannedLayer> layers = {};  // each Residual comes before the layers in it
 
   // Values that a model stores after its parameters, and that training leaves alone.
   std::size_t fixed_count = 0;

@@ -1,20 +1,14 @@
 #include "src/schedule/activation.hpp"
 
+#include <array>
 #include <kinglet/activations.hpp>
-#include <kinglet/detail/trace.hpp>
 
+#include "src/plan/known_activations.hpp"
 #include "src/schedule/scheduler.hpp"
 #include "src/trace/differentiate.hpp"
 
 namespace kinglet::detail {
 namespace {
-
-// Activations are known by what they compute, so a user's own copy of one is as fast.
-template <Activation Known>
-bool computes(const Expression& function) {
-  static const Expression known = trace_activation(Known{});
-  return function == known;
-}
 
 // A gate that finds the derivative from the output, or else the one that reads it from memory.
 FinishId gate_for(const Expression& function) {
@@ -34,6 +28,28 @@ void lower_copy(Scheduler& scheduler) {
   });
 }
 
+void lower_relu6(Scheduler& scheduler) {
+  Value& value = scheduler.current();
+  value.gate = FinishId::RectifyGate;
+  value.gate_extra = scheduler.take_masks(value.size);
+  scheduler.launch(kernels::CappedRectify{value.first, value.size, value.gate_extra,
+                                          scheduler.add_constants(std::array{6.0})},
+                   elementwise_grid(value.size));
+}
+
+// Its gate is a kernel of its own, since each Finish is another copy of every kernel.
+void lower_leaky_relu(Scheduler& scheduler, double slope) {
+  const Value value = scheduler.current();
+  const int bits = scheduler.take_masks(value.size);
+  const int slopes = scheduler.add_constants(std::array{slope, 1.0});
+  const Item grid = elementwise_grid(value.size);
+  scheduler.launch(kernels::LeakyRectify{value.first, value.size, bits, slopes}, grid);
+  scheduler.on_backward([=, &scheduler] {
+    scheduler.launch(kernels::ScaleByBits{value.output(), value.first, value.size, bits, slopes, 0},
+                     grid);
+  });
+}
+
 }  // namespace
 
 bool is_relu(const Expression& function) { return computes<Relu>(function); }
@@ -49,6 +65,10 @@ void lower(Scheduler& scheduler, const ActivationOperation& operation) {
     scheduler.finish_current(FinishId::Rectify, value.gate_extra);
     return;
   }
+  if (computes<Relu6>(operation.function)) return lower_relu6(scheduler);
+  if (const auto slope = leaky_slope(operation.function))
+    return lower_leaky_relu(scheduler, *slope);
+
   FunctionCall call{operation.function, {value.first}, {value.first}, value.size};
   if (scheduler.training()) {
     value.gate = gate_for(operation.function);

@@ -14,18 +14,32 @@ namespace kernels {
 #include "kernels/operators.h"
 }  // namespace kernels
 
-#define KINGLET_KERNELS(X)    \
-  X(Product)                  \
-  X(WeightGradient)           \
-  X(TransposedWeightGradient) \
-  X(SumSplits)                \
-  X(BiasGradient)             \
-  X(MaxPoolForward)           \
-  X(MaxPoolBackward)          \
-  X(Copy)                     \
-  X(Gather)                   \
-  X(CrossEntropyTerms)        \
-  X(SumLoss)                  \
+#define KINGLET_KERNELS(X)      \
+  X(Product)                    \
+  X(WeightGradient)             \
+  X(TransposedWeightGradient)   \
+  X(SumSplits)                  \
+  X(BiasGradient)               \
+  X(MaxPoolForward)             \
+  X(MaxPoolBackward)            \
+  X(SumShares)                  \
+  X(AddFeatures)                \
+  X(ScaleChannels)              \
+  X(LeakyRectify)               \
+  X(CappedRectify)              \
+  X(ScaleByBits)                \
+  X(DrawDropout)                \
+  X(SoftmaxForward)             \
+  X(SoftmaxBackward)            \
+  X(LayerNormMoments)           \
+  X(LayerNormForward)           \
+  X(LayerNormParameterGradient) \
+  X(LayerNormMeans)             \
+  X(LayerNormBackward)          \
+  X(Copy)                       \
+  X(Gather)                     \
+  X(CrossEntropyTerms)          \
+  X(SumLoss)                    \
   X(ScaleGradient)
 
 #define KINGLET_FINISHES(X) \

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "src/schedule/positions.hpp"
 #include "src/schedule/scheduler.hpp"
 
@@ -7,7 +9,8 @@ namespace {
 using Lists = std::vector<std::vector<int>>;
 
 // For each output position, the input positions in its window.
-Lists windows_of(const MaxPoolOperation& pool) {
+template <class Pool>
+Lists windows_of(const Pool& pool) {
   const Window& window = pool.window;
   Lists windows(static_cast<std::size_t>(pool.output.plane.area()));
   int position = 0;
@@ -43,6 +46,22 @@ int add_lists(Scheduler& scheduler, const Lists& lists) {
   return scheduler.add_table(starts);
 }
 
+// The taps of a window that lie in the input or its padding; CeilMode lets some lie beyond both.
+int padded_taps(const AvgPoolOperation& pool, int position) {
+  const Extent corner = place_of(position, pool.output.plane) * pool.window.stride;
+  const Extent room = pool.pad_before + pool.input.plane + pool.pad_after - corner;
+  return std::min(room.height, pool.window.kernel.height) *
+         std::min(room.width, pool.window.kernel.width);
+}
+
+void launch_shares(Scheduler& scheduler, Value from, Image source, Output output,
+                   const Lists& lists, FinishId finish) {
+  const int positions = static_cast<int>(lists.size());
+  scheduler.launch(kernels::SumShares{output, positions, from.first, source.plane.area(),
+                                      add_lists(scheduler, lists)},
+                   {positions, source.channels, 1}, finish);
+}
+
 }  // namespace
 
 void lower(Scheduler& scheduler, const MaxPoolOperation& operation) {
@@ -67,6 +86,29 @@ void lower(Scheduler& scheduler, const MaxPoolOperation& operation) {
                                               {input_positions, output.first, output_positions,
                                                readers, winners, links}},
                      {input_positions, channels, 1}, input.gate);
+  });
+}
+
+void lower(Scheduler& scheduler, const AvgPoolOperation& operation) {
+  const Value input = scheduler.current();
+  const Value output = scheduler.advance(operation.output.size());
+  Lists forward;
+  Lists backward(static_cast<std::size_t>(operation.input.plane.area()));
+  for (const std::vector<int>& window : windows_of(operation)) {
+    const int position = static_cast<int>(forward.size());
+    const int taps = operation.counts_padding ? padded_taps(operation, position)
+                                              : static_cast<int>(window.size());
+    const int share = scheduler.add_constants(std::array{1.0 / taps});
+    std::vector<int>& entries = forward.emplace_back();
+    for (const int source : window) {
+      entries.insert(entries.end(), {source, share});
+      std::vector<int>& readers = backward[static_cast<std::size_t>(source)];
+      readers.insert(readers.end(), {position, share});
+    }
+  }
+  launch_shares(scheduler, input, operation.input, output.output(), forward, FinishId::Plain);
+  scheduler.on_backward([=, &scheduler] {
+    launch_shares(scheduler, output, operation.output, input.gated_output(), backward, input.gate);
   });
 }
 

@@ -27,6 +27,12 @@ struct Value {
   [[nodiscard]] Output gated_output() const { return {first, gate_extra}; }
 };
 
+// A Residual whose layers are being scheduled: the features of its input and of its result.
+struct Skip {
+  int source = 0;
+  int sum = 0;
+};
+
 // Builds a Schedule. Each operation takes memory and launches its forward pass, and leaves a
 // function that launches its backward pass; those run last to first, once the layout is fixed.
 class Scheduler {
@@ -41,6 +47,8 @@ class Scheduler {
   [[nodiscard]] Value& current() { return current_; }
   // Takes memory for the next operation's result, which becomes current().
   Value advance(int size);
+  // Innermost last.
+  [[nodiscard]] std::vector<Skip>& open_skips() { return open_skips_; }
 
   int take_features(int count);
   int take_masks(long long count);
@@ -86,6 +94,7 @@ class Scheduler {
   Purpose purpose_;
   Schedule schedule_;
   Value current_;
+  std::vector<Skip> open_skips_;
   std::vector<Backward> backward_;
   int features_ = 0;
   int masks_ = 0;
@@ -95,10 +104,19 @@ class Scheduler {
   bool last_can_finish_ = false;
 };
 
-// One for each kind of operation and of loss, each in the file of its name.
+// One for each kind of operation and of loss.
 void lower(Scheduler& scheduler, const LinearOperation& operation);
 void lower(Scheduler& scheduler, const PadOperation& operation);
 void lower(Scheduler& scheduler, const MaxPoolOperation& operation);
+void lower(Scheduler& scheduler, const AvgPoolOperation& operation);
+void lower(Scheduler& scheduler, const PermuteOperation& operation);
+void lower(Scheduler& scheduler, const DropoutOperation& operation);
+void lower(Scheduler& scheduler, const SoftmaxOperation& operation);
+void lower(Scheduler& scheduler, const LayerNormOperation& operation);
+void lower(Scheduler& scheduler, const NormalizeOperation& operation);
+void lower(Scheduler& scheduler, const ForkOperation& operation);
+void lower(Scheduler& scheduler, const JoinOperation& operation);
+void lower(Scheduler& scheduler, const CustomOperation& operation);
 void lower(Scheduler& scheduler, const ActivationOperation& operation);
 void lower_loss(Scheduler& scheduler, const std::optional<LossPlan>& loss);
 

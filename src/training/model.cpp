@@ -44,6 +44,15 @@ AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed) {
             static_cast<T>(tensor.low + (tensor.high - tensor.low) * random.fraction(i));
       }
     }
+    for (const ParameterTensor& tensor : layer.fixed) {
+      std::fill_n(&parameters[tensor.offset], tensor.shape.size(), static_cast<T>(tensor.low));
+    }
+  }
+  for (const Operation& operation : plan.operations) {
+    if (const auto* custom = std::get_if<CustomOperation>(&operation.kind)) {
+      custom->spec.functions<T>().initialize(
+          custom->input, {parameters.data() + custom->parameters, custom->parameter_count});
+    }
   }
   return parameters;
 }

@@ -35,7 +35,8 @@ void expect_finite_differences(const detail::NetworkDescription& network,
   };
   const ReferenceResult& expected = comparison.expected();
   EXPECT_GT(largest_magnitude(expected.input_gradient), 1e-3);
-  EXPECT_TRUE(all_near(expected.parameter_gradient, slopes_by(parameters), 1e-7));
+  EXPECT_TRUE(all_near(expected.parameter_gradient,
+                       to_values(slopes_by(parameters), comparison.plan().parameter_count), 1e-7));
   EXPECT_TRUE(all_near(expected.input_gradient, slopes_by(inputs), 1e-7));
 }
 
@@ -55,6 +56,15 @@ TEST(Reference, ConvAndPoolWithEveryOption) {
       {{2, 5, 6}, {conv(4, sliding, relu(), 2), max_pool(pool, true), flatten(), dense(2)}},
       squared_error());
   expect_finite_differences({{2, 7}, {conv(3, {.kernel = 2}), apply(swish())}}, squared_error());
+}
+
+TEST(Reference, EveryKindOfLayer) {
+  for (const detail::LayerDescription& layer : every_kind_of_layer()) {
+    expect_finite_differences({{4, 3}, {layer}}, squared_error());
+  }
+  const auto inner = residual({dense(3, hyperbolic())});
+  expect_finite_differences({{4}, {residual({dense(3), inner, dense(4, swish())}), dense(2)}},
+                            squared_error());
 }
 
 TEST(Reference, ComparisonsRejectNanAndWrongSizes) {

@@ -4,6 +4,11 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <set>
+
+#include "src/plan/make_plan.hpp"
+#include "src/schedule/schedule.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/networks.hpp"
 
@@ -103,21 +108,116 @@ TEST_F(Sweep, PoolWindows) {
   }
 }
 
-// The gate of an activation runs inside whichever kernel comes after it.
-TEST_F(Sweep, EachActivationBeforeEachKernel) {
-  const std::vector<detail::LayerDescription> followers{conv(7, {.kernel = 2}),
-                                                        conv(2, {.kernel = 2, .pad_before = 1}),
-                                                        max_pool({.kernel = 2}),
-                                                        apply(relu()),
-                                                        apply(hyperbolic()),
-                                                        apply(swish()),
-                                                        flatten()};
-  for (const MaybeActivation& activation : every_activation_path()) {
-    for (const detail::LayerDescription& follower : followers) {
-      check({{2, 9}, {conv(7, {.kernel = 3}, activation), follower}}, 21);
-      check({{2, 9}, {apply(activation), follower}}, 21);
+TEST_F(Sweep, AvgPoolWindows) {
+  for (const int kernel : {1, 2, 3, 4}) {
+    for (const int stride : {1, 2, 3, 5}) {
+      for (const bool ceil_mode : {false, true}) {
+        for (const bool counts_padding : {false, true}) {
+          const Sliding line{kernel, stride, 1, kernel / 2, kernel / 2};
+          const Sliding plane{{kernel, 3}, {2, stride}, 1, {(kernel - 1) / 2, 1}, {kernel / 2, 0}};
+          check({{3, 11}, {avg_pool(line, ceil_mode, counts_padding)}}, 9);
+          check({{2, 7, 8}, {avg_pool(plane, ceil_mode, counts_padding)}}, 9);
+        }
+      }
     }
   }
+}
+
+// On both sides of an item's run of features, and of a run of a sum.
+TEST_F(Sweep, ShapesOfSoftmaxNormsAndGlobalPool) {
+  for (const Shape shape : {Shape{1},
+                            {5},
+                            {16},
+                            {17},
+                            {64},
+                            {131},
+                            {3, 1},
+                            {1, 17},
+                            {5, 3, 11},
+                            {2, 65},
+                            {2, 3, 2, 2}}) {
+    check({shape, {{Softmax::spec}}}, 11);
+    check({shape, {{LogSoftmax::spec}}}, 11);
+    check({shape, {{Normalize::spec}}}, 11);
+    check({shape, {{LayerNormWithEpsilon<0.1>::spec}}}, 11);
+    if (shape.rank > 1) check({shape, {{GlobalAvgPool::spec}}}, 11);
+  }
+}
+
+TEST_F(Sweep, Permutations) {
+  Shape axes{0, 1, 2, 3};
+  do {
+    check({{2, 3, 4, 5}, {{detail::PermuteSpec{axes}}}}, 3);
+  } while (std::next_permutation(axes.dimensions, axes.dimensions + axes.rank));
+}
+
+TEST_F(Sweep, Residuals) {
+  for (const MaybeActivation& activation : every_activation_path()) {
+    const auto block = residual({dense(3, activation), dense(5, activation)});
+    check({{5}, {block, block, apply(activation)}}, 21);
+    check({{5}, {dense(5, activation), residual({block, apply(activation), block})}}, 21);
+    check({{5}, {apply(activation), residual({})}}, 21);
+    // ReLU and MaxPool change places, but not across either end of a Residual.
+    const auto pool = max_pool({.kernel = 3, .pad_before = 1, .pad_after = 1});
+    check({{2, 5}, {apply(activation), residual({pool, apply(activation)}), pool}}, 21);
+  }
+}
+
+// The gate of an activation runs inside whichever kernel comes after it.
+TEST_F(Sweep, EachActivationBeforeEachKernel) {
+  for (const MaybeActivation& activation : every_activation_path()) {
+    for (const detail::LayerDescription& follower : every_kind_of_layer()) {
+      check({{2, 7}, {conv(4, {.kernel = 3}, activation), follower}}, 21);
+      check({{4, 5}, {apply(activation), follower}}, 21);
+    }
+  }
+}
+
+// An activation overwrites the output of the layer before it, or runs inside its kernel.
+TEST_F(Sweep, EachActivationAfterEachKernel) {
+  for (const MaybeActivation& activation : every_activation_path()) {
+    for (const detail::LayerDescription& leader : every_kind_of_layer()) {
+      check({{4, 5}, {leader, apply(activation)}}, 21);
+    }
+  }
+}
+
+TEST_F(Sweep, EachKindOfLayerOverSeveralTiles) {
+  for (const detail::LayerDescription& layer : every_kind_of_layer()) {
+    for (const std::size_t samples : {1U, 33U, 257U}) check({{4, 3}, {layer}}, samples);
+  }
+}
+
+TEST_F(Sweep, Relu6ReachesItsCeiling) {
+  const auto widen = detail::trace_activation([](auto x) { return 8 * x; });
+  check({{20}, {apply(widen), apply(relu6()), dense(2)}}, 21);
+}
+
+TEST(Samplers, MatchTheReference) {
+  for (const detail::Workload& sampler : detail::layer_samplers()) {
+    SCOPED_TRACE(sampler.name);
+    const Comparison comparison(sampler.network, sampler.loss, sampler.batch_size);
+    comparison.check(cpu_backends());
+    comparison.check_training(cpu_backends(), 16);
+  }
+}
+
+TEST(Samplers, HoldEveryBuiltInLayerAndEveryFinish) {
+  std::set<std::size_t> kinds{detail::LayerSpec(detail::CustomSpec{}).index()};
+  std::set<detail::FinishId> finishes;
+  const detail::Machine machine{4, 2, 6, 3, 1, 4};
+  for (const detail::Workload& sampler : detail::layer_samplers()) {
+    const detail::Plan plan = detail::make_plan(sampler.network);
+    for (const auto& layer : plan.layers) kinds.insert(layer.description.spec.index());
+    const auto schedule = make_schedule(plan, sampler.loss, detail::Purpose::training, machine);
+    for (const detail::Launch& launch : schedule.launches) {
+      if (const auto* call = std::get_if<detail::KernelCall>(&launch.call)) {
+        finishes.insert(call->finish);
+      }
+    }
+  }
+  EXPECT_EQ(kinds.size(), std::variant_size_v<detail::LayerSpec>);
+  EXPECT_EQ(finishes.size(), detail::finish_names.size());
 }
 
 TEST_F(Sweep, Losses) {

@@ -2,12 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <fstream>
-#include <iterator>
 #include <kinglet/kinglet.hpp>
 #include <map>
 #include <sstream>
 
+#include "src/plan/make_plan.hpp"
 #include "tests/support/comparison.hpp"
 
 namespace kinglet::test {
@@ -19,7 +20,7 @@ std::map<std::string, Values> read_fixture(const std::string& name) {
   for (std::string line, key; std::getline(file, line);) {
     std::istringstream words(line);
     words >> key;
-    rows[key].assign(std::istream_iterator<double>(words), {});
+    for (std::string word; words >> word;) rows[key].push_back(std::stod(word));
   }
   return rows;
 }
@@ -44,6 +45,7 @@ void expect_same_in(const std::map<std::string, Values>& rows, Loss loss, Adam a
   Model<Net, T> model;
   ASSERT_EQ(rows.at("start").size(), Net::parameter_count);
   std::ranges::copy(as<T>(rows.at("start")), model.parameters().begin());
+  if (detail::make_plan(detail::describe<Net>()).fixed_count > 0) set_normalization(model, x);
   EXPECT_TRUE(near(model.predict(x), "outputs"));
 
   Trainer trainer(model, loss, adam);
@@ -86,6 +88,84 @@ TEST(PyTorch, SignalWithAUsersFunctors) {
   using Net = Chain<Input<4, 12>, Conv<6, 3, Swish, Stride<2>, Pad<2>, Dilation<2>, Groups<2>>,
                     MaxPool<3, Stride<2>, Pad<1>, CeilMode>, Flatten, Dense<2, NoBias>>;
   expect_same<Net>("signal", Quartic{}, Adam{3e-3, 0.8, 0.99, 1e-6, 0.1});
+}
+
+TEST(PyTorch, AveragesAndAResidual) {
+  using Net = Chain<Input<6, 6, 2>, Permute<2, 0, 1>, Normalize,
+                    Conv<4, 3, Relu6, Pad<1>, Groups<2>, NoBias>,
+                    AvgPool<3, Stride<2>, Pad<1>, CeilMode>, Residual<Conv<4, 1, Gelu>>,
+                    AvgPool<Size{2, 3}, Stride<2>, Pad<1>, CeilMode, ExcludePad>, Apply<Silu>,
+                    GlobalAvgPool, Dense<3>, LogSoftmax>;
+  expect_same<Net>("averages", CrossEntropy{}, Adam{.epsilon = 1e-3});
+}
+
+TEST(PyTorch, NormsAndNestedResiduals) {
+  using Net = Chain<Input<3>, Dense<12, LeakyRelu<0.3>>, Reshape<3, 4>, LayerNorm, Softmax,
+                    AvgPool<3, Stride<2>, CeilMode>, Flatten,
+                    Residual<LayerNormWithEpsilon<0.01>, Residual<Dense<6, Elu>>, Apply<Softplus>>,
+                    Dropout<0>, Dense<2, GeluTanh>>;
+  expect_same<Net>("norms", MeanSquaredError{}, Adam{.epsilon = 1e-3});
+}
+
+// Through a network, so that each activation takes the path that it takes in training.
+template <class T>
+void expect_same_activation(const Backend& backend, const std::string& name,
+                            const detail::Expression& function, const ExecutorMaker<T>& make) {
+  static const auto rows = read_fixture("activations");
+  const auto x = as<T>(rows.at("x"));
+  const std::vector<T> ones(x.size(), 1);
+  std::vector<T> values(x.size());
+  std::vector<T> slopes(x.size());
+  detail::Batch<T> batch;
+  batch.inputs = x.data();
+  batch.count = x.size();
+  const auto executor =
+      make(detail::make_plan({{1}, {{detail::ApplySpec{}, function}}}), std::nullopt);
+  executor->forward(nullptr, batch, values.data());
+  batch.targets = ones.data();
+  executor->backward(nullptr, batch, {.input_gradient = slopes.data()});
+
+  // The widest bound of docs/functors.md in float; in double, the fixture's 14 digits.
+  const double relative = std::is_same_v<T, float> ? 80 * 0x1p-23 : 1e-13;
+  for (std::size_t i = 0; i < x.size(); ++i) {
+    SCOPED_TRACE(backend.name + ": " + name + " at " + std::to_string(x[i]));
+    const double value = rows.at(name)[i];
+    const double slope = rows.at(name + "'")[i];
+    if (std::isfinite(value)) {
+      EXPECT_NEAR(values[i], value, relative * std::max(1.0, std::abs(value)));
+    } else if (std::isnan(x[i])) {
+      EXPECT_TRUE(std::isnan(values[i]));
+    } else if (std::isinf(value)) {
+      EXPECT_EQ(values[i], value);
+    }
+    if (std::isfinite(slope) && !std::isnan(x[i])) {
+      EXPECT_NEAR(slopes[i], slope, relative * std::max(1.0, std::abs(slope)));
+    }
+  }
+}
+
+TEST(PyTorch, ActivationsAtKinksAndExtremes) {
+  const auto of = [](auto functor) { return detail::trace_activation(functor); };
+  const std::map<std::string, detail::Expression> activations{{"LeakyRelu", of(LeakyRelu<>{})},
+                                                              {"Relu6", of(Relu6{})},
+                                                              {"Elu", of(Elu{})},
+                                                              {"Gelu", of(Gelu{})},
+                                                              {"GeluTanh", of(GeluTanh{})},
+                                                              {"Silu", of(Silu{})},
+                                                              {"Softplus", of(Softplus{})},
+                                                              {"Sin", of(Sin{})},
+                                                              {"Exp", of(Exp{})},
+                                                              {"Pow0", of(Pow<0>{})},
+                                                              {"Pow2", of(Pow<2>{})},
+                                                              {"Pow3", of(Pow<3>{})},
+                                                              {"Pow-2", of(Pow<-2>{})},
+                                                              {"Pow2.5", of(Pow<2.5>{})}};
+  for (const Backend& backend : cpu_backends()) {
+    for (const auto& [name, function] : activations) {
+      expect_same_activation(backend, name, function, backend.make_float);
+      expect_same_activation(backend, name, function, backend.make_double);
+    }
+  }
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ Comparison::Comparison(const detail::NetworkDescription& network, detail::LossPl
     : plan_(detail::make_plan(network)),
       loss_(std::move(loss)),
       problem_(plan_, loss_, samples),
-      parameters_(to_values(problem_.parameters, plan_.parameter_count)),
+      parameters_(to_values(problem_.parameters)),
       targets_(problem_.labels.empty() ? problem_.targets : to_values(problem_.labels)) {
   const auto input_size = static_cast<std::size_t>(plan_.input_size);
   std::uint64_t seed = 0;
@@ -199,8 +199,7 @@ void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_siz
     adam.update(rule, result.parameter_gradient, weights);
     scale += result.parameter_gradient_scale * rule.learning_rate / rule.epsilon;
   }
-  EXPECT_TRUE(
-      all_near(to_values(data.parameters, plan_.parameter_count), weights, tolerance<T>(scale)));
+  EXPECT_TRUE(all_near(to_values(data.parameters), weights, tolerance<T>(scale)));
 }
 
 void Comparison::check_training(const std::vector<Backend>& backends,

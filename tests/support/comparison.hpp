@@ -44,6 +44,7 @@ class Comparison {
   Comparison(const detail::NetworkDescription& network, detail::LossPlan loss, std::size_t samples);
 
   [[nodiscard]] const detail::Plan& plan() const { return plan_; }
+  // With the fixed values after them.
   [[nodiscard]] const Values& parameters() const { return parameters_; }
   [[nodiscard]] const Values& inputs() const { return problem_.inputs; }
   [[nodiscard]] const Values& targets() const { return targets_; }

@@ -14,10 +14,12 @@ namespace kinglet::test {
 using MaybeActivation = std::optional<detail::Expression>;
 
 MaybeActivation relu();
+MaybeActivation leaky_relu();
+MaybeActivation relu6();
 MaybeActivation hyperbolic();
 MaybeActivation logistic();
 MaybeActivation swish();  // takes the path of a user's functor
-// Those four, and none.
+// Those six, and none.
 std::vector<MaybeActivation> every_activation_path();
 
 detail::LossPlan squared_error();
@@ -26,8 +28,15 @@ detail::LayerDescription dense(int outputs, MaybeActivation activation = {});
 detail::LayerDescription conv(int channels, detail::Sliding sliding,
                               MaybeActivation activation = {}, int groups = 1);
 detail::LayerDescription max_pool(detail::Sliding sliding, bool ceil_mode = false);
+detail::LayerDescription avg_pool(detail::Sliding sliding, bool ceil_mode = false,
+                                  bool counts_padding = true);
+detail::LayerDescription dropout(double probability);
+detail::LayerDescription residual(std::vector<detail::LayerDescription> body);
 detail::LayerDescription flatten();
 detail::LayerDescription apply(MaybeActivation activation);
+
+// A layer for each kernel that can read or write a gated value. All take input of [4][length].
+std::vector<detail::LayerDescription> every_kind_of_layer();
 
 // Under an emulator or a sanitizer, KINGLET_TEST_SAMPLED is set and sweeps take every few cases.
 bool sweeps_are_sampled();

@@ -35,6 +35,14 @@ double loss_of(const detail::CrossEntropyPlan& /*loss*/, const Values& output, c
 
 void append(Values& to, const Values& values) { to.insert(to.end(), values.begin(), values.end()); }
 
+void add(Values& to, const Values& values) {
+  for (std::size_t i = 0; i < to.size(); ++i) to[i] += values[i];
+}
+
+bool is_residual(const detail::PlannedLayer& layer) {
+  return std::holds_alternative<detail::ResidualSpec>(layer.description.spec);
+}
+
 }  // namespace
 
 Values row_of(const Values& rows, std::size_t index, std::size_t size) {
@@ -44,29 +52,50 @@ Values row_of(const Values& rows, std::size_t index, std::size_t size) {
 
 ReferenceSample::ReferenceSample(const detail::Plan& plan, const Values& parameters,
                                  const Values& input)
-    : plan_(plan), parameters_(parameters), values_{input} {
-  for (const detail::PlannedLayer& layer : plan.layers) {
-    Values output = reference_layer({layer, parameters, values_.back(), margin_});
-    Values& slopes = slopes_.emplace_back(output.size(), 1.0);
-    for (std::size_t i = 0; layer.description.activation && i < output.size(); ++i) {
+    : plan_(plan),
+      parameters_(parameters),
+      inputs_(plan.layers.size()),
+      slopes_(plan.layers.size()),
+      output_(forward(0, plan.layers.size(), input)) {}
+
+std::size_t ReferenceSample::after(std::size_t layer) const {
+  return layer + 1 + static_cast<std::size_t>(plan_.layers[layer].inner_count);
+}
+
+Values ReferenceSample::forward(std::size_t begin, std::size_t end, Values values) {
+  for (std::size_t index = begin; index < end; index = after(index)) {
+    const detail::PlannedLayer& layer = plan_.layers[index];
+    inputs_[index] = values;
+    values = reference_layer({layer, parameters_, inputs_[index], margin_});
+    if (is_residual(layer)) add(values, forward(index + 1, after(index), inputs_[index]));
+    slopes_[index].assign(values.size(), 1.0);
+    for (std::size_t i = 0; layer.description.activation && i < values.size(); ++i) {
       const Dual result =
-          reference_function(*layer.description.activation, {output[i]}, 0, margin_);
-      output[i] = result.value;
-      slopes[i] = result.slope;
+          reference_function(*layer.description.activation, {values[i]}, 0, margin_);
+      values[i] = result.value;
+      slopes_[index][i] = result.slope;
     }
-    values_.push_back(std::move(output));
   }
+  return values;
+}
+
+Values ReferenceSample::backward(std::size_t begin, std::size_t end, Values gradient,
+                                 Values& parameter_gradient) {
+  if (begin == end) return gradient;
+  gradient = backward(after(begin), end, std::move(gradient), parameter_gradient);
+  for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= slopes_[begin][i];
+  const detail::PlannedLayer& layer = plan_.layers[begin];
+  Values input_gradient(inputs_[begin].size());
+  reference_layer({layer, parameters_, inputs_[begin], margin_, &gradient, &input_gradient,
+                   &parameter_gradient});
+  if (is_residual(layer)) {
+    add(input_gradient, backward(begin + 1, after(begin), gradient, parameter_gradient));
+  }
+  return input_gradient;
 }
 
 Values ReferenceSample::backward(Values gradient, Values& parameter_gradient) {
-  for (std::size_t index = plan_.layers.size(); index-- > 0;) {
-    for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= slopes_[index][i];
-    Values input_gradient(values_[index].size());
-    reference_layer({plan_.layers[index], parameters_, values_[index], margin_, &gradient,
-                     &input_gradient, &parameter_gradient});
-    gradient = std::move(input_gradient);
-  }
-  return gradient;
+  return backward(0, plan_.layers.size(), std::move(gradient), parameter_gradient);
 }
 
 double reference_loss(const detail::LossPlan& loss, const Values& output, const Values& target,

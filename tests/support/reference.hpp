@@ -30,7 +30,8 @@ struct Dual {
 Dual reference_function(const detail::Expression& function, const Values& inputs, int variable,
                         Margin& margin);
 
-// Without its activation. With `output_gradient`, also adds to the two gradients.
+// Without its activation, and for a Residual only the skip. Dropout is off.
+// With `output_gradient`, also adds to the two gradients.
 struct LayerPass {
   const detail::PlannedLayer& layer;
   const Values& parameters;
@@ -47,18 +48,24 @@ class ReferenceSample {
  public:
   ReferenceSample(const detail::Plan& plan, const Values& parameters, const Values& input);
 
-  [[nodiscard]] const Values& output() const { return values_.back(); }
+  [[nodiscard]] const Values& output() const { return output_; }
   [[nodiscard]] Margin& margin() { return margin_; }
 
   // Adds to `parameter_gradient`, and returns the gradient of the input.
   Values backward(Values gradient, Values& parameter_gradient);
 
  private:
+  // These go through the plan's layers from `begin` up to `end`.
+  Values forward(std::size_t begin, std::size_t end, Values values);
+  Values backward(std::size_t begin, std::size_t end, Values gradient, Values& parameter_gradient);
+  [[nodiscard]] std::size_t after(std::size_t layer) const;
+
   const detail::Plan& plan_;
   const Values& parameters_;
-  std::vector<Values> values_;  // the input, then each layer's output
+  std::vector<Values> inputs_;  // of each layer
   std::vector<Values> slopes_;  // of each layer's activation
   Margin margin_;
+  Values output_;
 };
 
 // One sample's loss, and its gradient. A label is a target of one value.

@@ -23,6 +23,9 @@ struct PlainLayer {
   static constexpr Inferred arguments = Shape{};
 };
 
+// The base of such a layer that, in prediction, hands its values on unchanged.
+struct PassingLayer : PlainLayer {};
+
 template <class Type>
 concept IsOption = requires { Type::option_kind; };
 

@@ -5,8 +5,8 @@
 
 namespace kinglet::detail {
 
-// Why a layer cannot stand where it does. At run time, "its input" and "the kernel" in the text
-// get their sizes: "its 6x4x4 input".
+// Why a layer cannot stand where it does. At run time, "its input", "the kernel" and "the
+// result" in the text get their sizes: "its 6x4x4 input".
 struct Reason {
   const char* text;
 };
@@ -32,14 +32,14 @@ struct Refusal;
 struct Inferred {
   constexpr Inferred(Shape shape, std::int64_t parameter_count = 0)
       : output(shape), parameters(parameter_count) {}
-  constexpr Inferred(const Reason& why, Shape kernel_size = {})
-      : refused(true), reason(&why), kernel(kernel_size) {}
+  constexpr Inferred(const Reason& why, Shape misfit_shape = {})
+      : refused(true), reason(&why), misfit(misfit_shape) {}
 
   Shape output;
   std::int64_t parameters = 0;
   bool refused = false;  // under its sanitizers, GCC cannot compare `reason` with null
   const Reason* reason = nullptr;
-  Shape kernel;  // for the message
+  Shape misfit;  // the kernel or the result that the reason speaks of
 };
 
 KINGLET_REASON(input_rank, "an Input has one to six dimensions");

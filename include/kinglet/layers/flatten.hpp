@@ -15,7 +15,7 @@ struct FlattenSpec {
 }  // namespace detail
 
 /// Makes a sample flat, keeping the order of its values.
-struct Flatten : detail::PlainLayer {
+struct Flatten : detail::PassingLayer {
   static constexpr detail::FlattenSpec spec{};
 };
 

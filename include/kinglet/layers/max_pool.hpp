@@ -7,7 +7,8 @@
 namespace kinglet {
 namespace detail {
 
-KINGLET_REASON(max_pool_argument, "MaxPool takes only Stride, Pad, Dilation and CeilMode");
+KINGLET_REASON(max_pool_argument,
+               "MaxPool takes only Stride, Pad, Dilation, CeilMode and ExcludePad");
 KINGLET_REASON(pool_pad_too_large, "the Pad of a pool must be at most half its kernel size");
 KINGLET_REASON(pool_misses_input,
                "a window would hold only padding and miss its input; use less Dilation or Pad");
@@ -40,8 +41,8 @@ struct MaxPoolSpec {
   }
 };
 
-using MaxPoolOptions =
-    OptionSet<OptionKind::stride, OptionKind::pad, OptionKind::dilation, OptionKind::ceil_mode>;
+using MaxPoolOptions = OptionSet<OptionKind::stride, OptionKind::pad, OptionKind::dilation,
+                                 OptionKind::ceil_mode, OptionKind::exclude_pad>;
 
 }  // namespace detail
 

@@ -25,7 +25,7 @@ constexpr PerAxis per_axis(std::integral auto both) {
   return fits ? static_cast<int>(both) : -1;
 }
 
-enum class OptionKind { stride, pad, dilation, groups, no_bias, ceil_mode };
+enum class OptionKind { stride, pad, dilation, groups, no_bias, ceil_mode, exclude_pad };
 
 // Each option also has `apply(spec)`, which writes it into a layer's description.
 template <OptionKind Kind>
@@ -70,6 +70,13 @@ struct NoBias : detail::Option<detail::OptionKind::no_bias> {
 /// Rounds the output size of a pool up, so that a last, partial window counts.
 struct CeilMode : detail::Option<detail::OptionKind::ceil_mode> {
   static constexpr void apply(auto& spec) { spec.ceil_mode = true; }
+};
+
+/// Leaves padding out of the count that an AvgPool divides by. A MaxPool ignores padding anyway.
+struct ExcludePad : detail::Option<detail::OptionKind::exclude_pad> {
+  static constexpr void apply([[maybe_unused]] auto& spec) {
+    if constexpr (requires { spec.counts_padding; }) spec.counts_padding = false;
+  }
 };
 
 }  // namespace kinglet

@@ -1,3 +1,5 @@
+// Padding and Permute, which move values by a table.
+
 #include "src/schedule/positions.hpp"
 #include "src/schedule/scheduler.hpp"
 
@@ -20,6 +22,28 @@ void launch_shift(Scheduler& scheduler, int source, Image from, Output output, I
                    {to.plane.area(), to.channels, 1}, finish);
 }
 
+// For each value of the output, its place in the input.
+std::vector<int> sources_of(const PermuteOperation& permute) {
+  std::vector<int> sources{0};
+  for (const int axis : permute.axes) {
+    int stride = 1;
+    for (int inner = axis + 1; inner < permute.input.rank; ++inner) stride *= permute.input[inner];
+    std::vector<int> refined;
+    for (const int start : sources) {
+      for (int i = 0; i < permute.input[axis]; ++i) refined.push_back(start + i * stride);
+    }
+    sources = std::move(refined);
+  }
+  return sources;
+}
+
+void launch_reorder(Scheduler& scheduler, Value from, Output output, const std::vector<int>& table,
+                    FinishId finish) {
+  scheduler.launch(
+      kernels::Gather{output, from.size, from.first, from.size, scheduler.add_table(table)},
+      {from.size, 1, 1}, finish);
+}
+
 }  // namespace
 
 void lower(Scheduler& scheduler, const PadOperation& operation) {
@@ -30,6 +54,18 @@ void lower(Scheduler& scheduler, const PadOperation& operation) {
   scheduler.on_backward([=, &scheduler] {
     launch_shift(scheduler, output.first, operation.output, input.gated_output(), operation.input,
                  operation.before, input.gate);
+  });
+}
+
+void lower(Scheduler& scheduler, const PermuteOperation& operation) {
+  const Value input = scheduler.current();
+  const Value output = scheduler.advance(input.size);
+  const std::vector<int> sources = sources_of(operation);
+  launch_reorder(scheduler, input, output.output(), sources, FinishId::Plain);
+  scheduler.on_backward([=, &scheduler] {
+    std::vector<int> targets(sources.size());
+    for (int place = 0; const int source : sources) targets[std::size_t(source)] = place++;
+    launch_reorder(scheduler, output, input.gated_output(), targets, input.gate);
   });
 }
 
