@@ -82,6 +82,7 @@ struct ScaleByBits {
 };
 
 // One to one, and each bit of the result depends on all of `bits`. The factors are MurmurHash3's.
+template <class L>  // NVRTC warns of a plain function that a network does not use
 KINGLET_FUNCTION unsigned scramble(unsigned bits) {
   bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
   bits = (bits ^ (bits >> 13)) * 0xc2b2ae35U;
@@ -104,8 +105,8 @@ struct DrawDropout {
     using Real = typename L::Real;
     if (tile.settings.dropping == 0) return;
     const unsigned first_key =
-        scramble(tile.settings.dropout_key[0] ^ scramble(static_cast<unsigned>(self.layer)));
-    const unsigned second_key = scramble(tile.settings.dropout_key[1] + ~first_key);
+        scramble<L>(tile.settings.dropout_key[0] ^ scramble<L>(static_cast<unsigned>(self.layer)));
+    const unsigned second_key = scramble<L>(tile.settings.dropout_key[1] + ~first_key);
     const typename L::Vector threshold = L::splat(static_cast<Real>(self.threshold));
     const int end = smaller((item.x + 1) * features_per_item, self.size);
     for (int vector = 0; vector < L::vectors; ++vector) {
@@ -113,14 +114,14 @@ struct DrawDropout {
       for (int slot = 0; slot < L::slots; ++slot) {
         const int lane = smaller(vector * L::lanes + L::lane(slot), tile.settings.samples - 1);
         const unsigned sample = tile.settings.first_sample + static_cast<unsigned>(lane);
-        of_sample[slot] = scramble(scramble(sample + first_key) ^ second_key);
+        of_sample[slot] = scramble<L>(scramble<L>(sample + first_key) ^ second_key);
       }
       for (int feature = item.x * features_per_item; feature < end; ++feature) {
         const unsigned of_feature =
-            scramble(scramble(static_cast<unsigned>(feature) + second_key) ^ first_key);
+            scramble<L>(scramble<L>(static_cast<unsigned>(feature) + second_key) ^ first_key);
         Real draws[L::slots];
         for (int slot = 0; slot < L::slots; ++slot) {
-          const unsigned draw = scramble(of_sample[slot] + of_feature) >> (32 - draw_bits);
+          const unsigned draw = scramble<L>(of_sample[slot] + of_feature) >> (32 - draw_bits);
           draws[slot] = static_cast<Real>(static_cast<int>(draw));
         }
         store_bits<L>(tile, self.bits + feature, vector, L::from_slots(draws) < threshold);
