@@ -1,0 +1,198 @@
+// The GPUs against the reference and against the CPU, through the real drivers and generated
+// source.
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <kinglet/kinglet.hpp>
+
+#include "src/gpu/gpu_executor.hpp"
+#include "src/gpu/source.hpp"
+#include "src/plan/make_plan.hpp"
+#include "tests/gpu/each_gpu.hpp"
+#include "tests/support/comparison.hpp"
+#include "tests/support/networks.hpp"
+
+namespace kinglet::test {
+namespace {
+
+constexpr double float_epsilon = std::numeric_limits<float>::epsilon();
+
+class Agreement : public OnEachGpu {
+ protected:
+  template <class T>
+  static ExecutorMaker<T> maker() {
+    return [](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
+      return detail::make_gpu_executor<T>(plan, loss, GetParam());
+    };
+  }
+
+  static std::vector<Backend> backends(bool with_double) {
+    return {{std::string(detail::name_of(GetParam())), maker<float>(),
+             with_double && GetParam() == Device::cuda ? maker<double>() : nullptr}};
+  }
+
+  // The output and its derivative, for a network of one activation.
+  template <class Function>
+  static std::pair<Values, Values> run_activation(const std::vector<float>& x, Device device) {
+    Model<Chain<Input<1>, Apply<Function>>> model;
+    Backprop backprop(model, {.device = device});
+    std::vector<float> y(x.size());
+    std::vector<float> slopes(x.size());
+    backprop.forward(x, y);
+    backprop.backward(x, std::vector<float>(x.size(), 1), {.input_gradient = slopes});
+    return {to_values(y), to_values(slopes)};
+  }
+};
+
+TEST_P(Agreement, EveryKindOfLayerAroundAWarpsWidth) {
+  for (const detail::Workload& sampler : detail::layer_samplers()) {
+    for (const std::size_t samples : {1U, 31U, 32U, 33U, 100U}) {
+      SCOPED_TRACE(sampler.name + ", " + std::to_string(samples));
+      Comparison(sampler.network, sampler.loss, samples).check(backends(samples == 33));
+    }
+  }
+}
+
+TEST_P(Agreement, WeightsAfterSeveralSteps) {
+  for (const detail::Workload& sampler : detail::layer_samplers()) {
+    for (const std::size_t batch : {1U, 31U, 32U, 33U, 100U}) {
+      SCOPED_TRACE(sampler.name + ", " + std::to_string(batch));
+      Comparison(sampler.network, sampler.loss, 2 * batch + 1)
+          .check_training(backends(batch == 33), batch);
+    }
+  }
+}
+
+TEST_P(Agreement, OpnormAtATail) {
+  const detail::Workload& opnorm = detail::workload("opnorm");
+  Comparison(opnorm.network, opnorm.loss, 7).check_training(backends(false), 7);
+}
+
+// The larger tiles, whose weight gradients are split, and batches of more than one tile.
+TEST_P(Agreement, LargeBatches) {
+  const detail::NetworkDescription network{{2}, {dense(3, hyperbolic()), dense(1)}};
+  Comparison(network, squared_error(), 1500).check_training(backends(false), 700);
+  const Comparison large(network, squared_error(), 16'384 + 1'100);
+  large.check(backends(false));
+  large.check_training(backends(false), 16'385);
+}
+
+TEST_P(Agreement, AMillionCopiesOfOneSample) {
+  Model<Chain<Input<1>, Dense<1>>> model;
+  Trainer trainer(model, MeanSquaredError{}, {.device = GetParam()});
+  std::vector<float> one(2);
+  std::vector<float> many(2);
+  const float loss = trainer.gradient({0.7F}, {0.1F}, one);
+  EXPECT_NEAR(trainer.gradient(std::vector(1'000'000, 0.7F), std::vector(1'000'000, 0.1F), many),
+              loss, 1e-5F * loss);
+  for (const std::size_t i : {0U, 1U}) EXPECT_NEAR(many[i], one[i], 1e-5F * std::abs(one[i]));
+}
+
+template <int power>
+struct Power {
+  auto operator()(auto x) const { return pow(x, power); }
+};
+
+TEST_P(Agreement, PowersStayInFloat) {
+  EXPECT_EQ(run_activation<Power<2>>({1, 2, 3}, GetParam()).second, (Values{2, 4, 6}));
+  EXPECT_EQ(run_activation<Power<3>>({1, 2, 3}, GetParam()).second, (Values{3, 12, 27}));
+
+  const detail::Plan plan =
+      detail::make_plan(detail::describe<Chain<Input<1>, Apply<Power<2>>, Apply<Power<3>>>>());
+  const detail::Schedule schedule =
+      make_schedule(plan, std::nullopt, detail::Purpose::training, detail::gpu_machine(4, 3));
+  EXPECT_EQ(make_source(plan, schedule, Device::metal, 4).text.find("double"), std::string::npos);
+}
+
+struct ExpOfSigmoid {
+  auto operator()(auto x) const { return exp(sigmoid(x)); }
+};
+
+// With the identity as its weights, the layer computes exp(sigmoid(A + b)).
+TEST_P(Agreement, NoHostFunctionInAKernel) {
+  Model<Chain<Input<10>, Dense<10, ExpOfSigmoid>>> model;
+  for (std::size_t i = 0; i < 100; ++i) model.parameters()[i] = i % 11 == 0 ? 1 : 0;
+  const std::vector<float> a = wave(1000);
+  Values expected;
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    expected.push_back(
+        std::exp(1 / (1 + std::exp(-double{a[i]} - model.parameters()[100 + i % 10]))));
+  }
+  std::vector<float> y(a.size());
+  Backprop(model, {.device = GetParam()}).forward(a, y);
+  EXPECT_TRUE(all_near(to_values(y), expected, 16 * float_epsilon));
+  EXPECT_TRUE(all_near(to_values(y), to_values(model.predict(a)), 16 * float_epsilon));
+}
+
+struct Mixture {
+  auto operator()(auto x) const {
+    return 0.25 * pow(x, 3) + pow(sigmoid(1.702 * x), 2.5) * exp(-0.5 * pow(x, 2)) +
+           select(x > 0, pow(x, 1.5), 0.0);
+  }
+};
+
+struct EveryFunction {
+  auto operator()(auto x) const {
+    const auto positive = abs(x) + 0.5;
+    return sqrt(positive) + expm1(-positive) + log(positive) + log1p(positive) + tanh(x) + erf(x) +
+           sin(x) * cos(3 * x) + pow(positive, x) + min(x, 0.3) / max(x, 1) +
+           select(!(x == 2) && (x <= -1 || x > 1), x, 1e-50) + select(x > 100, 1e300, 0);
+  }
+};
+
+TEST_P(Agreement, AUsersFunctorsInValueAndGradient) {
+  const std::vector<float> x{-2.5, -1, -0.125, -0.0F, 0, 0.125, 1, 2};
+  const auto expect_same = [&]<class Function>(Function /*function*/) {
+    const auto [values, slopes] = run_activation<Function>(x, GetParam());
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const auto expected = value_and_derivative(Function{}, double{x[i]});
+      // Ten terms, each within a few units.
+      EXPECT_NEAR(values[i], expected.value, 32 * float_epsilon * (1 + std::abs(expected.value)));
+      EXPECT_NEAR(slopes[i], expected.derivative,
+                  32 * float_epsilon * (1 + std::abs(expected.derivative)));
+    }
+  };
+  expect_same(Mixture{});
+  expect_same(EveryFunction{});
+}
+
+TEST_P(Agreement, ActivationsAtTheirLimits) {
+  const std::vector<float> x{1000, -1000, INFINITY, -INFINITY};
+  EXPECT_EQ(run_activation<Tanh>(x, GetParam()), std::pair(Values{1, -1, 1, -1}, Values(4)));
+  EXPECT_EQ(run_activation<Sigmoid>(x, GetParam()), std::pair(Values{1, 0, 1, 0}, Values(4)));
+  std::vector<float> with_nan(33, -1);
+  with_nan[3] = with_nan[32] = NAN;
+  const Values rectified = run_activation<Relu>(with_nan, GetParam()).first;
+  for (std::size_t i = 0; i < 33; ++i) EXPECT_EQ(std::isnan(rectified[i]), i == 3 || i == 32);
+}
+
+TEST_P(Agreement, Conventions) {
+  const ExecutionOptions options{.device = GetParam()};
+  Model<Chain<Input<1>, Dense<9>>> dense;
+  for (std::size_t i = 0; i < 18; ++i) dense.parameters()[i] = i < 9 ? float(i + 1) : 0;
+  std::vector<float> y(9);
+  Backprop(dense, options).forward({2}, y);
+  EXPECT_EQ(y, (std::vector<float>{2, 4, 6, 8, 10, 12, 14, 16, 18}));
+
+  Model<Chain<Input<1, 3>, Conv<1, 3>>> conv;
+  std::ranges::copy(std::vector<float>{1, 0, -1, 0}, conv.parameters().begin());
+  y.resize(1);
+  Backprop(conv, options).forward({1, 2, 3}, y);
+  EXPECT_EQ(y[0], -2);
+
+  Model<Chain<Input<2, 2, 2>, Flatten>> flat;
+  const std::vector<float> counted{0, 1, 2, 3, 4, 5, 6, 7};
+  y.resize(8);
+  Backprop(flat, options).forward(counted, y);
+  EXPECT_EQ(y, counted);
+
+  Model<Chain<Input<3>>> logits;
+  EXPECT_NEAR(Trainer(logits, CrossEntropy{}, options).evaluate({1e8F, 1e8F, 1e8F}, {2}).loss,
+              1.0986123, 2 * float_epsilon);
+}
+
+KINGLET_ON_EACH_GPU(Agreement);
+
+}  // namespace
+}  // namespace kinglet::test
