@@ -25,7 +25,7 @@ void append_file(std::string& to, std::string_view path) {
       line.remove_prefix(directive.size());
       append_file(to, line.substr(0, line.find('"')));
     } else {
-      to.append(line).push_back('\n');
+      to.append(line.substr(0, line.find("//"))).push_back('\n');  // no compiler needs comments
     }
   }
 }

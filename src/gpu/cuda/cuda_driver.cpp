@@ -75,17 +75,14 @@ class Driver final : public GpuDriver {
 
   void upload(GpuBuffer& buffer, std::size_t offset, std::span<const std::byte> host) override {
     const Address to = address_in(buffer, offset, host.size());
-    if (!host.empty()) context_.call(api_.upload, to, host.data(), host.size(), stream_.value);
-    context_.call(api_.wait_for_stream, stream_.value);
+    copy(api_.upload, to, host.data(), host.size());
   }
 
   void download(GpuBuffer& buffer, std::size_t offset, std::span<std::byte> host) override {
     const Address from = address_in(buffer, offset, host.size());
     // Waiting first leaves `host` as it was if a launch has failed.
     context_.call(api_.wait_for_stream, stream_.value);
-    if (host.empty()) return;
-    context_.call(api_.download, host.data(), from, host.size(), stream_.value);
-    context_.call(api_.wait_for_stream, stream_.value);
+    copy(api_.download, host.data(), from, host.size());
   }
 
   // A module dies with its context, so what the process keeps is the machine code.
@@ -129,6 +126,18 @@ class Driver final : public GpuDriver {
   }
 
  private:
+  // Even after a failure, no copy may stay queued: it would touch the host's memory later.
+  template <class Callee, class To, class From>
+  void copy(const Callee& function, To to, From from, std::size_t bytes) const {
+    try {
+      if (bytes > 0) context_.call(function, to, from, bytes, stream_.value);
+      context_.call(api_.wait_for_stream, stream_.value);
+    } catch (const Error&) {
+      context_.try_call(api_.wait_for_stream, stream_.value);
+      throw;
+    }
+  }
+
   static Address address_in(GpuBuffer& buffer, std::size_t offset, std::size_t bytes) {
     const auto& ours = static_cast<Buffer&>(buffer);
     check_copy(offset, bytes, ours.bytes);
