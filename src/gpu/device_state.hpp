@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "src/gpu/buffer_set.hpp"
@@ -21,13 +22,15 @@ class DeviceState {
 
   // `optimizer` is null for a call that makes no update.
   void send(const T* parameters, const OptimizerState<T>* optimizer) {
-    mirror_.resize(
-        std::max(mirror_.size(), stored_count_ + (optimizer != nullptr ? 2 * count_ : 0)));
-    const bool is_new = buffers_.reserve<T>(Buffer::state, mirror_.size());
-    const std::size_t known = is_new ? 0 : known_;
-    known_ = 0;
+    const std::size_t needed = stored_count_ + (optimizer != nullptr ? 2 * count_ : 0);
+    if (mirror_.size() < needed) {
+      known_ = 0;
+      buffers_.reserve<T>(Buffer::state, needed);
+      mirror_ = std::vector<T>(needed);
+    }
+    const std::size_t known = std::exchange(known_, 0);
     const auto refresh = [&](const T* values, std::size_t first, std::size_t count) {
-      const std::span copy = std::span(mirror_).subspan(first, count);
+      const std::span copy(mirror_.data() + first, count);
       if (count == 0 ||
           (first + count <= known && std::memcmp(values, copy.data(), copy.size_bytes()) == 0)) {
         return;

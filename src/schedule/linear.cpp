@@ -59,8 +59,9 @@ int add_backward_visits(Scheduler& scheduler, const LinearOperation& linear) {
   const auto reach_of = [&](int tap) { return place_of(tap, window.kernel) * window.dilation; };
   std::vector<int> taps(static_cast<std::size_t>(window.kernel.area()));
   std::iota(taps.begin(), taps.end(), 0);
-  std::ranges::stable_sort(
-      taps, {}, [&](int tap) { return position_of(reach_of(tap) % window.stride, window.stride); });
+  std::ranges::sort(taps, {}, [&](int tap) {
+    return std::pair(position_of(reach_of(tap) % window.stride, window.stride), tap);
+  });
 
   std::vector<int> terms;
   for (const int tap : taps) {
