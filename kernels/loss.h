@@ -2,6 +2,8 @@
 // then leave out the lanes past the end of the batch, whatever those hold.
 
 // logits[classes], label -> loss, whether the label was predicted, derivatives[classes].
+// The loss is the sum of -log(probability) over the classes, each by its share: the constants from
+// `shares` on hold, for each class, its share of every sample and its further share as the label.
 // Item: x is a vector of the panel.
 struct CrossEntropyTerms {
   enum { per_panel = 1, finishes = 0 };
@@ -12,6 +14,14 @@ struct CrossEntropyTerms {
   int loss;
   int correct;
   int derivatives;
+  int shares;
+
+  template <class L>
+  KINGLET_FUNCTION typename L::Vector share_of(CrossEntropyTerms self, Tile<typename L::Real> tile,
+                                               int index, typename L::Mask is_label) {
+    return L::splat(tile.constants[self.shares + 2 * index]) +
+           L::keep(is_label, L::splat(tile.constants[self.shares + 2 * index + 1]));
+  }
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(CrossEntropyTerms self, Tile<typename L::Real> tile, Item item) {
@@ -29,25 +39,29 @@ struct CrossEntropyTerms {
 
     // The largest logit comes off first, so that nothing overflows and ln 3 survives beside 1e8.
     Vector sum = L::zero();
-    Vector labelled = L::zero();
+    Vector total_share = L::zero();
+    Vector shared_logits = L::zero();
     index = L::zero();
     for (int i = 0; i < self.classes; ++i, index = index + one) {
       const Vector shifted = load_feature<L>(tile, self.logits + i, item.x) - largest;
       const Vector power = exp_of<L>(shifted);
       store_feature<L>(tile, self.derivatives + i, item.x, power);
       sum = sum + power;
-      labelled = L::select(index == label, shifted, labelled);
+      const Vector share = share_of<L>(self, tile, i, index == label);
+      total_share = total_share + share;
+      // A class may be ruled out with a logit of -infinity.
+      shared_logits = shared_logits + L::drop(share == L::zero(), share * shifted);
     }
-    store_feature<L>(tile, self.loss, item.x, log_of<L>(sum) - labelled);
+    store_feature<L>(tile, self.loss, item.x, total_share * log_of<L>(sum) - shared_logits);
     store_feature<L>(tile, self.correct, item.x,
                      L::keep(L::but_not(predicted == label, L::is_nan(largest)), one));
 
-    const Vector inverse = one / sum;
+    const Vector scale = total_share / sum;
     index = L::zero();
     for (int i = 0; i < self.classes; ++i, index = index + one) {
-      const Vector probability = load_feature<L>(tile, self.derivatives + i, item.x) * inverse;
+      const Vector power = load_feature<L>(tile, self.derivatives + i, item.x);
       store_feature<L>(tile, self.derivatives + i, item.x,
-                       probability - L::keep(index == label, one));
+                       power * scale - share_of<L>(self, tile, i, index == label));
     }
   }
 };
@@ -58,14 +72,14 @@ KINGLET_FUNCTION typename L::Vector sample_weight(Tile<typename L::Real> tile, i
   return tile.settings.weighted != 0 ? load_feature<L>(tile, weight, vector) : L::splat(1);
 }
 
-// Leaves the panel's summed loss and its count of correct samples in the first two values of the
+// Leaves the panel's summed loss and its count of correct terms in the first two values of the
 // feature `totals`. There is one item.
 struct SumLoss {
   enum { per_panel = 1, finishes = 0 };
 
   int terms;
   int term_count;
-  int correct;  // or -1
+  int correct;  // 1 or 0 for each term; or -1
   int weight;
   int totals;
 
@@ -83,8 +97,9 @@ struct SumLoss {
         }
         totals[0] = totals[0] + L::keep(real, sum * weight);
       }
-      if (self.correct < 0) continue;
-      totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, self.correct, vector));
+      for (int term = 0; self.correct >= 0 && term < self.term_count; ++term) {
+        totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, self.correct + term, vector));
+      }
     }
     L::store_sums(feature_at<L>(tile, self.totals), totals, 2, false);
   }

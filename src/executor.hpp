@@ -50,7 +50,7 @@ struct Batch {
 
 struct Score {
   double loss = 0;          // the batch's mean
-  std::size_t correct = 0;  // samples whose first largest output is their label
+  std::size_t correct = 0;  // labels that were predicted; for a binary loss, elements
 };
 
 // Null where the caller does not want it.

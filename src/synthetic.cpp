@@ -1,5 +1,6 @@
 #include "src/synthetic.hpp"
 
+#include "src/loss_data.hpp"
 #include "src/random.hpp"
 
 namespace kinglet::detail {
@@ -42,9 +43,10 @@ SyntheticProblem<T>::SyntheticProblem(const Plan& plan, const LossPlan& loss,
     for (std::size_t i = 0; i < samples; ++i)
       labels[i] = static_cast<int>(random.below(outputs, i));
   } else {
-    targets.resize(samples * outputs);
+    targets.resize(samples * static_cast<std::size_t>(target_shape(plan, loss).size()));
     fill_uniform(std::span(targets), 0, 1, random);
   }
+  total_weight = summed_weight(loss, batch());
 }
 
 template <class T>
@@ -52,6 +54,7 @@ Batch<T> SyntheticProblem<T>::batch() const {
   Batch<T> result;
   result.inputs = inputs.data();
   result.count = samples;
+  result.context.total_weight = total_weight;
   if (labels.empty()) {
     result.targets = targets.data();
   } else {

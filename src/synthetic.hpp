@@ -23,6 +23,7 @@ struct SyntheticProblem {
   std::vector<T> inputs;
   std::vector<T> targets;  // empty if there are labels
   std::vector<int> labels;
+  double total_weight = 0;  // of all samples; a part of batch() needs its own summed_weight
 };
 
 }  // namespace kinglet::detail

@@ -52,3 +52,7 @@ if(KINGLET_GPU_TESTS AND NOT CMAKE_CROSSCOMPILING AND CMAKE_VERSION VERSION_GREA
     add_subdirectory(gpu)
   endif()
 endif()
+
+if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
+  add_subdirectory(mpi)
+endif()

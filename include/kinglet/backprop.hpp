@@ -1,12 +1,20 @@
 #pragma once
 
+#include <cstdint>
 #include <kinglet/detail/data_views.hpp>
 #include <kinglet/execution_options.hpp>
 #include <kinglet/model.hpp>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 namespace kinglet {
+
+/// The options of `Backprop::forward`.
+struct ForwardOptions {
+  /// Turns Dropout on. Calls with the same key drop the same values.
+  std::optional<std::uint64_t> dropout_key = {};
+};
 
 /// Where `Backprop::backward` writes. An output that is left out is not computed.
 template <detail::Precision T = float>
@@ -14,6 +22,7 @@ struct BackwardOptions {
   detail::OutputValues<T> parameter_gradient = {};  ///< summed over the samples
   detail::OutputValues<T> input_gradient = {};      ///< laid out as x is
   bool accumulate = false;                          ///< add to both, rather than overwrite them
+  std::optional<std::uint64_t> dropout_key = {};    ///< the one that `forward` got
 };
 
 namespace detail {
@@ -26,8 +35,9 @@ class BackpropCore {
   BackpropCore& operator=(BackpropCore&& other) noexcept;
   ~BackpropCore();
 
-  void forward(const Values<T>& x, const OutputValues<T>& y);
+  void forward(const Values<T>& x, const OutputValues<T>& y, ForwardOptions options);
   void backward(const Values<T>& x, const Values<T>& dy, const BackwardOptions<T>& options);
+  void jacobian(const Values<T>& x, const OutputValues<T>& out);
 
  private:
   struct State;
@@ -47,8 +57,9 @@ class Backprop {
       : core_(detail::Access::core(model), options) {}
 
   /// Writes the outputs for `x` to `y`.
-  void forward(const detail::Values<T>& x, const detail::OutputValues<T>& y) {
-    core_.forward(x, y);
+  void forward(const detail::Values<T>& x, const detail::OutputValues<T>& y,
+               ForwardOptions options = {}) {
+    core_.forward(x, y, options);
   }
 
   /// Takes `dy`, the gradient of some number with respect to the outputs for `x`, back through the
@@ -56,6 +67,11 @@ class Backprop {
   void backward(const detail::Values<T>& x, const detail::Values<T>& dy,
                 const BackwardOptions<T>& options) {
     core_.backward(x, dy, options);
+  }
+
+  /// Writes the derivative of each output by each input, as `[sample][output][input]`.
+  void jacobian(const detail::Values<T>& x, const detail::OutputValues<T>& out) {
+    core_.jacobian(x, out);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <kinglet/device.hpp>
 #include <kinglet/error.hpp>
 #include <kinglet/execution_options.hpp>
+#include <kinglet/fit_options.hpp>
 #include <kinglet/history.hpp>
 #include <kinglet/idx.hpp>
 #include <kinglet/layer_tiles.hpp>

@@ -3,6 +3,7 @@
 #include <kinglet/count.hpp>
 #include <kinglet/detail/data_views.hpp>
 #include <kinglet/execution_options.hpp>
+#include <kinglet/fit_options.hpp>
 #include <kinglet/history.hpp>
 #include <kinglet/losses.hpp>
 #include <kinglet/model.hpp>
@@ -13,38 +14,42 @@
 
 namespace kinglet {
 
-/// The options of `Trainer::fit`.
-struct FitOptions {
-  Count epochs = 1;
-  Count batch_size = 32;  ///< 0 means the whole set
-  bool shuffle = true;
-};
-
 /// What `Trainer::evaluate` returns.
 struct Evaluation {
   double loss = 0;
-  double accuracy = 0;  ///< from 0 to 1; NaN unless the loss takes labels
+  double accuracy = 0;  ///< from 0 to 1; NaN for a regression
 };
 
 namespace detail {
 
+class Collective;
+
 template <class T>
 struct TrainerState;
+
+// The data of one call.
+template <class T>
+struct Samples {
+  const Values<T>& x;
+  Targets<T> y;
+  const Values<T>* weights = nullptr;
+};
 
 template <class T>
 class TrainerCore {
  public:
-  TrainerCore(const ModelCore<T>& model, const LossPlan& loss, const OptimizerSettings& optimizer,
+  TrainerCore(const ModelCore<T>& model, const LossPlan& loss, OptimizerSettings optimizer,
               ExecutionOptions options);
   TrainerCore(TrainerCore&& other) noexcept;
   TrainerCore& operator=(TrainerCore&& other) noexcept;
   ~TrainerCore();
 
-  double step(const Values<T>& x, Targets<T> y, const OptimizerSettings& optimizer);
-  double gradient(const Values<T>& x, Targets<T> y, const OutputValues<T>& out);
-  Evaluation evaluate(const Values<T>& x, Targets<T> y);
-  History fit(const Values<T>& x, Targets<T> y, const OptimizerSettings& optimizer,
-              const FitOptions& options);
+  double step(Samples<T> samples, OptimizerSettings optimizer);
+  double gradient(Samples<T> samples, const OutputValues<T>& out);
+  Evaluation evaluate(Samples<T> samples);
+  History fit(Samples<T> samples, OptimizerSettings optimizer, const FitOptions& options);
+  void set_frozen(Count first, Count last, bool frozen);
+  void distribute(std::shared_ptr<Collective> collective);
 
   // Throws, in the name of `call`, if this was moved from.
   [[nodiscard]] TrainerState<T>& state(std::string_view call) const;
@@ -63,7 +68,8 @@ constexpr bool ends_in_logits() {
 }  // namespace detail
 
 /// Trains a Model, whose parameters it shares. It is move-only and serves one call at a time.
-/// In each call, `y` holds labels for CrossEntropy and targets for any other loss.
+/// In each call, `y` holds labels for CrossEntropy and targets for any other loss. With
+/// `weights`, one for each sample, the loss is a weighted mean.
 template <Network Net, detail::LossFunction Loss, detail::BuiltInOptimizer Optimizer = Adam,
           detail::Precision T = float>
 class Trainer {
@@ -76,31 +82,51 @@ class Trainer {
   using Targets = std::conditional_t<detail::takes_labels<Loss>, detail::Labels, detail::Values<T>>;
 
  public:
-  explicit Trainer(Model<Net, T>& model, Loss loss = {}, Optimizer optimizer = {},
+  explicit Trainer(Model<Net, T>& model, const Loss& loss = {}, Optimizer optimizer = {},
                    ExecutionOptions options = {})
       : optimizer_(optimizer),
-        core_(detail::Access::core(model), detail::plan_loss(loss), optimizer, options) {}
+        core_(detail::Access::core(model), detail::plan_loss<Net::output_size>(loss), &optimizer,
+              options) {}
 
   /// With the optimizer's defaults. (A template, so that a third argument of `{}` has one meaning.)
   template <class = void>
-  Trainer(Model<Net, T>& model, Loss loss, ExecutionOptions options)
+  Trainer(Model<Net, T>& model, const Loss& loss, ExecutionOptions options)
       : Trainer(model, loss, Optimizer{}, options) {}
 
   /// Makes one update, and returns the loss before it.
-  T step(const Inputs& x, const Targets& y) { return static_cast<T>(core_.step(x, y, optimizer_)); }
+  T step(const Inputs& x, const Targets& y) {
+    return static_cast<T>(core_.step({x, y}, &optimizer_));
+  }
+  T step(const Inputs& x, const Targets& y, const Inputs& weights) {
+    return static_cast<T>(core_.step({x, y, &weights}, &optimizer_));
+  }
 
   /// Returns the loss and writes its gradient, laid out as the parameters are, with no update.
   T gradient(const Inputs& x, const Targets& y, const detail::OutputValues<T>& out) {
-    return static_cast<T>(core_.gradient(x, y, out));
+    return static_cast<T>(core_.gradient({x, y}, out));
+  }
+  T gradient(const Inputs& x, const Targets& y, const detail::OutputValues<T>& out,
+             const Inputs& weights) {
+    return static_cast<T>(core_.gradient({x, y, &weights}, out));
   }
 
   /// The loss and the accuracy, with no update.
-  Evaluation evaluate(const Inputs& x, const Targets& y) { return core_.evaluate(x, y); }
+  Evaluation evaluate(const Inputs& x, const Targets& y) { return core_.evaluate({x, y}); }
+  Evaluation evaluate(const Inputs& x, const Targets& y, const Inputs& weights) {
+    return core_.evaluate({x, y, &weights});
+  }
 
   /// Runs further epochs, each in shuffled batches of which the last may be partial.
   History fit(const Inputs& x, const Targets& y, const FitOptions& options = {}) {
-    return core_.fit(x, y, optimizer_, options);
+    return core_.fit({x, y}, &optimizer_, options);
   }
+
+  /// Leaves a layer's parameters, or those of layers `first` to `last`, out of further updates.
+  /// Layers are counted from 1, after the Input.
+  void freeze(Count layer) { freeze(layer, layer); }
+  void freeze(Count first, Count last) { core_.set_frozen(first, last, true); }
+  void unfreeze(Count layer) { unfreeze(layer, layer); }
+  void unfreeze(Count first, Count last) { core_.set_frozen(first, last, false); }
 
   /// The settings of the next step.
   Optimizer& optimizer() { return optimizer_; }

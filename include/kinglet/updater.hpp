@@ -4,6 +4,7 @@
 #include <kinglet/model.hpp>
 #include <kinglet/optimizers.hpp>
 #include <memory>
+#include <string_view>
 
 namespace kinglet {
 namespace detail {
@@ -11,15 +12,18 @@ namespace detail {
 template <class T>
 class UpdaterCore {
  public:
-  UpdaterCore(const ModelCore<T>& model, const OptimizerSettings& optimizer);
+  UpdaterCore(const ModelCore<T>& model, OptimizerSettings optimizer);
   UpdaterCore(UpdaterCore&& other) noexcept;
   UpdaterCore& operator=(UpdaterCore&& other) noexcept;
   ~UpdaterCore();
 
-  void step(const Values<T>& gradient, const OptimizerSettings& optimizer);
+  void step(const Values<T>& gradient, OptimizerSettings optimizer);
+  void set_frozen(Count first, Count last, bool frozen);
 
  private:
   struct State;
+  [[nodiscard]] State& state(std::string_view call) const;
+
   std::unique_ptr<State> state_;
 };
 
@@ -31,10 +35,17 @@ template <Network Net, detail::BuiltInOptimizer Optimizer = Adam, detail::Precis
 class Updater {
  public:
   explicit Updater(Model<Net, T>& model, Optimizer optimizer = {})
-      : optimizer_(optimizer), core_(detail::Access::core(model), optimizer) {}
+      : optimizer_(optimizer), core_(detail::Access::core(model), &optimizer) {}
 
   /// Makes one update from a gradient that is laid out as the parameters are.
-  void step(const detail::Values<T>& gradient) { core_.step(gradient, optimizer_); }
+  void step(const detail::Values<T>& gradient) { core_.step(gradient, &optimizer_); }
+
+  /// Leaves a layer's parameters, or those of layers `first` to `last`, out of further updates.
+  /// Layers are counted from 1, after the Input.
+  void freeze(Count layer) { freeze(layer, layer); }
+  void freeze(Count first, Count last) { core_.set_frozen(first, last, true); }
+  void unfreeze(Count layer) { unfreeze(layer, layer); }
+  void unfreeze(Count first, Count last) { core_.set_frozen(first, last, false); }
 
   /// The settings of the next step.
   Optimizer& optimizer() { return optimizer_; }

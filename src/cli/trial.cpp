@@ -79,7 +79,7 @@ class Training {
     }
     steps_.assign(count, {.rule = rule});
     std::uint64_t key = optimizer_.steps;
-    for (Step& step : steps_) step.context.dropout_key = key++;
+    for (Step& step : steps_) step.context = {problem_.total_weight, key++};
 
     const auto start = std::chrono::steady_clock::now();
     executor_->train(problem_.parameters.data(), optimizer_, data, problem_.samples, steps_);

@@ -1,3 +1,5 @@
+#include <kinglet/detail/trace.hpp>
+
 #include "src/schedule/scheduler.hpp"
 #include "src/trace/differentiate.hpp"
 
@@ -16,6 +18,16 @@ int take_targets(Scheduler& scheduler, int size) {
   return scheduler.schedule().targets.first;
 }
 
+// Returns where it leaves a 1 for each logit that is on its target's side.
+int mark_correct(Scheduler& scheduler, const Value& logits, int targets) {
+  const Expression is_correct = trace_loss([](Traced logit, Traced target) -> Traced {
+    return (logit > 0 && target > 0.5) || (logit <= 0 && target <= 0.5);
+  });
+  const int marks = scheduler.take_features(logits.size);
+  scheduler.launch(FunctionCall{is_correct, {logits.first, targets}, {marks}, logits.size});
+  return marks;
+}
+
 LossTerms lower_terms(Scheduler& scheduler, const ElementwiseLossPlan& loss) {
   const Value output = scheduler.current();
   const int targets = take_targets(scheduler, output.size);
@@ -26,17 +38,51 @@ LossTerms lower_terms(Scheduler& scheduler, const ElementwiseLossPlan& loss) {
     call.outputs.push_back(targets);
   }
   scheduler.launch(std::move(call));
-  return {.terms = {terms, output.size}, .derivatives = targets};
+  const bool has_accuracy = loss.is_binary && !scheduler.training();
+  return {.terms = {terms, output.size},
+          .correct = has_accuracy ? mark_correct(scheduler, output, targets) : -1,
+          .derivatives = targets};
 }
 
-LossTerms lower_terms(Scheduler& scheduler, const CrossEntropyPlan& /*loss*/) {
+// Each feature is an operand of its own.
+LossTerms lower_terms(Scheduler& scheduler, const SampleLossPlan& loss) {
+  const auto append = [](std::vector<int>& operands, int first, int count) {
+    for (int i = 0; i < count; ++i) operands.push_back(first + i);
+  };
   const Value output = scheduler.current();
+  LossTerms result{.terms = {scheduler.take_features(1), 1}};
+  FunctionCall call{loss.function, {}, {result.terms.first}, 1};
+  append(call.inputs, output.first, output.size);
+  append(call.inputs, take_targets(scheduler, loss.target_size), loss.target_size);
+  if (scheduler.training()) {
+    call.function = with_derivatives(loss.function, output.size);
+    result.derivatives = scheduler.take_features(output.size);
+    append(call.outputs, result.derivatives, output.size);
+  }
+  scheduler.launch(std::move(call));
+  return result;
+}
+
+std::vector<double> class_shares(const CrossEntropyPlan& loss, int classes) {
+  std::vector<double> shares;
+  for (std::size_t i = 0; i < static_cast<std::size_t>(classes); ++i) {
+    const double weight = loss.class_weights.empty() ? 1 : loss.class_weights.at(i);
+    shares.push_back(weight * loss.label_smoothing / classes);
+    shares.push_back(weight * (1 - loss.label_smoothing));
+  }
+  return shares;
+}
+
+LossTerms lower_terms(Scheduler& scheduler, const CrossEntropyPlan& loss) {
+  const Value output = scheduler.current();
+  const int shares = scheduler.add_constants(class_shares(loss, output.size));
   const kernels::CrossEntropyTerms kernel{.logits = output.first,
                                           .classes = output.size,
                                           .label = take_targets(scheduler, 1),
                                           .loss = scheduler.take_features(1),
                                           .correct = scheduler.take_features(1),
-                                          .derivatives = scheduler.take_features(output.size)};
+                                          .derivatives = scheduler.take_features(output.size),
+                                          .shares = shares};
   scheduler.launch(kernel, {scheduler.machine().vectors, 1, 1});
   return {.terms = {kernel.loss, 1}, .correct = kernel.correct, .derivatives = kernel.derivatives};
 }

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <kinglet/backprop.hpp>
+#include <vector>
 
 #include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
@@ -7,6 +9,23 @@
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {
+namespace {
+
+// A matrix with one Jacobian in each row, or with one row of a Jacobian in each.
+void check_jacobian_layout(Argument argument, const DataLayout& layout, const Plan& plan) {
+  const bool by_columns = layout.order == DataLayout::Order::column_major;
+  const std::size_t innermost = layout.dimensions[by_columns ? 0 : 1];
+  const auto inputs = static_cast<std::size_t>(plan.input_size);
+  check_contiguous(argument, layout);
+  if (layout.rank != 2 || innermost % inputs == 0) return;
+  fail(
+      "{}: {} is a {}x{} {}-major matrix, but its values go by [sample][output][input], with {} "
+      "inputs",
+      argument.call, argument.name, layout.dimensions[0], layout.dimensions[1],
+      by_columns ? "column" : "row", inputs);
+}
+
+}  // namespace
 
 template <class T>
 struct BackpropCore<T>::State {
@@ -37,11 +56,13 @@ auto BackpropCore<T>::state(std::string_view call) const -> State& {
 }
 
 template <class T>
-void BackpropCore<T>::forward(const Values<T>& x, const OutputValues<T>& y) {
+void BackpropCore<T>::forward(const Values<T>& x, const OutputValues<T>& y,
+                              ForwardOptions options) {
   constexpr Argument output{"Backprop::forward", "y"};
   const State& self = state(output.call);
   ModelState<T>& model = *self.model;
-  const Batch<T> batch = checked_inputs(output.call, model.plan, x);
+  Batch<T> batch = checked_inputs(output.call, model.plan, x);
+  if (options.dropout_key) batch.context.dropout_key = model.dropout_key(*options.dropout_key);
   check_samples(output, y.size, y.layout, model.plan.output_shape, batch.count);
   check_apart<T>(output, y, "x", {x.begin(), x.size});
   check_apart<T>(output, y, "the parameters", model.parameters());
@@ -57,6 +78,7 @@ void BackpropCore<T>::backward(const Values<T>& x, const Values<T>& dy,
   Batch<T> batch = checked_inputs(call, model.plan, x);
   check_samples({call, "dy"}, dy.size, dy.layout, model.plan.output_shape, batch.count);
   batch.targets = dy.begin();
+  if (options.dropout_key) batch.context.dropout_key = model.dropout_key(*options.dropout_key);
 
   const auto check_apart_from_inputs = [&](Argument argument, const OutputValues<T>& output) {
     check_apart<T>(argument, output, "x", {x.begin(), x.size});
@@ -82,6 +104,46 @@ void BackpropCore<T>::backward(const Values<T>& x, const Values<T>& dy,
                           {.parameter_gradient = parameters.start,
                            .input_gradient = inputs.start,
                            .accumulate = options.accumulate});
+}
+
+// Row r of all the Jacobians is the input gradient of sample r / outputs, for a dy of one 1. Each
+// row is a sample of its own to the executor, so that even one sample's rows fill the lanes.
+template <class T>
+void BackpropCore<T>::jacobian(const Values<T>& x, const OutputValues<T>& out) {
+  constexpr Argument output{"Backprop::jacobian", "the Jacobian"};
+  const State& self = state(output.call);
+  ModelState<T>& model = *self.model;
+  const std::size_t samples = checked_inputs(output.call, model.plan, x).count;
+  const auto inputs = static_cast<std::size_t>(model.plan.input_size);
+  const auto outputs = static_cast<std::size_t>(model.plan.output_size);
+  const std::size_t rows = samples * outputs;
+  if (out.size / inputs != rows || out.size % inputs != 0) {
+    fail("{}: {} holds {} values, but needs {} samples x {} outputs x {} inputs", output.call,
+         output.name, out.size, samples, outputs, inputs);
+  }
+  check_jacobian_layout(output, out.layout, model.plan);
+  check_apart<T>(output, out, "x", {x.begin(), x.size});
+  check_apart<T>(output, out, "the parameters", model.parameters());
+
+  constexpr std::size_t most_values = std::size_t{1} << 18;
+  constexpr std::size_t fewest_rows = 64;
+  const std::size_t chunk = std::min(rows, std::max(fewest_rows, most_values / (inputs + outputs)));
+  std::vector<T> repeated(chunk * inputs);
+  std::vector<T> units(chunk * outputs);
+  const FlushSubnormals standard_mode;
+  for (std::size_t first = 0; first < rows; first += chunk) {
+    Batch<T> batch;
+    batch.inputs = repeated.data();
+    batch.targets = units.data();
+    batch.count = std::min(chunk, rows - first);
+    std::ranges::fill(units, 0);
+    for (std::size_t i = 0; i < batch.count; ++i) {
+      std::copy_n(x.begin() + (first + i) / outputs * inputs, inputs, &repeated[i * inputs]);
+      units[i * outputs + (first + i) % outputs] = 1;
+    }
+    self.executor->backward(model.stored.data(), batch,
+                            {.input_gradient = out.start + first * inputs});
+  }
 }
 
 template class BackpropCore<float>;

@@ -1,10 +1,12 @@
 #include "src/training/data_checks.hpp"
 
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <string>
 
 #include "src/fail.hpp"
+#include "src/loss_data.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -23,6 +25,32 @@ void check_labels(std::string_view call, const Labels& labels, std::size_t count
         call, i,
         span.is_signed ? std::to_string(label) : std::to_string(static_cast<std::uint64_t>(label)),
         classes, classes - 1);
+  }
+}
+
+// A NaN is left to the diagnosis of the step, as with any other loss.
+template <class T>
+void check_probabilities(std::string_view call, const Values<T>& y, int each) {
+  for (std::size_t i = 0; i < y.size; ++i) {
+    const T target = y.begin()[i];
+    if (target < 0 || target > 1) {
+      fail("{}: sample {} has the target {}, but BinaryCrossEntropy takes targets from 0 to 1",
+           call, i / static_cast<std::size_t>(each), target);
+    }
+  }
+}
+
+template <class T>
+void check_weights(std::string_view call, const Values<T>& weights, std::size_t count) {
+  check_contiguous({call, "weights"}, weights.layout);
+  if (weights.size != count) {
+    fail("{}: x holds {} samples but there are {} weights", call, count, weights.size);
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const T weight = weights.begin()[i];
+    if (weight >= 0 && std::isfinite(weight)) continue;
+    fail("{}: sample {} has the weight {}, but weights must be finite and not negative", call, i,
+         weight);
   }
 }
 
@@ -67,14 +95,22 @@ Batch<T> checked_inputs(std::string_view call, const Plan& plan, const Values<T>
 }
 
 template <class T>
-Batch<T> checked_batch(std::string_view call, const Plan& plan, const Values<T>& x, Targets<T> y) {
-  Batch<T> batch = checked_inputs(call, plan, x);
-  if (y.labels != nullptr) {
-    check_labels(call, *y.labels, batch.count, plan.output_size);
-    batch.labels = y.labels->span;
+Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& loss,
+                       Samples<T> samples, bool may_be_empty) {
+  Batch<T> batch;
+  if (samples.x.size != 0 || !may_be_empty) batch = checked_inputs(call, plan, samples.x);
+  if (const Labels* labels = samples.y.labels) {
+    check_labels(call, *labels, batch.count, plan.output_size);
+    batch.labels = labels->span;
   } else {
-    check_samples({call, "y"}, y.values->size, y.values->layout, plan.output_shape, batch.count);
-    batch.targets = y.values->begin();
+    const Values<T>& y = *samples.y.values;
+    check_samples({call, "y"}, y.size, y.layout, target_shape(plan, loss), batch.count);
+    if (is_binary(loss)) check_probabilities(call, y, plan.output_size);
+    batch.targets = y.begin();
+  }
+  if (samples.weights != nullptr) {
+    check_weights(call, *samples.weights, batch.count);
+    batch.weights = samples.weights->begin();
   }
   return batch;
 }
@@ -90,9 +126,10 @@ void check_apart(Argument argument, const OutputValues<T>& output, std::string_v
   fail("{}: {} overlaps {}; give it memory of its own", argument.call, argument.name, other_name);
 }
 
-#define KINGLET_INSTANTIATE(T)                                                                  \
-  template Batch<T> checked_inputs(std::string_view, const Plan&, const Values<T>&);            \
-  template Batch<T> checked_batch(std::string_view, const Plan&, const Values<T>&, Targets<T>); \
+#define KINGLET_INSTANTIATE(T)                                                                \
+  template Batch<T> checked_inputs(std::string_view, const Plan&, const Values<T>&);          \
+  template Batch<T> checked_batch(std::string_view, const Plan&, const LossPlan&, Samples<T>, \
+                                  bool);                                                      \
   template void check_apart(Argument, const OutputValues<T>&, std::string_view, std::span<const T>)
 KINGLET_INSTANTIATE(float);
 KINGLET_INSTANTIATE(double);

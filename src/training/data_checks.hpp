@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <kinglet/detail/data_views.hpp>
+#include <kinglet/trainer.hpp>
 #include <span>
 #include <string_view>
 
@@ -24,9 +25,10 @@ void check_parameter_count(Argument argument, std::size_t size, const DataLayout
 template <class T>
 Batch<T> checked_inputs(std::string_view call, const Plan& plan, const Values<T>& x);
 
-// The same with their targets, or with their labels, each of which names an output.
+// The same with their weights and their targets, or their labels, each of which names an output.
 template <class T>
-Batch<T> checked_batch(std::string_view call, const Plan& plan, const Values<T>& x, Targets<T> y);
+Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& loss,
+                       Samples<T> samples, bool may_be_empty);
 
 // That writing `output` leaves `other` as it is.
 template <class T>

@@ -8,63 +8,42 @@
 #include <optional>
 #include <vector>
 
-#include "src/training/settings.hpp"
+#include "src/loss_data.hpp"
+#include "src/training/bad_values.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 template <class T>
-std::optional<std::size_t> first_not_finite(std::span<const T> values) {
-  const auto found = std::ranges::find_if(values, [](T value) { return !std::isfinite(value); });
-  if (found == values.end()) return std::nullopt;
-  return static_cast<std::size_t>(found - values.begin());
-}
-
-template <class T>
-double largest_magnitude(std::span<const T> values) {
-  double largest = 0;
-  for (const T value : values) largest = std::max<double>(largest, std::abs(value));
-  return largest;
-}
-
-// The sign of a NaN differs between processors, and tells the reader nothing.
-std::string text_of(double value) { return std::isnan(value) ? "NaN" : fmt::format("{:g}", value); }
-
-std::string name_parameter(const Plan& plan, std::size_t index) {
-  std::string owner;
-  for (std::size_t layer = 0; layer < plan.layers.size(); ++layer) {
-    for (const ParameterTensor& tensor : plan.layers[layer].tensors) {
-      if (tensor.offset > index) continue;
-      owner = fmt::format("a {} of {}, layer {}", tensor.name, plan.layers[layer].name, layer + 1);
-    }
-  }
-  return fmt::format("parameter {} ({})", index, owner);
-}
-
-template <class T>
 class Diagnosis {
  public:
-  Diagnosis(ModelState<T>& model, Executor<T>& executor, const Batch<T>& batch)
-      : model_(model), executor_(executor), batch_(batch), gradient_(model.plan.parameter_count) {}
+  Diagnosis(TrainerState<T>& trainer, const Batch<T>& batch)
+      : trainer_(trainer),
+        model_(*trainer.model),
+        batch_(batch),
+        gradient_(model_.plan.parameter_count) {}
 
-  std::string cause() {
+  Cause cause(const UpdateRule& rule) {
     for (std::size_t i = 0; i < batch_.count; ++i) {
-      if (auto found = bad_value("x", inputs(i), i)) return *found;
-      if (auto found = bad_value("y", targets(i), i)) return *found;
+      auto found = bad_value("x", inputs(i), i);
+      if (!found) found = bad_value("y", targets(i), i);
+      // A loss may leave a value unused.
+      if (found && fails(batch_.part(i, 1))) return {*found, true};
     }
     const std::span<const T> parameters = model_.parameters();
-    if (const auto index = first_not_finite(parameters)) {
-      return fmt::format("{} is {}", name_parameter(model_.plan, *index),
-                         text_of(parameters[*index]));
-    }
+    if (auto found = bad_parameter(model_.plan, parameters)) return {*found};
     if (const auto sample = sample_that_fails_alone()) {
       const bool stands_out = most_others_are_moderate(*sample);
-      if (stands_out || fails_untrained(*sample)) return blame(*sample, stands_out);
+      if (stands_out || fails_untrained(*sample)) return {blame(*sample, stands_out), true};
     }
-    return fmt::format(
+    if (auto found =
+            bad_penalties<T>(rule, without_frozen(parameters, trainer_.optimizer.ranges))) {
+      return {*found};
+    }
+    return {fmt::format(
         "training has diverged (the largest parameter has the magnitude {:g}); lower the learning "
         "rate or scale the data",
-        largest_magnitude(parameters));
+        largest_magnitude(parameters))};
   }
 
  private:
@@ -79,7 +58,8 @@ class Diagnosis {
     return values_of(batch_.inputs, model_.plan.input_size, sample);
   }
   [[nodiscard]] std::span<const T> targets(std::size_t sample) const {
-    return values_of(batch_.targets, model_.plan.output_size, sample);
+    return values_of(batch_.targets,
+                     static_cast<int>(target_shape(model_.plan, trainer_.loss).size()), sample);
   }
 
   [[nodiscard]] std::optional<std::string> bad_value(std::string_view name,
@@ -92,10 +72,15 @@ class Diagnosis {
   }
 
   // Whether both the loss and the gradient's squared norm stay within `limit`.
-  bool stays_within(double limit, const Batch<T>& part, const AlignedBuffer<T>& parameters) {
-    const double loss = executor_.gradient(parameters.data(), part, gradient_.data());
+  bool stays_within(double limit, Batch<T> part, const AlignedBuffer<T>& parameters) {
+    part.context.total_weight = divisor_for(summed_weight(trainer_.loss, part));
+    part.context.first_sample +=
+        part.first - batch_.first;  // Dropout drops what it did in the step
+    const double loss = trainer_.executor->gradient(parameters.data(), part, gradient_.data());
     double squared_norm = 0;
-    for (const double value : gradient_) squared_norm += value * value;
+    for (const double value : without_frozen<T>(gradient_, trainer_.optimizer.ranges)) {
+      squared_norm += value * value;
+    }
     return std::abs(loss) <= limit && squared_norm <= limit;
   }
   bool fails(const Batch<T>& part) { return !stays_within(largest, part, model_.stored); }
@@ -107,7 +92,7 @@ class Diagnosis {
       const std::size_t half = part.count / 2;
       part = fails(part.part(0, half)) ? part.part(0, half) : part.part(half, part.count);
     }
-    if (!fails(part)) return std::nullopt;
+    if (part.count == 0 || !fails(part)) return std::nullopt;
     return part.first - batch_.first;
   }
 
@@ -135,12 +120,13 @@ class Diagnosis {
         "sample {}, whose values reach {:g}, overflows {} or leaves the domain of an activation or "
         "the loss{}",
         batch_.row(sample),
-        std::max(largest_magnitude(inputs(sample)), largest_magnitude(targets(sample))),
+        std::max({largest_magnitude(inputs(sample)), largest_magnitude(targets(sample)),
+                  largest_magnitude(values_of(batch_.weights, 1, sample))}),
         precision_name<T>, stands_out || batch_.count == 1 ? "" : ", and many others may too");
   }
 
+  TrainerState<T>& trainer_;
   ModelState<T>& model_;
-  Executor<T>& executor_;
   Batch<T> batch_;
   std::vector<T> gradient_;
 };
@@ -148,28 +134,36 @@ class Diagnosis {
 }  // namespace
 
 template <class T>
-std::string diagnose_step(ModelState<T>& model, Executor<T>& executor, const Batch<T>& batch,
-                          const Step& step) {
+Cause diagnose_step(TrainerState<T>& trainer, Batch<T> batch, const Step& step) {
+  batch.context = step.context;
+  Cause cause = Diagnosis<T>(trainer, batch).cause(step.rule);
   const bool loss_is_finite = std::isfinite(step.loss);
-  return fmt::format("its {} is not finite ({}): {}",
-                     loss_is_finite ? "gradient's squared norm" : "loss",
-                     text_of(loss_is_finite ? step.squared_norm : step.loss),
-                     Diagnosis<T>(model, executor, batch).cause());
+  cause.text = fmt::format("its {} is not finite ({}): {}",
+                           loss_is_finite ? "gradient's squared norm" : "loss",
+                           text_of(loss_is_finite ? step.squared_norm : step.loss), cause.text);
+  return cause;
 }
 
 template <class T>
-std::string diagnose_gradient(const Plan& plan, std::span<const T> gradient) {
-  if (const auto index = first_not_finite(gradient)) {
-    return fmt::format("its gradient is not finite: that of {} is {}", name_parameter(plan, *index),
-                       text_of(gradient[*index]));
+std::string diagnose_gradient(ModelState<T>& model, std::span<const ParameterRange> ranges,
+                              const UpdateRule& rule, std::span<const T> gradient) {
+  const std::vector<T> used = without_frozen(gradient, ranges);
+  if (const auto found = bad_parameter<T>(model.plan, used)) {
+    return "its gradient is not finite: that of " + *found;
+  }
+  if (rule.l1_penalty > 0 || rule.l2_penalty > 0) {
+    const std::vector<T> trainable = without_frozen<T>(model.parameters(), ranges);
+    if (auto found = bad_parameter<T>(model.plan, trainable)) return *found;
+    if (auto found = bad_penalties<T>(rule, trainable)) return *found;
   }
   return fmt::format("its gradient's squared norm is not finite in {}: the values reach {:g}",
-                     precision_name<T>, largest_magnitude(gradient));
+                     precision_name<T>, largest_magnitude<T>(used));
 }
 
-#define KINGLET_INSTANTIATE(T)                                                                    \
-  template std::string diagnose_step(ModelState<T>&, Executor<T>&, const Batch<T>&, const Step&); \
-  template std::string diagnose_gradient(const Plan&, std::span<const T>)
+#define KINGLET_INSTANTIATE(T)                                                            \
+  template Cause diagnose_step(TrainerState<T>&, Batch<T>, const Step&);                  \
+  template std::string diagnose_gradient(ModelState<T>&, std::span<const ParameterRange>, \
+                                         const UpdateRule&, std::span<const T>)
 KINGLET_INSTANTIATE(float);
 KINGLET_INSTANTIATE(double);
 

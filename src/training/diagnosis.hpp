@@ -3,19 +3,24 @@
 #include <span>
 #include <string>
 
-#include "src/executor.hpp"
-#include "src/training/model_state.hpp"
+#include "src/training/trainer_state.hpp"
 
 // The slow path after a refused update. Each answer ends the sentence "step 7 was not made,
 // because".
 namespace kinglet::detail {
 
-template <class T>
-std::string diagnose_step(ModelState<T>& model, Executor<T>& executor, const Batch<T>& batch,
-                          const Step& step);
+struct Cause {
+  std::string text;
+  bool is_a_sample = false;
+};
 
-// For a gradient whose squared norm is not finite.
+// `batch` is this rank's share of the step's samples.
 template <class T>
-std::string diagnose_gradient(const Plan& plan, std::span<const T> gradient);
+Cause diagnose_step(TrainerState<T>& trainer, Batch<T> batch, const Step& step);
+
+// For a gradient whose squared norm, with the rule's penalties, is not finite.
+template <class T>
+std::string diagnose_gradient(ModelState<T>& model, std::span<const ParameterRange> ranges,
+                              const UpdateRule& rule, std::span<const T> gradient);
 
 }  // namespace kinglet::detail

@@ -1,82 +1,193 @@
+#include "src/training/fit.hpp"
+
 #include <algorithm>
-#include <chrono>
-#include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "src/cpu/flush_subnormals.hpp"
-#include "src/random.hpp"
-#include "src/training/settings.hpp"
-#include "src/training/trainer_state.hpp"
+#include "src/training/early_stopping.hpp"
+#include "src/training/epoch_order.hpp"
+#include "src/training/fit_inputs.hpp"
+#include "src/training/progress_bar.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-constexpr std::string_view call = "Trainer::fit";
+// An executor gets a run of steps at a time, and need not wait between them. The stop flag and the
+// bar need a turn now and then, so the clock sets the length of a run, which no result depends on.
+constexpr double longest_run = 1024;
+constexpr double seconds_for_a_run = 0.05;
 
-// An executor gets this many steps at a time, and need not wait between them.
-constexpr std::size_t longest_run = 1024;
-
-// Each epoch starts from 0, 1, 2, ..., so its order depends only on the seed and its number.
-void shuffle(std::span<std::size_t> order, std::uint64_t seed, std::size_t epoch) {
-  const RandomStream random(seed, RandomUse::shuffle, epoch);
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  for (std::size_t left = order.size(); left > 1; --left) {
-    std::swap(order[left - 1], order[random.below(left, left)]);
-  }
-}
-
-// Returns the mean loss.
 template <class T>
-double run_epoch(TrainerState<T>& trainer, const Batch<T>& data, std::size_t batch_size,
-                 const UpdateRule& rule) {
-  const FlushSubnormals standard_mode;
-  std::vector<Step> steps;
-  double mean = 0;
-  for (std::size_t done = 0; done < data.count;) {
-    const Batch<T> run = data.part(done, longest_run * batch_size);
-    steps.assign((run.count + batch_size - 1) / batch_size, Step{.rule = rule});
-    trainer.train(call, run, batch_size, steps);
-    for (const Step& step : steps) {
-      const std::size_t samples = std::min(batch_size, data.count - done);
-      mean += step.loss * (static_cast<double>(samples) / static_cast<double>(data.count));
-      done += samples;
+class Fit {
+ public:
+  Fit(TrainerState<T>& trainer, Samples<T> samples, OptimizerSettings optimizer,
+      const FitOptions& options)
+      : trainer_(trainer),
+        optimizer_(optimizer),
+        options_(options),
+        inputs_(trainer, samples, optimizer, options),
+        data_(inputs_.training),
+        bar_(trainer.ranks.is_first() ? options.progress : false) {
+    trainer.ranks.meet(fit_call, [&] {
+      inputs_.keep();
+      order_ = EpochOrder(data_.all.samples, data_.all.samples_before, data_.own.count,
+                          inputs_.batch_size, options.shuffle);
+      return Tally{};
+    });
+    if (inputs_.patience > 0) {
+      early_.emplace(trainer, inputs_.patience, options.min_improvement,
+                     [&](const T* stored) { return validate(stored).loss; });
     }
+    progress_.last_epoch = trainer.epochs + inputs_.epochs;
+    progress_.total_samples = double(inputs_.epochs) * double(data_.all.samples);
   }
-  return mean;
-}
+
+  History run() && {
+    while (history_.epochs.size() < inputs_.epochs && !(early_ && early_->is_out_of_patience())) {
+      if (!run_epoch()) {
+        history_.interrupted = true;
+        break;
+      }
+      call_back();
+    }
+    if (early_ && !history_.interrupted) early_->restore(history_);
+    const FlushSubnormals standard_mode;
+    bar_.finish(progress_);
+    return std::move(history_);
+  }
+
+ private:
+  // Returns false if the stop flag cut it short.
+  bool run_epoch() {
+    const FlushSubnormals standard_mode;
+    const Stopwatch stopwatch;
+    EpochSoFar so_far = begin_epoch();
+    while (so_far.batches < order_.batches()) {
+      if (run_steps(so_far)) continue;
+      so_far.seconds += stopwatch.seconds();
+      trainer_.unfinished = so_far;
+      return false;
+    }
+
+    Epoch epoch{.number = ++trainer_.epochs,
+                .loss = so_far.loss,
+                .seconds = so_far.seconds + stopwatch.seconds(),
+                .learning_rate = steps_.back().rule.learning_rate};
+    if (inputs_.validation) {
+      trainer_.meet(fit_call,
+                    [] { return Tally{}; });  // unlike processors round an update differently
+      const Evaluation result = validate(trainer_.model->stored.data());
+      progress_.validation_loss = epoch.validation_loss = result.loss;
+      epoch.validation_accuracy = result.accuracy;
+    }
+    if (early_) early_->record(epoch);
+    history_.epochs.push_back(epoch);
+    return true;
+  }
+
+  EpochSoFar begin_epoch() {
+    order_.shuffle(trainer_.model->seed, trainer_.epochs);
+    const EpochSoFar fresh{data_.all.samples, inputs_.batch_size, options_.shuffle};
+    const EpochSoFar begun = std::exchange(trainer_.unfinished, {});
+    if (begun.samples != fresh.samples || begun.batch_size != fresh.batch_size ||
+        begun.shuffle != fresh.shuffle) {
+      return fresh;
+    }
+    progress_.total_samples -= double(begun.batches * begun.batch_size);
+    return begun;
+  }
+
+  // Returns false, with no step made, if any rank's stop flag is set.
+  bool run_steps(EpochSoFar& so_far) {
+    const Stopwatch stopwatch;
+    const std::size_t first = so_far.batches;
+    const std::size_t count = std::min(run_length_, order_.batches() - first);
+    CheckedOptimizer settings;
+    const Tally all = trainer_.meet(fit_call, [&] {
+      settings = checked_optimizer<T>(fit_call, optimizer_);
+      Tally mine = trainer_.tally(order_.share(data_.own, first, 1), settings);
+      mine.stops = options_.stop != nullptr && options_.stop->load() ? 1 : 0;
+      return mine;
+    });
+    if (all.stops > 0) return false;
+
+    // Only a process that is alone has longer runs, and its own tallies are the whole.
+    steps_.clear();
+    tallies_.assign(1, all);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i > 0) tallies_.push_back(trainer_.tally(order_.share(data_.own, first + i, 1)));
+      steps_.push_back(trainer_.plan_step(settings, i, tallies_[i]));
+    }
+    trainer_.train(fit_call, order_.share(data_.own, first, count), inputs_.batch_size, steps_);
+
+    const double samples_before = progress_.samples;
+    for (std::size_t i = 0; i < count; ++i) {
+      const double share = tallies_[i].weight / data_.all.weight;
+      so_far.loss += steps_[i].loss * share;
+      so_far.share += share;
+      progress_.samples += double(tallies_[i].samples);
+    }
+    so_far.batches += count;
+    progress_.epoch = trainer_.epochs + 1;
+    if (so_far.share > 0) progress_.loss = so_far.loss / so_far.share;
+    bar_.update(progress_);
+    pace((progress_.samples - samples_before) / double(inputs_.batch_size), stopwatch.seconds());
+    return true;
+  }
+
+  void pace(double steps, double seconds) {
+    if (!trainer_.ranks.is_alone()) return;
+    const bool is_watched = options_.stop != nullptr || bar_.is_on();
+    const double fitting = is_watched ? steps * seconds_for_a_run / seconds : longest_run;
+    run_length_ = static_cast<std::size_t>(std::clamp(fitting, 1.0, longest_run));
+  }
+
+  Evaluation validate(const T* stored) {
+    return trainer_.evaluate(fit_call, stored, inputs_.validation->own, inputs_.validation->all);
+  }
+
+  // In the caller's floating-point mode. Ranks with no callback still learn of another's exception.
+  void call_back() {
+    trainer_.meet(fit_call, [&] {
+      if (!options_.on_epoch) return Tally{};
+      bar_.erase();
+      options_.on_epoch(history_.epochs.back());
+      return Tally{};
+    });
+  }
+
+  TrainerState<T>& trainer_;
+  OptimizerSettings optimizer_;
+  const FitOptions& options_;
+  FitInputs<T> inputs_;
+  const DataSet<T>& data_;
+  ProgressBar bar_;
+  EpochOrder order_;
+  std::optional<EarlyStopping<T>> early_;
+  History history_;
+  FitProgress progress_;
+  std::size_t run_length_ = 1;
+  std::vector<Step> steps_;
+  std::vector<Tally> tallies_;
+};
 
 }  // namespace
 
 template <class T>
-History run_epochs(TrainerState<T>& trainer, const Batch<T>& data, const UpdateRule& rule,
-                   const FitOptions& options) {
-  const std::size_t epochs = checked_count(call, "epochs", options.epochs);
-  std::size_t batch_size = checked_count(call, "batch_size", options.batch_size);
-  if (batch_size == 0 || batch_size > data.count) batch_size = data.count;
-
-  // The order within a single batch would change nothing but the rounding.
-  Batch<T> ordered = data;
-  std::vector<std::size_t> order;
-  if (options.shuffle && batch_size < data.count) {
-    order.resize(data.count);
-    ordered.order = order.data();
-  }
-
-  History history;
-  while (history.epochs.size() < epochs) {
-    const auto start = std::chrono::steady_clock::now();
-    shuffle(order, trainer.model->seed, trainer.epochs);
-    const double loss = run_epoch(trainer, ordered, batch_size, rule);
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    history.epochs.push_back({++trainer.epochs, loss, elapsed.count()});
-  }
-  return history;
+History run_fit(TrainerState<T>& trainer, Samples<T> samples, OptimizerSettings optimizer,
+                const FitOptions& options) {
+  const auto begin = [&] {
+    const FlushSubnormals standard_mode;
+    return Fit<T>(trainer, samples, optimizer, options);
+  };
+  return begin().run();
 }
 
-template History run_epochs(TrainerState<float>&, const Batch<float>&, const UpdateRule&,
-                            const FitOptions&);
-template History run_epochs(TrainerState<double>&, const Batch<double>&, const UpdateRule&,
-                            const FitOptions&);
+template History run_fit(TrainerState<float>&, Samples<float>, OptimizerSettings,
+                         const FitOptions&);
+template History run_fit(TrainerState<double>&, Samples<double>, OptimizerSettings,
+                         const FitOptions&);
 
 }  // namespace kinglet::detail

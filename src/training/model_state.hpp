@@ -10,6 +10,7 @@
 #include "src/aligned_buffer.hpp"
 #include "src/executor.hpp"
 #include "src/plan/plan.hpp"
+#include "src/random.hpp"
 
 namespace kinglet::detail {
 
@@ -34,6 +35,11 @@ struct ModelState {
   ExecutorPool<T> predictors;
 
   std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
+
+  // For a Trainer's step, counted from 0, or for the number that a caller gives Backprop.
+  [[nodiscard]] std::uint64_t dropout_key(std::uint64_t number) const {
+    return RandomStream(seed, RandomUse::dropout).bits(number);
+  }
 };
 
 template <class T>

@@ -2,73 +2,21 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
+#include <kinglet/losses.hpp>
 #include <variant>
 
 #include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
+#include "src/training/setting_checker.hpp"
 
 namespace kinglet::detail {
-namespace {
-
-// Every comparison here is written so that NaN fails it.
-template <class T>
-class SettingChecker {
- public:
-  SettingChecker(std::string_view call, std::string_view optimizer)
-      : call_(call), optimizer_(optimizer) {}
-
-  // The update may multiply the value by as much as 1 / headroom.
-  void magnitude(std::string_view name, double value, double headroom = 1) const {
-    if (!(value >= 0 && value <= std::numeric_limits<double>::max())) {
-      refuse(name, value, "must be finite and not negative");
-    }
-    if (value > std::numeric_limits<T>::max() * headroom) unfit(name, value, "large");
-  }
-
-  // Zero would divide a parameter that has had no gradient by zero.
-  void divisor(std::string_view name, double value) const {
-    if (!(value > 0)) refuse(name, value, "must be greater than 0");
-    magnitude(name, value);
-    if (value < std::numeric_limits<T>::min()) unfit(name, value, "small");
-  }
-
-  void decay_rate(std::string_view name, double value) const {
-    if (!(value >= 0 && value < 1)) refuse(name, value, "must be at least 0 and less than 1");
-    if (static_cast<T>(value) == 1) unfit(name, value, "close to 1");
-  }
-
- private:
-  [[noreturn]] void refuse(std::string_view name, double value, std::string_view rule) const {
-    fail("{}: {}'s {} is {}, but {}", call_, optimizer_, name, value, rule);
-  }
-  [[noreturn]] void unfit(std::string_view name, double value, std::string_view how) const {
-    fail("{}: {}'s {} is {}, which is too {} for {}", call_, optimizer_, name, value, how,
-         precision_name<T>);
-  }
-
-  std::string_view call_;
-  std::string_view optimizer_;
-};
-
-template <class T>
-UpdateRule rule_of(std::string_view call, const Adam& adam) {
-  const SettingChecker<T> check(call, "Adam");
-  check.decay_rate("beta1", adam.beta1);
-  check.decay_rate("beta2", adam.beta2);
-  check.magnitude("learning_rate", adam.learning_rate, 1 - adam.beta1);
-  check.divisor("epsilon", adam.epsilon);
-  check.magnitude("weight_decay", adam.weight_decay);
-  return {.learning_rate = adam.learning_rate,
-          .beta1 = adam.beta1,
-          .beta2 = adam.beta2,
-          .epsilon = adam.epsilon,
-          .weight_decay = adam.weight_decay};
-}
-
-}  // namespace
 
 void refuse_seed(std::int64_t negative) { fail("Seed: {} is negative", negative); }
+
+void check_huber(double delta) {
+  const FlushSubnormals standard_mode;  // the caller may trap on comparisons with NaN
+  SettingChecker<double>("Trainer", "Huber").positive("delta", delta);
+}
 
 std::size_t checked_count(std::string_view call, std::string_view name, Count count) {
   const std::int64_t value = count;
@@ -83,12 +31,24 @@ ExecutorOptions checked_options(std::string_view call, ExecutionOptions options)
 }
 
 template <class T>
-UpdateRule checked_rule(std::string_view call, const OptimizerSettings& optimizer) {
-  const FlushSubnormals standard_mode;  // the caller may trap on comparisons with NaN
-  return std::visit([&](const auto& settings) { return rule_of<T>(call, settings); }, optimizer);
+void check_loss(std::string_view call, const Plan& plan, const LossPlan& loss) {
+  const auto* cross_entropy = std::get_if<CrossEntropyPlan>(&loss);
+  if (cross_entropy == nullptr) return;
+  const SettingChecker<T> check(call, "CrossEntropy");
+  check.share("label_smoothing", cross_entropy->label_smoothing);
+  const std::vector<double>& weights = cross_entropy->class_weights;
+  if (weights.empty()) return;
+  if (std::ssize(weights) != plan.output_size) {
+    fail("{}: CrossEntropy has {} class_weights, but the network has {} outputs", call,
+         weights.size(), plan.output_size);
+  }
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    check.magnitude(fmt::format("class_weights[{}]", i), weights[i]);
+  }
+  check.positive("largest class weight", std::ranges::max(weights));
 }
 
-template UpdateRule checked_rule<float>(std::string_view, const OptimizerSettings&);
-template UpdateRule checked_rule<double>(std::string_view, const OptimizerSettings&);
+template void check_loss<float>(std::string_view, const Plan&, const LossPlan&);
+template void check_loss<double>(std::string_view, const Plan&, const LossPlan&);
 
 }  // namespace kinglet::detail

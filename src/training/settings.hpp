@@ -3,12 +3,10 @@
 #include <cstddef>
 #include <kinglet/count.hpp>
 #include <kinglet/execution_options.hpp>
-#include <kinglet/optimizers.hpp>
 #include <string_view>
 #include <type_traits>
 
 #include "src/executor.hpp"
-#include "src/update_rule.hpp"
 
 // Turns what callers set into what executors take, or throws in the name of `call`.
 namespace kinglet::detail {
@@ -21,6 +19,6 @@ std::size_t checked_count(std::string_view call, std::string_view name, Count co
 ExecutorOptions checked_options(std::string_view call, ExecutionOptions options);
 
 template <class T>
-UpdateRule checked_rule(std::string_view call, const OptimizerSettings& optimizer);
+void check_loss(std::string_view call, const Plan& plan, const LossPlan& loss);
 
 }  // namespace kinglet::detail

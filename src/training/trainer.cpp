@@ -1,35 +1,26 @@
 #include <kinglet/trainer.hpp>
-#include <limits>
+#include <utility>
 
 #include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
 #include "src/training/data_checks.hpp"
-#include "src/training/diagnosis.hpp"
+#include "src/training/fit.hpp"
 #include "src/training/settings.hpp"
 #include "src/training/trainer_state.hpp"
 
 namespace kinglet::detail {
 
 template <class T>
-void TrainerState<T>::train(std::string_view call, const Batch<T>& data, std::size_t batch_size,
-                            std::span<Step> steps) {
-  const FlushSubnormals standard_mode;  // also for the arithmetic between kernels
-  const std::size_t made =
-      executor->train(model->stored.data(), optimizer, data, batch_size, steps);
-  if (made == steps.size()) return;
-  const Batch<T> batch = data.part(made * batch_size, batch_size);
-  fail("{}: step {} was not made, because {}", call, optimizer.steps + 1,
-       diagnose_step(*model, *executor, batch, steps[made]));
-}
-
-template <class T>
 TrainerCore<T>::TrainerCore(const ModelCore<T>& model, const LossPlan& loss,
-                            const OptimizerSettings& optimizer, ExecutionOptions options) {
+                            OptimizerSettings optimizer, ExecutionOptions options) {
   constexpr std::string_view call = "Trainer";
+  const FlushSubnormals standard_mode;
   const auto& shared = model.state(call);
-  checked_rule<T>(call, optimizer);
+  check_loss<T>(call, shared->plan, loss);
+  checked_optimizer<T>(call, optimizer);
   state_ = std::make_unique<TrainerState<T>>(TrainerState<T>{
       .model = shared,
+      .loss = loss,
       .executor = make_executor<T>(shared->plan, loss, checked_options(call, options)),
       .optimizer = OptimizerState<T>(shared->plan.parameter_count)});
 }
@@ -48,51 +39,99 @@ TrainerState<T>& TrainerCore<T>::state(std::string_view call) const {
 }
 
 template <class T>
-double TrainerCore<T>::step(const Values<T>& x, Targets<T> y, const OptimizerSettings& optimizer) {
+double TrainerCore<T>::step(Samples<T> samples, OptimizerSettings optimizer) {
   constexpr std::string_view call = "Trainer::step";
+  const FlushSubnormals standard_mode;  // also for the arithmetic between kernels
   TrainerState<T>& trainer = state(call);
-  const Batch<T> batch = checked_batch(call, trainer.model->plan, x, y);
-  Step only{.rule = checked_rule<T>(call, optimizer)};
+  Batch<T> batch;
+  CheckedOptimizer settings;
+  const Tally all = trainer.meet(call, [&] {
+    batch = trainer.checked(call, samples);
+    settings = checked_optimizer<T>(call, optimizer);
+    return trainer.tally(batch, settings);
+  });
+  check_tally(call, all, false);
+  Step only = trainer.plan_step(settings, 0, all);
   trainer.train(call, batch, batch.count, {&only, 1});
   return only.loss;
 }
 
 template <class T>
-double TrainerCore<T>::gradient(const Values<T>& x, Targets<T> y, const OutputValues<T>& out) {
+double TrainerCore<T>::gradient(Samples<T> samples, const OutputValues<T>& out) {
   constexpr Argument output{"Trainer::gradient", "the gradient"};
+  const FlushSubnormals standard_mode;
   TrainerState<T>& trainer = state(output.call);
-  ModelState<T>& model = *trainer.model;
-  const Batch<T> batch = checked_batch(output.call, model.plan, x, y);
-  check_parameter_count(output, out.size, out.layout, model.plan);
-  check_apart<T>(output, out, "the parameters", model.parameters());
-  check_apart<T>(output, out, "x", {x.begin(), x.size});
-  if (y.values != nullptr) check_apart<T>(output, out, "y", {y.values->begin(), y.values->size});
-  const FlushSubnormals standard_mode;
-  return trainer.executor->gradient(model.stored.data(), batch, out.start);
+  Batch<T> batch;
+  const Tally all = trainer.meet(output.call, [&] {
+    batch = trainer.checked(output.call, samples);
+    check_parameter_count(output, out.size, out.layout, trainer.model->plan);
+    check_apart<T>(output, out, "the parameters", trainer.model->parameters());
+    const auto check_apart_from = [&](std::string_view name, const Values<T>* input) {
+      if (input != nullptr) check_apart<T>(output, out, name, {input->begin(), input->size});
+    };
+    check_apart_from("x", &samples.x);
+    check_apart_from("y", samples.y.values);
+    check_apart_from("the weights", samples.weights);
+    return trainer.tally(batch);
+  });
+  check_tally(output.call, all, false);
+  return trainer.gradient(output.call, batch, all, out.start);
 }
 
 template <class T>
-Evaluation TrainerCore<T>::evaluate(const Values<T>& x, Targets<T> y) {
+Evaluation TrainerCore<T>::evaluate(Samples<T> samples) {
   constexpr std::string_view call = "Trainer::evaluate";
-  TrainerState<T>& trainer = state(call);
-  const Batch<T> batch = checked_batch(call, trainer.model->plan, x, y);
   const FlushSubnormals standard_mode;
-  const Score score = trainer.executor->evaluate(trainer.model->stored.data(), batch);
-  if (y.labels == nullptr) return {score.loss, std::numeric_limits<double>::quiet_NaN()};
-  return {score.loss, static_cast<double>(score.correct) / static_cast<double>(batch.count)};
+  TrainerState<T>& trainer = state(call);
+  Batch<T> batch;
+  const Tally all = trainer.meet(call, [&] {
+    batch = trainer.checked(call, samples);
+    return trainer.tally(batch);
+  });
+  check_tally(call, all, true);
+  return trainer.evaluate(call, trainer.model->stored.data(), batch, all);
 }
 
 template <class T>
-History TrainerCore<T>::fit(const Values<T>& x, Targets<T> y, const OptimizerSettings& optimizer,
+History TrainerCore<T>::fit(Samples<T> samples, OptimizerSettings optimizer,
                             const FitOptions& options) {
-  constexpr std::string_view call = "Trainer::fit";
-  TrainerState<T>& trainer = state(call);
-  const Batch<T> data = checked_batch(call, trainer.model->plan, x, y);
-  return run_epochs(trainer, data, checked_rule<T>(call, optimizer), options);
+  return run_fit(state(fit_call), samples, optimizer, options);
 }
 
-template struct TrainerState<float>;
-template struct TrainerState<double>;
+template <class T>
+void TrainerCore<T>::set_frozen(Count first, Count last, bool frozen) {
+  const std::string_view call = frozen ? "Trainer::freeze" : "Trainer::unfreeze";
+  TrainerState<T>& trainer = state(call);
+  freeze_layers(call, trainer.model->plan, first, last, frozen, trainer.optimizer.ranges);
+}
+
+template <class T>
+void TrainerCore<T>::distribute(std::shared_ptr<Collective> collective) {
+  constexpr std::string_view call = "Mpi::distribute";
+  TrainerState<T>& trainer = state(call);
+  if (trainer.is_fitting) fail("{}: the Trainer is in the middle of a fit", call);
+  Ranks before = std::exchange(trainer.ranks, {std::move(collective)});
+  try {
+    trainer.meet(call, [&] {
+      // One thread: the update is short beside the exchange, and ranks may share their cores.
+      trainer.shared = {CpuUpdate<T>(1, chosen_instruction_set()),
+                        AlignedBuffer<T>(trainer.model->plan.parameter_count)};
+      Tally mine;
+      mine.settings.add(trainer.gradient_calls, trainer.unfinished.batches, trainer.best.number);
+      if (const auto* classes = std::get_if<CrossEntropyPlan>(&trainer.loss)) {
+        mine.settings.add(classes->label_smoothing)
+            .add_bytes(std::as_bytes(std::span(classes->class_weights)));
+      }
+      return mine;
+    });
+  } catch (...) {
+    trainer.ranks = std::move(before);
+    throw;
+  }
+  trainer.ranks.broadcast(std::as_writable_bytes(std::span(trainer.optimizer.first_moment)));
+  trainer.ranks.broadcast(std::as_writable_bytes(std::span(trainer.optimizer.second_moment)));
+}
+
 template class TrainerCore<float>;
 template class TrainerCore<double>;
 

@@ -10,7 +10,7 @@
 #include "src/training/data_checks.hpp"
 #include "src/training/diagnosis.hpp"
 #include "src/training/model_state.hpp"
-#include "src/training/settings.hpp"
+#include "src/training/optimizer_settings.hpp"
 
 namespace kinglet::detail {
 
@@ -29,9 +29,10 @@ struct UpdaterCore<T>::State {
 };
 
 template <class T>
-UpdaterCore<T>::UpdaterCore(const ModelCore<T>& model, const OptimizerSettings& optimizer)
+UpdaterCore<T>::UpdaterCore(const ModelCore<T>& model, OptimizerSettings optimizer)
     : state_(std::make_unique<State>(model.state("Updater"))) {
-  checked_rule<T>("Updater", optimizer);
+  const FlushSubnormals standard_mode;
+  checked_optimizer<T>("Updater", optimizer);
 }
 
 template <class T>
@@ -42,23 +43,37 @@ template <class T>
 UpdaterCore<T>::~UpdaterCore() = default;
 
 template <class T>
-void UpdaterCore<T>::step(const Values<T>& gradient, const OptimizerSettings& optimizer) {
-  constexpr std::string_view call = "Updater::step";
+auto UpdaterCore<T>::state(std::string_view call) const -> State& {
   if (!state_) fail("{}: the Updater has been moved from", call);
-  ModelState<T>& model = *state_->model;
-  check_parameter_count({call, "the gradient"}, gradient.size, gradient.layout, model.plan);
-  const UpdateRule rule = checked_rule<T>(call, optimizer);
+  return *state_;
+}
 
+template <class T>
+void UpdaterCore<T>::set_frozen(Count first, Count last, bool frozen) {
+  const std::string_view call = frozen ? "Updater::freeze" : "Updater::unfreeze";
+  State& self = state(call);
+  freeze_layers(call, self.model->plan, first, last, frozen, self.optimizer.ranges);
+}
+
+template <class T>
+void UpdaterCore<T>::step(const Values<T>& gradient, OptimizerSettings optimizer) {
+  constexpr std::string_view call = "Updater::step";
   const FlushSubnormals standard_mode;
-  T* const copy = state_->gradient.data();
+  State& self = state(call);
+  ModelState<T>& model = *self.model;
+  check_parameter_count({call, "the gradient"}, gradient.size, gradient.layout, model.plan);
+  const UpdateRule rule = checked_optimizer<T>(call, optimizer).rule_after(self.optimizer.steps);
+
+  T* const copy = self.gradient.data();
   std::copy_n(gradient.begin(), gradient.size, copy);
   const GradientSize size =
-      state_->update.prepare(rule, {&copy, 1}, model.stored.data(), state_->optimizer);
+      self.update.prepare(rule, {&copy, 1}, model.stored.data(), self.optimizer);
   if (!std::isfinite(size.squared_norm)) {
-    fail("{}: step {} was not made, because {}", call, state_->optimizer.steps + 1,
-         diagnose_gradient<T>(model.plan, {copy, gradient.size}));
+    fail("{}: step {} was not made, because {}", call, self.optimizer.steps + 1,
+         diagnose_gradient<T>(model, self.optimizer.ranges, rule,
+                              {gradient.begin(), gradient.size}));
   }
-  state_->update.apply(rule, size, copy, model.stored.data(), state_->optimizer);
+  self.update.apply(rule, size, copy, model.stored.data(), self.optimizer);
 }
 
 template class UpdaterCore<float>;

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "src/cpu/cpu_executor.hpp"
+#include "src/loss_data.hpp"
 #include "src/plan/make_plan.hpp"
 
 namespace kinglet::test {
@@ -176,6 +177,10 @@ void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_siz
   detail::Batch<T> batch = data.batch();
   batch.order = order.data();
   std::vector steps((data.samples + batch_size - 1) / batch_size, detail::Step{.rule = rule});
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    steps[step].context.total_weight =
+        summed_weight(loss_, batch.part(step * batch_size, batch_size));
+  }
   detail::OptimizerState<T> state(plan_.parameter_count);
   ASSERT_EQ(make(plan_, loss_)->train(data.parameters.data(), state, batch, batch_size, steps),
             steps.size());

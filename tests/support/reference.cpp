@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace kinglet::test {
 namespace {
@@ -18,7 +19,23 @@ double loss_of(const detail::ElementwiseLossPlan& loss, const Values& output, co
   return sum / count;
 }
 
-double loss_of(const detail::CrossEntropyPlan& /*loss*/, const Values& output, const Values& target,
+double loss_of(const detail::SampleLossPlan& loss, const Values& output, const Values& target,
+               Values& gradient, Margin& margin) {
+  Values inputs = output;
+  inputs.insert(inputs.end(), target.begin(), target.end());
+  Dual result;
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    result = reference_function(loss.function, inputs, static_cast<int>(i), margin);
+    gradient[i] = result.slope;
+  }
+  return result.value;
+}
+
+double class_weight(const detail::CrossEntropyPlan& loss, std::size_t label) {
+  return loss.class_weights.empty() ? 1 : loss.class_weights.at(label);
+}
+
+double loss_of(const detail::CrossEntropyPlan& loss, const Values& output, const Values& target,
                Values& gradient, Margin& margin) {
   const auto label = static_cast<std::size_t>(target[0]);
   const double largest = *std::ranges::max_element(output);
@@ -27,10 +44,39 @@ double loss_of(const detail::CrossEntropyPlan& /*loss*/, const Values& output, c
     sum += std::exp(logit - largest);
     margin.note(logit, largest);
   }
-  for (std::size_t i = 0; i < output.size(); ++i) {
-    gradient[i] = std::exp(output[i] - largest) / sum - (i == label ? 1 : 0);
+  double result = 0;
+  std::ranges::fill(gradient, 0);
+  for (std::size_t wanted = 0; wanted < output.size(); ++wanted) {
+    const double share =
+        class_weight(loss, wanted) * ((wanted == label ? 1 - loss.label_smoothing : 0) +
+                                      loss.label_smoothing / static_cast<double>(output.size()));
+    result += share * (std::log(sum) - (output[wanted] - largest));
+    for (std::size_t i = 0; share != 0 && i < output.size(); ++i) {
+      gradient[i] += share * (std::exp(output[i] - largest) / sum - (i == wanted ? 1 : 0));
+    }
   }
-  return std::log(sum) - (output[label] - largest);
+  return result;
+}
+
+double divisor_of(const detail::LossPlan& loss, const Values& targets, std::size_t samples) {
+  const auto* cross_entropy = std::get_if<detail::CrossEntropyPlan>(&loss);
+  if (cross_entropy == nullptr) return static_cast<double>(samples);
+  return std::accumulate(targets.begin(), targets.end(), 0.0, [&](double sum, double label) {
+    return sum + class_weight(*cross_entropy, static_cast<std::size_t>(label));
+  });
+}
+
+std::size_t count_correct(const detail::LossPlan& loss, const Values& output,
+                          const Values& target) {
+  if (std::holds_alternative<detail::CrossEntropyPlan>(loss)) {
+    return double(std::ranges::max_element(output) - output.begin()) == target[0] ? 1 : 0;
+  }
+  const auto* elementwise = std::get_if<detail::ElementwiseLossPlan>(&loss);
+  if (elementwise == nullptr || !elementwise->is_binary) return 0;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < output.size(); ++i)
+    count += (output[i] > 0) == (target[i] > 0.5) ? 1U : 0U;
+  return count;
 }
 
 void append(Values& to, const Values& values) { to.insert(to.end(), values.begin(), values.end()); }
@@ -110,6 +156,7 @@ ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan
                                 const Values& targets) {
   const auto input_size = static_cast<std::size_t>(plan.input_size);
   const std::size_t samples = inputs.size() / input_size;
+  const double divisor = divisor_of(loss, targets, samples);
   ReferenceResult result;
   result.parameter_gradient.resize(plan.parameter_count);
   Values magnitudes(plan.parameter_count);
@@ -117,13 +164,10 @@ ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan
     ReferenceSample sample(plan, parameters, row_of(inputs, index, input_size));
     const Values target = row_of(targets, index, targets.size() / samples);
     Values gradient;
-    result.loss += reference_loss(loss, sample.output(), target, gradient, sample.margin()) /
-                   static_cast<double>(samples);
-    for (double& value : gradient) value /= static_cast<double>(samples);
-    const auto predicted = std::ranges::max_element(sample.output()) - sample.output().begin();
-    if (std::holds_alternative<detail::CrossEntropyPlan>(loss) && double(predicted) == target[0]) {
-      ++result.correct;
-    }
+    result.loss +=
+        reference_loss(loss, sample.output(), target, gradient, sample.margin()) / divisor;
+    for (double& value : gradient) value /= divisor;
+    result.correct += count_correct(loss, sample.output(), target);
 
     Values parameter_gradient(plan.parameter_count);
     append(result.outputs, sample.output());

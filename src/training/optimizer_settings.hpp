@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <kinglet/optimizers.hpp>
+#include <string_view>
+#include <vector>
+
+#include "src/plan/plan.hpp"
+#include "src/update_rule.hpp"
+
+// What a Trainer and an Updater have in common. These throw in the name of `call`.
+namespace kinglet::detail {
+
+struct CheckedOptimizer {
+  UpdateRule rule;
+  RateSchedule schedule;
+
+  // The rule of the next update, after `steps` others.
+  [[nodiscard]] UpdateRule rule_after(std::uint64_t steps) const;
+};
+
+// The caller flushes subnormals, and so traps on no comparison with NaN.
+template <class T>
+CheckedOptimizer checked_optimizer(std::string_view call, OptimizerSettings optimizer);
+
+// Layers `first` to `last`, counted from 1.
+void freeze_layers(std::string_view call, const Plan& plan, Count first, Count last, bool frozen,
+                   std::vector<ParameterRange>& ranges);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,115 @@
+#include "src/training/ranks.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "src/fail.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+struct Message {
+  Tally tally = {};
+  std::uint64_t error_length = 0;
+  bool is_leaving = false;
+};
+
+std::vector<Message> gather(Collective& collective, const Message& mine) {
+  std::vector<Message> all(static_cast<std::size_t>(collective.size));
+  collective.gather(&mine, all.data(), sizeof(mine));
+  const auto leaving = std::ranges::find(all, true, &Message::is_leaving);
+  if (leaving != all.end()) collective.departed = static_cast<int>(leaving - all.begin());
+  return all;
+}
+
+struct Failure {
+  std::string text;
+  bool is_error = false;  // and not some other exception, which keeps its type on its own rank
+};
+
+Failure describe(const std::exception_ptr& failure) {
+  try {
+    if (failure) std::rethrow_exception(failure);
+    return {};
+  } catch (const Error& error) {
+    return {error.what(), true};
+  } catch (const std::exception& other) {
+    return {other.what()};
+  } catch (...) {
+    return {"an exception that is no std::exception"};
+  }
+}
+
+}  // namespace
+
+Fingerprint& Fingerprint::add_bytes(std::span<const std::byte> bytes) {
+  std::uint64_t word = 0;
+  for (; bytes.size() >= sizeof(word); bytes = bytes.subspan(sizeof(word))) {
+    std::memcpy(&word, bytes.data(), sizeof(word));
+    add(word);
+  }
+  for (const std::byte byte : bytes) add(byte);
+  return *this;
+}
+
+void Ranks::broadcast(std::span<std::byte> bytes, int from) const {
+  while (!bytes.empty()) {
+    const std::size_t size = std::min(bytes.size(), std::size_t{1} << 30);
+    collective->broadcast(bytes.data(), static_cast<int>(size), from);
+    bytes = bytes.subspan(size);
+  }
+}
+
+Tally Ranks::exchange(std::string_view call, Tally mine, const std::exception_ptr& failure) const {
+  Failure own = describe(failure);
+  if (failure) own.text = fmt::format("rank {}: {}", collective->rank, own.text);
+  mine.settings.add_bytes(std::as_bytes(std::span(call)));
+  std::vector<Message> all;
+  if (collective->departed < 0) all = gather(*collective, {mine, own.text.size()});
+  if (collective->departed >= 0) {
+    if (failure) std::rethrow_exception(failure);
+    fail("{}: rank {} has left: its Mpi was destroyed, perhaps by an exception", call,
+         collective->departed);
+  }
+
+  for (int rank = 0; rank < collective->size; ++rank) {
+    const std::size_t length = all[static_cast<std::size_t>(rank)].error_length;
+    if (length == 0) continue;
+    own.text.resize(length);
+    broadcast(std::as_writable_bytes(std::span(own.text)), rank);
+    if (failure && !own.is_error) std::rethrow_exception(failure);
+    throw Error(own.text);
+  }
+
+  Tally sum;
+  const Tally& first = all.front().tally;
+  for (int rank = 0; rank < collective->size; ++rank) {
+    const Tally& tally = all[static_cast<std::size_t>(rank)].tally;
+    if (tally.settings.value != first.settings.value) {
+      fail(
+          "{}: ranks 0 and {} disagree; all must make the same calls in the same order, with the "
+          "same network, loss, optimizer, frozen layers and options",
+          call, rank);
+    }
+    if (rank == collective->rank) sum.samples_before = sum.samples;
+    sum.samples += tally.samples;
+    sum.weight += tally.weight;
+    sum.loss += tally.loss;
+    sum.correct += tally.correct;
+    sum.stops += tally.stops;
+    if (tally.parameters.value != first.parameters.value) sum.parameters_differ = true;
+  }
+  return sum;
+}
+
+void leave(Collective& collective) noexcept {
+  try {
+    if (collective.departed < 0) gather(collective, {.is_leaving = true});
+  } catch (...) {
+    collective.departed = collective.rank;  // the others are out of reach
+  }
+}
+
+}  // namespace kinglet::detail

@@ -1,0 +1,211 @@
+// Every rank runs every test, and compares the ranks' result with its own on all of the data.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <kinglet/kinglet.hpp>
+#include <kinglet/mpi.hpp>
+#include <stdexcept>
+
+#include "tests/support/comparison.hpp"
+#include "tests/support/errors.hpp"
+
+namespace kinglet::test {
+namespace {
+
+using testing::HasSubstr;
+using Net = Chain<Input<3>, Dense<8, Tanh>, Dense<3>>;
+
+template <class T>
+class Ranks : public testing::Test {
+ protected:
+  using Classifier = Trainer<Net, CrossEntropy, Sgd, T>;
+  static constexpr std::size_t samples = 61;
+  // Sums in another order, through at most 50 steps that each move weights of about 1 by less.
+  static constexpr double rounding = 50 * 8 * std::numeric_limits<T>::epsilon();
+
+  void SetUp() override {
+    for (std::size_t i = 0; i < samples; ++i) {
+      for (const double pace : {1.0, 2.3, 0.37})
+        x.push_back(static_cast<T>(std::sin(pace * double(i))));
+      labels.push_back(static_cast<int>(i * i % 7 % 3));
+      weights.push_back(static_cast<T>(i % 4));
+    }
+    mpi.distribute(trainer);
+  }
+
+  // Uneven. Of three ranks the second has nothing, and with `last_has_all` only the last has any.
+  template <class Value>
+  [[nodiscard]] std::span<const Value> own(const std::vector<Value>& values,
+                                           bool last_has_all = false) const {
+    const std::size_t cut = last_has_all ? 0 : 17 * (values.size() / samples);
+    if (is_last) return std::span(values).subspan(cut);
+    return std::span(values).first(mpi.rank() == 0 ? cut : 0);
+  }
+
+  void expect_same_weights() {
+    EXPECT_TRUE(all_near(to_values(model.parameters()), to_values(whole.parameters()), rounding));
+    Values first = to_values(model.parameters());
+    MPI_Bcast(first.data(), static_cast<int>(first.size()), MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    EXPECT_EQ(first, to_values(model.parameters()));
+  }
+
+  void expect_to_go_on() {
+    EXPECT_NEAR(trainer.step(own(x), own(labels)), alone.step(x, labels), rounding);
+    expect_same_weights();
+  }
+
+  Mpi mpi;
+  bool is_last = mpi.rank() == mpi.size() - 1;
+  std::string last_rank = "rank " + std::to_string(mpi.size() - 1);
+  std::vector<T> x;
+  std::vector<int> labels;
+  std::vector<T> weights;
+  CrossEntropy loss{.label_smoothing = 0.1, .class_weights = {1, 2, 0.5}};
+  Sgd sgd{.learning_rate = 0.2,
+          .momentum = 0.5,
+          .l2_penalty = 1e-3,
+          .clip_norm = 0.3,
+          .schedule = {.warmup_steps = 3}};
+  Model<Net, T> model{Seed{5 + mpi.rank()}};
+  Model<Net, T> whole{Seed{5}};
+  Classifier trainer{model, loss, sgd, {.threads = 1}};
+  Classifier alone{whole, loss, sgd, {.threads = 1}};
+};
+
+using Precisions = testing::Types<float, double>;
+TYPED_TEST_SUITE(Ranks, Precisions, );
+
+TYPED_TEST(Ranks, StepGradientAndEvaluateTakeAllShards) {
+  this->expect_same_weights();
+  for (const bool last_has_all : {false, true, false}) {
+    const auto x = this->own(this->x, last_has_all);
+    const auto labels = this->own(this->labels, last_has_all);
+    const auto weights = this->own(this->weights, last_has_all);
+    EXPECT_NEAR(this->trainer.step(x, labels, weights),
+                this->alone.step(this->x, this->labels, this->weights), this->rounding);
+    const Evaluation together = this->trainer.evaluate(x, labels);
+    const Evaluation alone = this->alone.evaluate(this->x, this->labels);
+    EXPECT_NEAR(together.loss, alone.loss, this->rounding);
+    EXPECT_EQ(together.accuracy, alone.accuracy);
+  }
+  std::vector<TypeParam> sum(Net::parameter_count);
+  std::vector<TypeParam> expected(Net::parameter_count);
+  this->trainer.gradient(this->own(this->x), this->own(this->labels), sum);
+  this->alone.gradient(this->x, this->labels, expected);
+  EXPECT_TRUE(all_near(to_values(sum), to_values(expected), this->rounding));
+  if (this->is_last) this->model.parameters()[0] = 9;
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, FitMakesTheBatchesOfOneProcess) {
+  for (const bool shuffle : {true, false}) {
+    const History together = this->trainer.fit(
+        this->own(this->x), this->own(this->labels),
+        {.epochs = 3, .batch_size = 8, .shuffle = shuffle, .weights = this->own(this->weights)});
+    const History alone = this->alone.fit(
+        this->x, this->labels,
+        {.epochs = 3, .batch_size = 8, .shuffle = shuffle, .weights = this->weights});
+    EXPECT_NEAR(together.epochs.at(2).loss, alone.epochs.at(2).loss, this->rounding);
+    this->expect_same_weights();
+  }
+}
+
+TYPED_TEST(Ranks, StopTogether) {
+  const std::vector<int> others(this->samples, 2);
+  const History together =
+      this->trainer.fit(this->own(this->x), this->own(this->labels),
+                        {.epochs = 20,
+                         .validation = {this->own(this->x, true), this->own(others, true)},
+                         .patience = 2});
+  const History alone = this->alone.fit(
+      this->x, this->labels, {.epochs = 20, .validation = {this->x, others}, .patience = 2});
+  EXPECT_TRUE(together.stopped_early);
+  EXPECT_EQ(together.best_epoch, alone.best_epoch);
+
+  std::atomic<bool> stop = false;
+  const auto stop_last = [&](const Epoch& /*epoch*/) { stop = this->is_last; };
+  const History stopped = this->trainer.fit(this->own(this->x), this->own(this->labels),
+                                            {.epochs = 9, .on_epoch = stop_last, .stop = &stop});
+  EXPECT_TRUE(stopped.interrupted);
+  EXPECT_EQ(stopped.epochs.size(), 1U);
+  this->alone.fit(this->x, this->labels);
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, AllThrowWhatOneFinds) {
+  const auto x = this->own(this->x);
+  const auto labels = this->own(this->labels);
+  auto& trainer = this->trainer;
+  const int label = std::exchange(this->labels.back(), 3);
+  const auto names_label =
+      testing::AllOf(testing::StartsWith(this->last_rank), HasSubstr("the label 3"));
+  EXPECT_THAT(error_from([&] { trainer.step(x, labels); }), names_label);
+  EXPECT_THAT(error_from([&] { trainer.evaluate(x, labels); }), names_label);
+  EXPECT_THAT(error_from([&] { trainer.fit(x, labels); }), names_label);
+  this->labels.back() = label;
+
+  const TypeParam value =
+      std::exchange(this->x.back(), std::numeric_limits<TypeParam>::quiet_NaN());
+  EXPECT_EQ(error_from([&] { trainer.step(x, labels); }),
+            this->last_rank +
+                ": Trainer::step: step 1 was not made, because its loss is not finite (NaN): "
+                "sample 43 of x holds NaN at position 2");
+  this->x.back() = value;
+  EXPECT_THAT(error_from([&] { trainer.step({}, {}); }), HasSubstr("x is empty on every rank"));
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, AllThrowIfTheyDisagree) {
+  const auto x = this->own(this->x);
+  const auto labels = this->own(this->labels);
+  auto& trainer = this->trainer;
+  const auto disagree = HasSubstr("disagree");
+  EXPECT_THAT(error_from([&] { trainer.fit(x, labels, {.epochs = 1 + this->mpi.rank()}); }),
+              disagree);
+  EXPECT_THAT(error_from([&] {
+                this->is_last ? void(trainer.step(x, labels)) : void(trainer.evaluate(x, labels));
+              }),
+              disagree);
+  if (this->is_last) trainer.optimizer().learning_rate = 1;
+  EXPECT_THAT(error_from([&] { trainer.step(x, labels); }), disagree);
+  trainer.optimizer() = this->sgd;
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, AllHearOfACallbacksException) {
+  FitOptions options{.epochs = 5};
+  const auto fit = [&] { this->trainer.fit(this->own(this->x), this->own(this->labels), options); };
+  if (this->is_last) {
+    options.on_epoch = [](const Epoch& /*epoch*/) { throw std::range_error("enough"); };
+    EXPECT_THROW(fit(), std::range_error);
+  } else {
+    EXPECT_EQ(error_from(fit), this->last_rank + ": enough");
+  }
+  this->alone.fit(this->x, this->labels);
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, NoneWaitsForOneThatHasLeft) {
+  {
+    const Mpi brief;
+    if (!this->is_last) {
+      EXPECT_THAT(error_from([&] { brief.distribute(this->alone); }),
+                  HasSubstr(this->last_rank + " has left"));
+    }
+  }
+  this->expect_to_go_on();
+  Mpi().distribute(this->trainer);
+  EXPECT_THAT(error_from([&] { this->trainer.step(this->x, this->labels); }),
+              HasSubstr("has left"));
+}
+
+}  // namespace
+}  // namespace kinglet::test
+
+int main(int argc, char** argv) {
+  const kinglet::Mpi mpi;
+  testing::InitGoogleTest(&argc, argv);
+  return RUN_ALL_TESTS();
+}
