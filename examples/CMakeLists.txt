@@ -1,8 +1,18 @@
-# Each file is one program.
+# Each file is one program. All but the long ones are tests too: they fail if they do not learn.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE kinglet::kinglet)
   kinglet_default_optimization(${name} -O1)
+  if(NOT name MATCHES "^(lenet|opnorm)$")
+    add_test(NAME examples.${name} COMMAND ${name})
+  endif()
 endforeach()
+target_link_libraries(many_models PRIVATE TBB::tbb)
+
+if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
+  add_executable(several_machines mpi/several_machines.cpp)
+  target_link_libraries(several_machines PRIVATE kinglet::kinglet MPI::MPI_CXX)
+  kinglet_add_mpi_test(examples.several_machines 3 several_machines)
+endif()

@@ -56,3 +56,5 @@ endif()
 if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
   add_subdirectory(mpi)
 endif()
+
+add_subdirectory(docs)

@@ -58,15 +58,18 @@ install_library_dependencies() {
   fi
 }
 
+install_mpi() { apt_install libopenmpi-dev openmpi-bin; }
+
 install_standin_dependencies() { apt_install clang-19:clang-19 libboost-context-dev; }
 
 install_test_dependencies() {
   install_library_dependencies
   if [[ $(uname) == Darwin ]]; then
-    brew_install googletest google-benchmark eigen
+    brew_install googletest google-benchmark eigen open-mpi:mpirun
   else
     apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev
     install_standin_dependencies
+    install_mpi
     apt_install clang-tools-19:clang-query-19
   fi
 }

@@ -27,8 +27,8 @@ struct Series {
 constexpr Series training{"training", "#0072b2", &Epoch::loss};
 constexpr Series validation{"validation", "#d55e00", &Epoch::validation_loss};
 
-// Beyond this, differences could overflow.
-bool can_draw(double value) { return std::abs(value) < 1e300; }
+// Beyond this, the ends of an axis could overflow.
+bool can_draw(double value) { return std::abs(value) < 1e200; }
 
 // Takes values, or their logarithms, from `low` to `high`. Ticks stand at multiples of `step`.
 struct Axis {
@@ -80,13 +80,13 @@ Axis loss_axis(const std::vector<Epoch>& epochs) {
   if (losses.empty()) return {};
   const auto [least, most] = std::ranges::minmax(losses);
   Axis axis{least, most};
-  if (least > 0 && most > 30 * least) {
+  if (least > 1e-200 && most > 30 * least) {
     axis = {std::log10(least), std::log10(most), 1, true};
     axis.step = std::max(1.0, round_step(axis.high - axis.low));
   } else {
     const double size = std::max(std::abs(least), std::abs(most));
-    if (most - least <= 1e-4 * size || size < 1e-300) {
-      const double margin = size < 1e-300 ? 1 : size / 100;
+    if (most - least <= 1e-4 * size || size < 1e-200) {
+      const double margin = size < 1e-200 ? 1 : size / 100;
       axis = {least - margin, most + margin};
     }
     axis.step = round_step(axis.high - axis.low);

@@ -84,7 +84,6 @@ std::size_t parameters_before(const Plan& plan, std::int64_t layer) {
   std::size_t count = 0;
   for (const PlannedLayer& earlier : std::span(plan.layers).first(std::size_t(layer - 1))) {
     for (const ParameterTensor& tensor : earlier.tensors) {
-      if (tensor.offset >= plan.parameter_count) continue;  // a fixed value
       count = std::max(count, tensor.offset + static_cast<std::size_t>(tensor.shape.size()));
     }
   }
@@ -126,7 +125,11 @@ void freeze_layers(std::string_view call, const Plan& plan, Count first, Count l
   const std::int64_t to = last;
   if (from > to) fail("{}: the first layer, {}, comes after the last, {}", call, from, to);
   const std::size_t begin = parameters_before(plan, from);
-  const std::size_t end = parameters_before(plan, to + 1);
+  std::int64_t after = from;  // a Residual takes the layers in it along
+  for (std::int64_t layer = from; layer <= to; ++layer) {
+    after = std::max(after, layer + 1 + plan.layers[std::size_t(layer - 1)].inner_count);
+  }
+  const std::size_t end = parameters_before(plan, after);
   if (begin == end) {
     if (from < to) fail("{}: layers {} to {} have no parameters", call, from, to);
     fail("{}: {} (layer {}) has no parameters", call, plan.layers[std::size_t(from - 1)].name,

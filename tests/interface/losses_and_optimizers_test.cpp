@@ -161,6 +161,19 @@ TEST(FrozenLayers, AreCheckedAndHaveNoPartInARefusal) {
   EXPECT_EQ(parameters_of(model), after);
 }
 
+TEST(FrozenLayers, AResidualTakesItsLayersAlong) {
+  Model<Chain<Input<1>, Dense<1, NoBias>, Residual<Dense<1, NoBias>, Dense<1, NoBias>>,
+              Dense<1, NoBias>>>
+      model;
+  std::ranges::fill(model.parameters(), 0);
+  Updater updater(model, Sgd{1});
+  updater.freeze(2);
+  updater.step({1, 1, 1, 1});
+  updater.unfreeze(4);
+  updater.step({1, 1, 1, 1});
+  EXPECT_THAT(parameters_of(model), ElementsAre(-2, 0, -1, -2));
+}
+
 // A linear layer's Jacobian is its weights. These rows take more than one pass.
 TEST(Jacobian, OfALinearLayerIsItsWeights) {
   const Model<Chain<Input<700>, Dense<3, NoBias>>> model;

@@ -181,6 +181,41 @@ TEST(Backprop, AccumulatesThroughARungeKuttaStep) {
   }
 }
 
+TEST(Backprop, DropsTheSameValuesBothWaysForAKey) {
+  const Model<Chain<Input<64>, Dropout<0.5>>> model;
+  Backprop backprop(model);
+  const std::vector<float> ones(64, 1);
+  const auto forward = [&](ForwardOptions options) {
+    std::vector<float> y(64);
+    backprop.forward(ones, y, options);
+    return y;
+  };
+  std::vector<float> dx(64);
+  backprop.backward(ones, ones, {.input_gradient = dx, .dropout_key = 0});
+  EXPECT_EQ(dx, forward({.dropout_key = 0}));
+  EXPECT_NE(dx, forward({.dropout_key = 1}));
+  EXPECT_EQ(ones, forward({}));
+}
+
+TEST(Trainer, DropsAfreshInEachStepAndGradient) {
+  using Net = Chain<Input<64>, Dropout<0.5>>;
+  Model<Net> model;
+  Model<Net> other_seed(Seed{1});
+  Trainer trainer(model, MeanSquaredError{});
+  Trainer fitter(model, MeanSquaredError{});
+  const std::vector<float> x = noise(64);
+  const std::vector<float> y = noise(64, 2);
+  std::vector<float> none;
+  const std::array losses{trainer.gradient(x, y, none), trainer.gradient(x, y, none)};
+  EXPECT_NE(losses[0], losses[1]);
+  EXPECT_NE(losses[0], Trainer(other_seed, MeanSquaredError{}).step(x, y));
+  for (const float loss : losses) {
+    EXPECT_EQ(trainer.step(x, y), loss);
+    EXPECT_EQ(static_cast<float>(fitter.fit(x, y).epochs.at(0).loss), loss);
+  }
+  EXPECT_EQ(trainer.evaluate(x, x).loss, 0);
+}
+
 TEST(Backprop, OverwritesUnlessToldToAccumulate) {
   Model<Chain<Input<1>, Dense<1, NoBias>>> model;
   model.parameters()[0] = 3;

@@ -69,6 +69,8 @@ TEST(LossCurve, HasFiniteCoordinatesWhateverTheLosses) {
                            -3,
                            1e-310,
                            1e-200,
+                           1e-199,
+                           1e199,
                            1e299,
                            Limits::max(),
                            Limits::infinity(),

@@ -15,7 +15,7 @@ namespace kinglet::test {
 namespace {
 
 using testing::HasSubstr;
-using Net = Chain<Input<3>, Dense<8, Tanh>, Dense<3>>;
+using Net = Chain<Input<3>, Dense<8, Tanh>, Dropout<0.25>, Dense<3>>;
 
 template <class T>
 class Ranks : public testing::Test {
