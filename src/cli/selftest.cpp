@@ -8,6 +8,7 @@
 #include "src/cli/trial.hpp"
 #include "src/fail.hpp"
 #include "src/gpu/devices.hpp"
+#include "src/loss_samplers.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -20,6 +21,7 @@ struct Check {
 std::vector<Check> choose_checks(const SelftestOptions& options) {
   std::vector<Check> checks;
   for (const Workload& sampler : layer_samplers()) checks.push_back({sampler, true});
+  for (const Workload& sampler : loss_samplers()) checks.push_back({sampler, true});
   for (const Workload& workload : workloads()) checks.push_back({workload, false});
 
   std::vector<std::string> names;

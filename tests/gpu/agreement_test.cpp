@@ -8,6 +8,7 @@
 
 #include "src/gpu/gpu_executor.hpp"
 #include "src/gpu/source.hpp"
+#include "src/loss_samplers.hpp"
 #include "src/plan/make_plan.hpp"
 #include "tests/gpu/each_gpu.hpp"
 #include "tests/support/comparison.hpp"
@@ -62,6 +63,38 @@ TEST_P(Agreement, WeightsAfterSeveralSteps) {
           .check_training(backends(batch == 33), batch);
     }
   }
+}
+
+TEST_P(Agreement, EveryKindOfLoss) {
+  for (const detail::Workload& sampler : detail::loss_samplers()) {
+    SCOPED_TRACE(sampler.name);
+    const Comparison comparison(sampler.network, sampler.loss, 67);
+    comparison.check(backends(false));
+    comparison.check_training(backends(true), 33);
+  }
+}
+
+// Dropout's bits, the weights and the schedule all reach the device through its queue.
+TEST_P(Agreement, FitWithDropoutAndEveryOption) {
+  const auto fitted_on = [](Device device) {
+    Model<Chain<Input<3>, Dense<8, Tanh>, Dropout<0.5>, Dense<3>>> model;
+    std::vector<int> labels(70);
+    std::vector<float> weights(70);
+    for (std::size_t i = 0; i < 70; ++i) {
+      labels[i] = static_cast<int>(i % 3);
+      weights[i] = static_cast<float>(i % 4);
+    }
+    const std::vector<float> x = wave(3 * 70);
+    Trainer trainer(model, CrossEntropy{.label_smoothing = 0.1, .class_weights = {1, 2, 3}},
+                    Sgd{.learning_rate = 0.5, .momentum = 0.5, .schedule = {.warmup_steps = 4}},
+                    {.device = device});
+    const History history = trainer.fit(
+        x, labels, {.epochs = 2, .batch_size = 33, .weights = weights, .validation = {x, labels}});
+    Values results = to_values(model.parameters());
+    results.push_back(history.epochs.back().validation_loss);
+    return results;
+  };
+  EXPECT_TRUE(all_near(fitted_on(GetParam()), fitted_on(Device::cpu), 1e-5));
 }
 
 TEST_P(Agreement, OpnormAtATail) {
