@@ -49,7 +49,7 @@ class PyTorchTraining : public testing::Test {
   }
 
   template <class Loss, class Targets, class... Weights>
-  void expect_loss(const std::string& name, Loss loss, const Targets& targets,
+  void expect_loss(const std::string& name, const Loss& loss, const Targets& targets,
                    const Weights&... given) {
     Model model = start();
     Trainer trainer(model, loss);
