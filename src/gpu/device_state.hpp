@@ -25,6 +25,7 @@ class DeviceState {
     const std::size_t needed = stored_count_ + (optimizer != nullptr ? 2 * count_ : 0);
     if (mirror_.size() < needed) {
       known_ = 0;
+      mirror_.clear();  // if the buffer cannot be had, the next call must ask again
       buffers_.reserve<T>(Buffer::state, needed);
       mirror_ = std::vector<T>(needed);
     }

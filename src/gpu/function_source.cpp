@@ -59,7 +59,7 @@ std::string function_source(const FunctionCall& call, int real_bytes) {
     const Signature signature = signature_of(node.op);
     std::string value;
     if (node.op == Operator::input) {
-      value = fmt::format("load_feature<L>(tile, {} + feature, 0)",
+      value = fmt::format("L::flush(load_feature<L>(tile, {} + feature, 0))",
                           call.inputs[static_cast<std::size_t>(node.operands[0])]);
     } else if (node.op == Operator::constant) {
       value =

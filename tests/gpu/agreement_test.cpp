@@ -190,10 +190,15 @@ TEST_P(Agreement, AUsersFunctorsInValueAndGradient) {
   expect_same(EveryFunction{});
 }
 
+struct Logarithm {
+  auto operator()(auto x) const { return log(x); }
+};
+
 TEST_P(Agreement, ActivationsAtTheirLimits) {
   const std::vector<float> x{1000, -1000, INFINITY, -INFINITY};
   EXPECT_EQ(run_activation<Tanh>(x, GetParam()), std::pair(Values{1, -1, 1, -1}, Values(4)));
   EXPECT_EQ(run_activation<Sigmoid>(x, GetParam()), std::pair(Values{1, 0, 1, 0}, Values(4)));
+  EXPECT_EQ(run_activation<Logarithm>({1e-44F}, GetParam()).first, Values{-INFINITY});
   std::vector<float> with_nan(33, -1);
   with_nan[3] = with_nan[32] = NAN;
   const Values rectified = run_activation<Relu>(with_nan, GetParam()).first;

@@ -136,6 +136,37 @@ TEST_P(GpuTrainer, AFailedCallChangesNothing) {
   EXPECT_GE(failures, 6);
 }
 
+// Buffers grow from call to call, and one that cannot has been freed already.
+TEST_P(GpuTrainer, EveryKindOfCallWorksAfterAnyFailedAllocation) {
+  const std::string allocate =
+      GetParam() == Device::cuda ? "cuMemAlloc_v2" : "newBufferWithLength:options:";
+  const double expected = [&] {
+    Model<Net> model;
+    return trainer_on(model, GetParam()).evaluate(x_, y_).loss;
+  }();
+  const Model<Net> start;
+  int after = 0;
+  for (bool failed = true; failed; ++after) {
+    Model<Net> model;
+    auto trainer = trainer_on(model, GetParam());
+    standins_->fail(allocate, after);
+    try {
+      trainer.evaluate(std::span(x_).first(64), {0.0F});
+      trainer.step(x_, y_);
+      trainer.fit(x_, y_, {.validation = {x_, y_}});
+      failed = false;
+    } catch (const Error&) {
+      failed = true;
+    }
+    standins_->fail("");
+    std::ranges::copy(start.parameters(), model.parameters().begin());
+    ASSERT_EQ(trainer.evaluate(x_, y_).loss, expected) << after;
+    ASSERT_EQ(trainer.step(x_, y_), static_cast<float>(expected)) << after;
+    ASSERT_LT(trainer.fit(x_, y_, {.batch_size = 0}).epochs.back().loss, expected) << after;
+  }
+  EXPECT_GT(after, 20);
+}
+
 TEST_P(GpuTrainer, OutOfMemoryAndCompileFailuresNameTheirCause) {
   using Unseen = Chain<Input<64>, Dense<1, NoBias>>;
   Model<Unseen> model;
