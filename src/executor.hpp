@@ -46,6 +46,14 @@ struct Batch {
     result.count = std::min(most, count - start);
     return result;
   }
+
+  // Where batch `index` starts. After the last batch comes the first again.
+  [[nodiscard]] std::size_t batch_start(std::size_t index, std::size_t batch_size) const {
+    return count == 0 ? 0 : index % ((count - 1) / batch_size + 1) * batch_size;
+  }
+  [[nodiscard]] Batch batch(std::size_t index, std::size_t batch_size) const {
+    return part(batch_start(index, batch_size), batch_size);
+  }
 };
 
 struct Score {
@@ -83,7 +91,7 @@ class Executor {
   virtual Score evaluate(const T* parameters, const Batch<T>& batch) = 0;
   virtual double gradient(const T* parameters, const Batch<T>& batch, T* gradient) = 0;
 
-  // Step i trains on data.part(i * batch_size, batch_size). Returns how many updates were made: it
+  // Step i trains on data.batch(i, batch_size). Returns how many updates were made: it
   // stops, with that step measured but not applied, at a loss or squared norm that is not finite.
   virtual std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
                             std::size_t batch_size, std::span<Step> steps) = 0;

@@ -52,7 +52,7 @@ class CpuExecutor final : public Executor<T> {
                     std::size_t batch_size, std::span<Step> steps) override {
     std::size_t made = 0;
     for (Step& step : steps) {
-      Batch<T> batch = data.part(made * batch_size, batch_size);
+      Batch<T> batch = data.batch(made, batch_size);
       batch.context = step.context;
       step.loss = run(parameters, batch, Request<T>::gradient()).loss;
       const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);

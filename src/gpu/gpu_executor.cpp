@@ -128,7 +128,7 @@ class GpuExecutor final : public Executor<T> {
 
     finished_ = 0;
     sums_ = {};
-    round_.first_sample = round_.samples = 0;
+    round_.rewind();
     while (round_.advance(job, schedule, request.passes.loss, tile_samples, most_samples)) {
       send_round(job, schedule, optimizer);
       enqueue_round(compiled, request, optimizer != nullptr);

@@ -46,7 +46,7 @@ class Fit {
 
   History run() && {
     while (history_.epochs.size() < inputs_.epochs && !(early_ && early_->is_out_of_patience())) {
-      if (!run_epoch()) {
+      if (!(epochs_are_steps() ? run_epochs_as_steps() : run_epoch())) {
         history_.interrupted = true;
         break;
       }
@@ -87,6 +87,50 @@ class Fit {
     return true;
   }
 
+  // With one batch, and nothing to do between epochs, a run of steps may span many.
+  [[nodiscard]] bool epochs_are_steps() const {
+    return order_.batches() == 1 && trainer_.ranks.is_alone() && !inputs_.validation &&
+           !options_.on_epoch;
+  }
+
+  // Returns false, with no step made, if the stop flag is set.
+  bool run_epochs_as_steps() {
+    const FlushSubnormals standard_mode;
+    const Stopwatch stopwatch;
+    if (is_asked_to_stop()) return false;
+    trainer_.unfinished = {};
+    const CheckedOptimizer settings = checked_optimizer<T>(fit_call, optimizer_);
+    const std::size_t count = std::min(run_length_, inputs_.epochs - history_.epochs.size());
+    steps_.clear();
+    for (std::size_t i = 0; i < count; ++i)
+      steps_.push_back(trainer_.plan_step(settings, i, data_.all));
+    const std::uint64_t steps_before = trainer_.optimizer.steps;
+    try {
+      trainer_.train(fit_call, data_.own, data_.own.count, steps_);
+    } catch (...) {
+      trainer_.epochs += trainer_.optimizer.steps - steps_before;
+      throw;
+    }
+
+    const double seconds = stopwatch.seconds();
+    for (const Step& step : steps_) {
+      history_.epochs.push_back({.number = ++trainer_.epochs,
+                                 .loss = step.loss,
+                                 .seconds = seconds / double(count),
+                                 .learning_rate = step.rule.learning_rate});
+    }
+    progress_.epoch = trainer_.epochs;
+    progress_.loss = steps_.back().loss;
+    progress_.samples += double(count * data_.own.count);
+    bar_.update(progress_);
+    pace(double(count), seconds);
+    return true;
+  }
+
+  [[nodiscard]] bool is_asked_to_stop() const {
+    return options_.stop != nullptr && options_.stop->load();
+  }
+
   EpochSoFar begin_epoch() {
     order_.shuffle(trainer_.model->seed, trainer_.epochs);
     const EpochSoFar fresh{data_.all.samples, inputs_.batch_size, options_.shuffle};
@@ -108,7 +152,7 @@ class Fit {
     const Tally all = trainer_.meet(fit_call, [&] {
       settings = checked_optimizer<T>(fit_call, optimizer_);
       Tally mine = trainer_.tally(order_.share(data_.own, first, 1), settings);
-      mine.stops = options_.stop != nullptr && options_.stop->load() ? 1 : 0;
+      mine.stops = is_asked_to_stop() ? 1 : 0;
       return mine;
     });
     if (all.stops > 0) return false;

@@ -91,7 +91,7 @@ void TrainerState<T>::train(std::string_view call, const Batch<T>& data, std::si
     fail("{}: step {} was not made, because {}", call, optimizer.steps + 1, cause.text);
   };
   ranks.meet(call, [&] {
-    cause = diagnose_step(*this, data.part(made * batch_size, batch_size), steps[made]);
+    cause = diagnose_step(*this, data.batch(made, batch_size), steps[made]);
     if (cause.is_a_sample) refuse();
     return Tally{};
   });

@@ -9,6 +9,7 @@
 #include "src/plan/make_plan.hpp"
 #include "tests/gpu/each_gpu.hpp"
 #include "tests/support/comparison.hpp"
+#include "tests/support/custom_layers.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"
 
@@ -43,7 +44,7 @@ TEST_P(GpuTrainer, FitCopiesTheDataOnceAndDoesNotWaitOnEachStep) {
   constexpr std::size_t samples = 9950;  // 200 steps in all
   EXPECT_TRUE(all_near(fitted_on(GetParam(), samples), fitted_on(Device::cpu, samples), 1e-5));
   const StandinCounters& counters = standins_->counters;
-  EXPECT_LE(counters.waits, 40U);
+  EXPECT_LE(counters.waits, 100U);  // one for each copy, and none for a step
   EXPECT_GE(counters.launches, 8 * counters.submissions);
   EXPECT_EQ(counters.compiles, 0U);
   if (GetParam() != Device::cuda) return;
@@ -51,6 +52,51 @@ TEST_P(GpuTrainer, FitCopiesTheDataOnceAndDoesNotWaitOnEachStep) {
   EXPECT_GE(counters.bytes_up, data_bytes);
   EXPECT_LT(counters.bytes_up, data_bytes + data_bytes / 10);
   EXPECT_LT(counters.bytes_down, data_bytes / 20);
+}
+
+TEST_P(GpuTrainer, EpochsOfOneBatchShareARun) {
+  Model<Net> stepped;
+  auto by_steps = trainer_on(stepped, GetParam());
+  Values losses;
+  for (int step = 0; step < 200; ++step) losses.push_back(by_steps.step(x_, y_));
+
+  standins_->counters = {};
+  Model<Net> model;
+  const History history =
+      trainer_on(model, GetParam()).fit(x_, y_, {.epochs = 200, .batch_size = 0});
+  EXPECT_LE(standins_->counters.waits, 100U);
+  EXPECT_EQ(to_values(model.parameters()), to_values(stepped.parameters()));
+  ASSERT_EQ(history.epochs.size(), 200U);
+  EXPECT_EQ(static_cast<float>(history.epochs[123].loss), losses[123]);
+}
+
+TEST_P(GpuTrainer, JacobiansEarlyStoppingAndTheStopFlagAsOnTheCpu) {
+  const auto run = [&](Device device) {
+    Model<Net> model;
+    auto trainer = trainer_on(model, device);
+    std::atomic<bool> stop = false;
+    const History stopped =
+        trainer.fit(x_, y_,
+                    {.epochs = 9,
+                     .on_epoch = [&](const Epoch& epoch) { stop = epoch.number == 2; },
+                     .stop = &stop});
+    EXPECT_EQ(stopped.epochs.size(), 2U);
+    EXPECT_EQ(trainer
+                  .fit(x_, y_,
+                       {.epochs = 9, .validation = {x_, y_}, .patience = 2, .min_improvement = 10})
+                  .best_epoch,
+              3U);
+    std::vector<float> jacobian(x_.size());
+    Backprop(model, {.device = device}).jacobian(x_, jacobian);
+    return to_values(jacobian);
+  };
+  EXPECT_TRUE(all_near(run(GetParam()), run(Device::cpu), 1e-5));
+}
+
+TEST_P(GpuTrainer, RefusesAUsersOwnLayerByName) {
+  Model<Chain<Input<4>, Custom<Reverse>>> model;
+  EXPECT_THAT(error_from([&] { Backprop(model, {.device = GetParam()}); }),
+              AllOf(HasSubstr("Reverse"), HasSubstr("runs on Device::cpu only")));
 }
 
 TEST_P(GpuTrainer, DataThatDoesNotFitGoesInChunksToTheSameBits) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/gpu/source.hpp"
+#include "src/loss_samplers.hpp"
 #include "src/plan/make_plan.hpp"
 
 namespace kinglet::test {
@@ -18,6 +19,7 @@ std::string training_source(const detail::Workload& workload, Device device, int
 std::vector<detail::Workload> EachWorkload::all() {
   std::vector<detail::Workload> all = detail::workloads();
   all.insert(all.end(), detail::layer_samplers().begin(), detail::layer_samplers().end());
+  all.insert(all.end(), detail::loss_samplers().begin(), detail::loss_samplers().end());
   return all;
 }
 
