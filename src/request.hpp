@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "src/executor.hpp"
 #include "src/schedule/schedule.hpp"
@@ -37,6 +38,17 @@ void deliver(std::span<const T> values, T* to, bool accumulate) {
     *to = accumulate ? *to + value : value;
     ++to;
   }
+}
+
+// For a pass that may throw halfway: `pass(outputs)` adds to zeros, and those go to the caller's
+// input gradient only once it has returned.
+template <class T, class Pass>
+void accumulate_whole(BackwardOutputs<T> outputs, std::size_t input_values, const Pass& pass) {
+  T* const callers = outputs.input_gradient;
+  std::vector<T> staged(outputs.accumulate && callers != nullptr ? input_values : 0);
+  if (!staged.empty()) outputs.input_gradient = staged.data();
+  pass(outputs);
+  deliver<T>(staged, callers, true);
 }
 
 }  // namespace kinglet::detail

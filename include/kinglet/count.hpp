@@ -24,6 +24,11 @@ class Count {
     }
   }
 
+  constexpr Count& operator+=(Count other) { return *this = value_ + other.value_; }
+  constexpr Count& operator-=(Count other) { return *this = value_ - other.value_; }
+  constexpr Count& operator*=(Count other) { return *this = value_ * other.value_; }
+  constexpr Count& operator/=(Count other) { return *this = value_ / other.value_; }
+
   constexpr operator std::int64_t() const { return value_; }
 
  private:

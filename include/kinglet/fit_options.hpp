@@ -16,7 +16,7 @@ struct Validation {
   detail::AnyData weights = {};
 };
 
-/// The options of `Trainer::fit`. They refer to your containers and do not own them.
+/// The options of `Trainer::fit`. They refer to your containers and take over temporary ones.
 struct FitOptions {
   Count epochs = 1;
   Count batch_size = 32;  ///< 0 means the whole set

@@ -32,7 +32,10 @@ class CpuExecutor final : public Executor<T> {
   }
 
   void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
-    run(parameters, batch, Request<T>::backward(outputs));
+    // Only a user's own layer can throw halfway.
+    const bool may_throw = runner_for(Purpose::training).schedule().first_host_call() != nullptr;
+    accumulate_whole(outputs, may_throw ? batch.count * std::size_t(plan_.input_size) : 0,
+                     [&](auto staged) { run(parameters, batch, Request<T>::backward(staged)); });
     if (outputs.parameter_gradient != nullptr) {
       copy_gradient(outputs.parameter_gradient, outputs.accumulate);
     }

@@ -33,18 +33,11 @@ class GpuExecutor final : public Executor<T> {
   }
 
   void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
-    // The caller's sums are added to only once nothing can fail any more.
-    const BackwardOutputs<T> wanted = outputs;
-    std::vector<T> input_gradient;
-    if (wanted.accumulate && wanted.input_gradient != nullptr) {
-      input_gradient.resize(batch.count * static_cast<std::size_t>(plan_.input_size));
-      outputs.input_gradient = input_gradient.data();
-    }
-    run_batch(parameters, batch, Request<T>::backward(outputs));
-    if (wanted.parameter_gradient != nullptr) {
-      fetch_gradient(wanted.parameter_gradient, wanted.accumulate);
-    }
-    deliver<T>(input_gradient, wanted.input_gradient, true);
+    accumulate_whole(outputs, batch.count * std::size_t(plan_.input_size), [&](auto staged) {
+      run_batch(parameters, batch, Request<T>::backward(staged));
+      if (staged.parameter_gradient != nullptr)
+        fetch_gradient(staged.parameter_gradient, staged.accumulate);
+    });
   }
 
   Score evaluate(const T* parameters, const Batch<T>& batch) override {

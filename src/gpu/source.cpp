@@ -130,10 +130,8 @@ Machine gpu_machine(int real_bytes, std::size_t samples) {
 }
 
 void refuse_host_calls(const Schedule& schedule) {
-  for (const Launch& launch : schedule.launches) {
-    if (const auto* call = std::get_if<HostCall>(&launch.call)) {
-      fail("{} is a user's own layer, which runs on Device::cpu only", call->name);
-    }
+  if (const HostCall* call = schedule.first_host_call()) {
+    fail("{} is a user's own layer, which runs on Device::cpu only", call->name);
   }
 }
 

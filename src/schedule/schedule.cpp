@@ -22,6 +22,13 @@ std::vector<Operation> pool_before_relu(std::vector<Operation> operations) {
 
 }  // namespace
 
+const HostCall* Schedule::first_host_call() const {
+  for (const Launch& launch : launches) {
+    if (const auto* call = std::get_if<HostCall>(&launch.call)) return call;
+  }
+  return nullptr;
+}
+
 Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,
                        const Machine& machine) {
   Scheduler scheduler(machine, purpose, plan.input_size);

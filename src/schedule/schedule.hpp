@@ -92,6 +92,8 @@ struct Schedule {
   int panel_values = 0;
   int panel_mask_bytes = 0;
   int scratch_values = 0;
+
+  [[nodiscard]] const HostCall* first_host_call() const;  // or null
 };
 
 enum class Purpose {

@@ -122,7 +122,7 @@ class ReversePass {
       case abs:      return {times(g, make(sign, a))};
       case sqrt:     return {make(divide, g, make(add, y, y))};
       case exp:      return {times(g, y)};
-      case expm1:    return {times(g, make(add, y, one))};
+      case expm1:    return {times(g, make(exp, a))};
       case log:      return {make(divide, g, a)};
       case log1p:    return {make(divide, g, make(add, a, one))};
       case tanh:     return {times(g, make(subtract, one, times(y, y)))};

@@ -23,13 +23,18 @@ class Diagnosis {
         batch_(batch),
         gradient_(model_.plan.parameter_count) {}
 
-  Cause cause(const UpdateRule& rule) {
+  std::optional<std::string> first_bad_value() {
     for (std::size_t i = 0; i < batch_.count; ++i) {
       auto found = bad_value("x", inputs(i), i);
       if (!found) found = bad_value("y", targets(i), i);
       // A loss may leave a value unused.
-      if (found && fails(batch_.part(i, 1))) return {*found, true};
+      if (found && fails(batch_.part(i, 1))) return found;
     }
+    return std::nullopt;
+  }
+
+  Cause cause(const UpdateRule& rule) {
+    if (const auto found = first_bad_value()) return {*found, true};
     const std::span<const T> parameters = model_.parameters();
     if (auto found = bad_parameter(model_.plan, parameters)) return {*found};
     if (const auto sample = sample_that_fails_alone()) {
@@ -145,6 +150,11 @@ Cause diagnose_step(TrainerState<T>& trainer, Batch<T> batch, const Step& step) 
 }
 
 template <class T>
+std::optional<std::string> find_bad_value(TrainerState<T>& trainer, const Batch<T>& batch) {
+  return Diagnosis<T>(trainer, batch).first_bad_value();
+}
+
+template <class T>
 std::string diagnose_gradient(ModelState<T>& model, std::span<const ParameterRange> ranges,
                               const UpdateRule& rule, std::span<const T> gradient) {
   const std::vector<T> used = without_frozen(gradient, ranges);
@@ -162,6 +172,7 @@ std::string diagnose_gradient(ModelState<T>& model, std::span<const ParameterRan
 
 #define KINGLET_INSTANTIATE(T)                                                            \
   template Cause diagnose_step(TrainerState<T>&, Batch<T>, const Step&);                  \
+  template std::optional<std::string> find_bad_value(TrainerState<T>&, const Batch<T>&);  \
   template std::string diagnose_gradient(ModelState<T>&, std::span<const ParameterRange>, \
                                          const UpdateRule&, std::span<const T>)
 KINGLET_INSTANTIATE(float);

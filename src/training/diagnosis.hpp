@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -17,6 +18,10 @@ struct Cause {
 // `batch` is this rank's share of the step's samples.
 template <class T>
 Cause diagnose_step(TrainerState<T>& trainer, Batch<T> batch, const Step& step);
+
+// Names the first value of `batch` that is not finite and makes its sample's loss so.
+template <class T>
+std::optional<std::string> find_bad_value(TrainerState<T>& trainer, const Batch<T>& batch);
 
 // For a gradient whose squared norm, with the rule's penalties, is not finite.
 template <class T>

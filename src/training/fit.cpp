@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "src/cpu/flush_subnormals.hpp"
+#include "src/fail.hpp"
+#include "src/training/diagnosis.hpp"
 #include "src/training/early_stopping.hpp"
 #include "src/training/epoch_order.hpp"
 #include "src/training/fit_inputs.hpp"
@@ -81,6 +83,7 @@ class Fit {
       const Evaluation result = validate(trainer_.model->stored.data());
       progress_.validation_loss = epoch.validation_loss = result.loss;
       epoch.validation_accuracy = result.accuracy;
+      if (early_ && !std::isfinite(result.loss)) refuse_bad_validation_data();
     }
     if (early_) early_->record(epoch);
     history_.epochs.push_back(epoch);
@@ -190,6 +193,16 @@ class Fit {
 
   Evaluation validate(const T* stored) {
     return trainer_.evaluate(fit_call, stored, inputs_.validation->own, inputs_.validation->all);
+  }
+
+  // Early stopping would otherwise end the fit with no best epoch and no word of why.
+  void refuse_bad_validation_data() {
+    trainer_.ranks.meet(fit_call, [&] {
+      if (const auto found = find_bad_value(trainer_, inputs_.validation->own)) {
+        fail("{}: the validation loss is not finite: {}", fit_call, *found);
+      }
+      return Tally{};
+    });
   }
 
   // In the caller's floating-point mode. Ranks with no callback still learn of another's exception.

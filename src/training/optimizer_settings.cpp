@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
 #include <utility>
 #include <variant>
@@ -58,6 +59,9 @@ template <class T>
 CheckedOptimizer check_settings(std::string_view call, const Sgd& sgd) {
   const SettingChecker<T> check(call, "Sgd");
   check.decay_rate("momentum", sgd.momentum);
+  // A gradient with a finite squared norm may be nearly the root of the largest number.
+  check.magnitude("learning_rate", sgd.learning_rate,
+                  (1 - sgd.momentum) / (4 * std::sqrt(double{std::numeric_limits<T>::max()})));
   if (sgd.nesterov && sgd.momentum == 0) check.refuse("momentum", 0, "nesterov needs some");
   return complete(check, sgd, {.is_sgd = true, .momentum = sgd.momentum, .nesterov = sgd.nesterov});
 }

@@ -12,7 +12,16 @@
 namespace kinglet::detail {
 namespace {
 
+template <class T>
 BatchContext context_of(const Tally& all, std::optional<std::uint64_t> dropout_key) {
+  // Beyond these, the reciprocal or its products could be flushed, and the gradient with them.
+  constexpr double limit = std::is_same_v<T, float> ? 1e25 : 1e250;
+  if (all.weight > limit || (all.weight > 0 && all.weight < 1 / limit)) {
+    fail(
+        "the weights of a batch add up to {:g}; scale them all so that the sum is from {:g} to "
+        "{:g}",
+        all.weight, 1 / limit, limit);
+  }
   return {.total_weight = divisor_for(all.weight),
           .dropout_key = dropout_key,
           .first_sample = all.samples_before};
@@ -70,7 +79,7 @@ Step TrainerState<T>::plan_step(const CheckedOptimizer& settings, std::size_t ah
                                 const Tally& all) const {
   const std::uint64_t steps = optimizer.steps + ahead;
   return {.rule = settings.rule_after(steps),
-          .context = context_of(all, model->dropout_key(steps))};
+          .context = context_of<T>(all, model->dropout_key(steps))};
 }
 
 template <class T>
@@ -127,7 +136,7 @@ double TrainerState<T>::summed_gradient(std::string_view call, const Batch<T>& b
 
 template <class T>
 double TrainerState<T>::gradient(std::string_view call, Batch<T> batch, const Tally& all, T* out) {
-  batch.context = context_of(all, model->dropout_key(optimizer.steps + gradient_calls));
+  batch.context = context_of<T>(all, model->dropout_key(optimizer.steps + gradient_calls));
   const double mean = summed_gradient(call, batch, out);
   ++gradient_calls;
   return mean;
@@ -136,7 +145,7 @@ double TrainerState<T>::gradient(std::string_view call, Batch<T> batch, const Ta
 template <class T>
 Evaluation TrainerState<T>::evaluate(std::string_view call, const T* stored, Batch<T> batch,
                                      const Tally& all) {
-  batch.context = context_of(all, std::nullopt);
+  batch.context = context_of<T>(all, std::nullopt);
   const Tally sum = ranks.meet(call, [&] {
     const Score score = batch.count > 0 ? executor->evaluate(stored, batch) : Score{};
     return Tally{.loss = score.loss, .correct = score.correct};
