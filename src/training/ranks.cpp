@@ -14,6 +14,7 @@ struct Message {
   Tally tally = {};
   std::uint64_t error_length = 0;
   bool is_leaving = false;
+  int depth = 0;
 };
 
 std::vector<Message> gather(Collective& collective, const Message& mine) {
@@ -42,6 +43,40 @@ Failure describe(const std::exception_ptr& failure) {
   }
 }
 
+void throw_first_failure(const Ranks& ranks, const std::vector<Message>& all, Failure own,
+                         const std::exception_ptr& failure) {
+  const auto first =
+      std::ranges::find_if(all, [](const Message& each) { return each.error_length > 0; });
+  if (first == all.end()) return;
+  own.text.resize(first->error_length);
+  ranks.broadcast(std::as_writable_bytes(std::span(own.text)),
+                  static_cast<int>(first - all.begin()));
+  if (failure && !own.is_error) std::rethrow_exception(failure);
+  throw Error(own.text);
+}
+
+Tally sum_tallies(std::string_view call, const std::vector<Message>& all, int own_rank) {
+  Tally sum;
+  const Tally& first = all.front().tally;
+  for (int rank = 0; rank < std::ssize(all); ++rank) {
+    const Tally& tally = all[static_cast<std::size_t>(rank)].tally;
+    if (tally.settings.value != first.settings.value) {
+      fail(
+          "{}: ranks 0 and {} disagree; all must make the same calls in the same order, with the "
+          "same network, loss, optimizer, frozen layers and options",
+          call, rank);
+    }
+    if (rank == own_rank) sum.samples_before = sum.samples;
+    sum.samples += tally.samples;
+    sum.weight += tally.weight;
+    sum.loss += tally.loss;
+    sum.correct += tally.correct;
+    sum.stops += tally.stops;
+    if (tally.parameters.value != first.parameters.value) sum.parameters_differ = true;
+  }
+  return sum;
+}
+
 }  // namespace
 
 Fingerprint& Fingerprint::add_bytes(std::span<const std::byte> bytes) {
@@ -63,45 +98,30 @@ void Ranks::broadcast(std::span<std::byte> bytes, int from) const {
 }
 
 Tally Ranks::exchange(std::string_view call, Tally mine, const std::exception_ptr& failure) const {
+  Collective& ranks = *collective;
+  if (const std::exception_ptr settlement = ranks.settlement) {
+    if (ranks.depth == ranks.settled_depth) ranks.settlement = nullptr;
+    std::rethrow_exception(settlement);
+  }
   Failure own = describe(failure);
-  if (failure) own.text = fmt::format("rank {}: {}", collective->rank, own.text);
-  mine.settings.add_bytes(std::as_bytes(std::span(call)));
+  if (failure) own.text = fmt::format("rank {}: {}", ranks.rank, own.text);
+  mine.settings.add(ranks.depth).add_bytes(std::as_bytes(std::span(call)));
   std::vector<Message> all;
-  if (collective->departed < 0) all = gather(*collective, {mine, own.text.size()});
-  if (collective->departed >= 0) {
+  if (ranks.departed < 0) all = gather(ranks, {mine, own.text.size(), false, ranks.depth});
+  if (ranks.departed >= 0) {
     if (failure) std::rethrow_exception(failure);
     fail("{}: rank {} has left: its Mpi was destroyed, perhaps by an exception", call,
-         collective->departed);
+         ranks.departed);
   }
 
-  for (int rank = 0; rank < collective->size; ++rank) {
-    const std::size_t length = all[static_cast<std::size_t>(rank)].error_length;
-    if (length == 0) continue;
-    own.text.resize(length);
-    broadcast(std::as_writable_bytes(std::span(own.text)), rank);
-    if (failure && !own.is_error) std::rethrow_exception(failure);
-    throw Error(own.text);
+  try {
+    throw_first_failure(*this, all, own, failure);
+    return sum_tallies(call, all, ranks.rank);
+  } catch (...) {
+    ranks.settled_depth = std::ranges::min(all, {}, &Message::depth).depth;
+    if (ranks.settled_depth < ranks.depth) ranks.settlement = std::current_exception();
+    throw;
   }
-
-  Tally sum;
-  const Tally& first = all.front().tally;
-  for (int rank = 0; rank < collective->size; ++rank) {
-    const Tally& tally = all[static_cast<std::size_t>(rank)].tally;
-    if (tally.settings.value != first.settings.value) {
-      fail(
-          "{}: ranks 0 and {} disagree; all must make the same calls in the same order, with the "
-          "same network, loss, optimizer, frozen layers and options",
-          call, rank);
-    }
-    if (rank == collective->rank) sum.samples_before = sum.samples;
-    sum.samples += tally.samples;
-    sum.weight += tally.weight;
-    sum.loss += tally.loss;
-    sum.correct += tally.correct;
-    sum.stops += tally.stops;
-    if (tally.parameters.value != first.parameters.value) sum.parameters_differ = true;
-  }
-  return sum;
 }
 
 void leave(Collective& collective) noexcept {

@@ -64,11 +64,13 @@ struct Ranks {
     if (is_alone()) return work();
     Tally mine;
     std::exception_ptr failure;
+    ++collective->depth;
     try {
       mine = work();
     } catch (...) {
       failure = std::current_exception();
     }
+    --collective->depth;
     return exchange(call, mine, failure);
   }
 

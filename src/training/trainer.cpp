@@ -9,6 +9,19 @@
 #include "src/training/trainer_state.hpp"
 
 namespace kinglet::detail {
+namespace {
+
+void add_loss(Fingerprint& fingerprint, const CrossEntropyPlan& loss) {
+  fingerprint.add(loss.label_smoothing).add_bytes(std::as_bytes(std::span(loss.class_weights)));
+}
+
+void add_loss(Fingerprint& fingerprint, const auto& traced_loss) {
+  for (const Node& node : traced_loss.function.nodes) {
+    fingerprint.add(node.op, node.operands[0], node.operands[1], node.operands[2], node.value);
+  }
+}
+
+}  // namespace
 
 template <class T>
 TrainerCore<T>::TrainerCore(const ModelCore<T>& model, const LossPlan& loss,
@@ -112,24 +125,20 @@ void TrainerCore<T>::distribute(std::shared_ptr<Collective> collective) {
   if (trainer.is_fitting) fail("{}: the Trainer is in the middle of a fit", call);
   Ranks before = std::exchange(trainer.ranks, {std::move(collective)});
   try {
-    trainer.meet(call, [&] {
+    trainer.ranks.meet(call, [&] {
       // One thread: the update is short beside the exchange, and ranks may share their cores.
       trainer.shared = {CpuUpdate<T>(1, chosen_instruction_set()),
                         AlignedBuffer<T>(trainer.model->plan.parameter_count)};
       Tally mine;
-      mine.settings.add(trainer.gradient_calls, trainer.unfinished.batches, trainer.best.number);
-      if (const auto* classes = std::get_if<CrossEntropyPlan>(&trainer.loss)) {
-        mine.settings.add(classes->label_smoothing)
-            .add_bytes(std::as_bytes(std::span(classes->class_weights)));
-      }
+      mine.settings.add(trainer.model->stored.size(), sizeof(T), trainer.loss.index());
+      std::visit([&](const auto& loss) { add_loss(mine.settings, loss); }, trainer.loss);
       return mine;
     });
   } catch (...) {
     trainer.ranks = std::move(before);
     throw;
   }
-  trainer.ranks.broadcast(std::as_writable_bytes(std::span(trainer.optimizer.first_moment)));
-  trainer.ranks.broadcast(std::as_writable_bytes(std::span(trainer.optimizer.second_moment)));
+  trainer.take_first_ranks_state();
 }
 
 template class TrainerCore<float>;

@@ -75,6 +75,27 @@ void TrainerState<T>::take_first_ranks_model() {
 }
 
 template <class T>
+void TrainerState<T>::take_first_ranks_state() {
+  const auto take = [&](auto&... values) {
+    (ranks.broadcast(std::as_writable_bytes(std::span(&values, 1))), ...);
+  };
+  const auto take_list = [&](auto& list) {
+    std::size_t size = list.size();
+    take(size);
+    list.resize(size);
+    ranks.broadcast(std::as_writable_bytes(std::span(list)));
+  };
+  take_first_ranks_model();
+  take(optimizer.steps, gradient_calls, epochs, unfinished);
+  take(best.number, best.loss, best.epochs_since, best.is_paused);
+  take_list(optimizer.first_moment);
+  take_list(optimizer.second_moment);
+  take_list(optimizer.ranges);
+  take_list(best.parameters);
+  take_list(best.latest);
+}
+
+template <class T>
 Step TrainerState<T>::plan_step(const CheckedOptimizer& settings, std::size_t ahead,
                                 const Tally& all) const {
   const std::uint64_t steps = optimizer.steps + ahead;

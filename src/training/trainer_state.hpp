@@ -75,6 +75,10 @@ struct TrainerState {
     return all;
   }
 
+  // Directly after a meeting: gives all ranks the model of rank 0, and all that steers its
+  // training.
+  void take_first_ranks_state();
+
   // Under MPI this rank's share may be empty.
   [[nodiscard]] Batch<T> checked(std::string_view call, Samples<T> samples) const;
   [[nodiscard]] Tally tally(const Batch<T>& batch) const;

@@ -187,6 +187,36 @@ TYPED_TEST(Ranks, AllHearOfACallbacksException) {
   this->expect_to_go_on();
 }
 
+TYPED_TEST(Ranks, StayInStepIfOnlySomeCallbacksEvaluate) {
+  for (const bool last_throws : {true, false}) {
+    const auto on_epoch = [&](const Epoch& /*epoch*/) {
+      if (this->is_last && last_throws) throw Error("disk full");
+      if (!this->is_last) this->trainer.evaluate(this->own(this->x), this->own(this->labels));
+    };
+    EXPECT_THAT(error_from([&] {
+                  this->trainer.fit(this->own(this->x), this->own(this->labels),
+                                    {.on_epoch = on_epoch});
+                }),
+                HasSubstr(last_throws ? this->last_rank + ": disk full" : "disagree"));
+    this->alone.fit(this->x, this->labels);
+    this->expect_to_go_on();
+  }
+}
+
+TYPED_TEST(Ranks, GoOnFromWhereTheFirstHasGot) {
+  this->trainer =
+      typename TestFixture::Classifier(this->model, this->loss, this->sgd, {.threads = 1});
+  if (this->mpi.rank() == 0) this->trainer.fit(this->x, this->labels);
+  this->alone.fit(this->x, this->labels);
+  this->mpi.distribute(this->trainer);
+  this->expect_to_go_on();
+}
+
+TYPED_TEST(Ranks, RefuseLossesThatDiffer) {
+  Trainer regressor(this->model, Huber{this->is_last ? 1.0 : 2.0});
+  EXPECT_THAT(error_from([&] { this->mpi.distribute(regressor); }), HasSubstr("disagree"));
+}
+
 TYPED_TEST(Ranks, NoneWaitsForOneThatHasLeft) {
   {
     const Mpi brief;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <exception>
 
 namespace kinglet::detail {
 
@@ -19,6 +20,12 @@ class Collective {
   int rank = 0;
   int size = 1;
   int departed = -1;  // the first rank to have left, after which nothing more is sent
+
+  // A callback may start a meeting inside the work of another, and ranks that did not are then at
+  // the outer one's exchange. That exchange settles every meeting from `settled_depth` inwards.
+  int depth = 0;
+  int settled_depth = 0;
+  std::exception_ptr settlement;
 };
 
 // Ends this rank's part. Ranks that are in a call, or make another, throw rather than wait.
