@@ -39,4 +39,6 @@ run_example_on() {
   output=$(take_opnorm_steps "${@:2}") || die "opnorm failed on $1"
   printf '%s\n' "$output"
   grep -qw "$1" <<<"$output" || die "opnorm did not run on $1"
+  awk '$1 == "step" && !first { first = $4 } $1 == "final" { last = $3 } END { exit !(last > 0 && last < first) }' \
+    <<<"$output" || die "opnorm's loss did not fall on $1"
 }
