@@ -40,11 +40,12 @@ class GpuTrainer : public OnEachGpu {
 
 TEST_P(GpuTrainer, FitCopiesTheDataOnceAndDoesNotWaitOnEachStep) {
   fitted_on(GetParam(), 200);
-  standins_->counters = {};
+  const std::size_t waits_in_4_steps = std::exchange(standins_->counters, {}).waits;
   constexpr std::size_t samples = 9950;  // 200 steps in all
   EXPECT_TRUE(all_near(fitted_on(GetParam(), samples), fitted_on(Device::cpu, samples), 1e-5));
   const StandinCounters& counters = standins_->counters;
-  EXPECT_LE(counters.waits, 100U);  // one for each copy, and none for a step
+  // A longer run also waits as its buffers grow, and to bound the command buffers in flight.
+  EXPECT_LE(counters.waits, waits_in_4_steps + 200 / 8);
   EXPECT_GE(counters.launches, 8 * counters.submissions);
   EXPECT_EQ(counters.compiles, 0U);
   if (GetParam() != Device::cuda) return;
@@ -151,12 +152,16 @@ TEST_P(GpuTrainer, StopsAtTheStepThatIsNotFinite) {
 // trainer goes on as if it had never been tried.
 TEST_P(GpuTrainer, AFailedCallChangesNothing) {
   Model<Net> expected;
-  auto unharmed = trainer_on(expected, GetParam());
-  unharmed.step(x_, y_);
-  standins_->counters = {};
-  Model<Net> second = expected;
-  unharmed.step(x_, y_);
-  std::map<std::string, int> calls = standins_->counters.calls;
+  Model<Net> second;
+  std::map<std::string, int> calls;
+  {
+    auto unharmed = trainer_on(expected, GetParam());
+    unharmed.step(x_, y_);
+    standins_->counters = {};
+    second = expected;
+    unharmed.step(x_, y_);
+    calls = standins_->counters.calls;
+  }
   calls["launch"] = 1;
 
   int failures = 0;

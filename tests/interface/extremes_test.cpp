@@ -83,15 +83,14 @@ TEST_F(Extremes, EpochsOfOneBatchAreCountedUpToTheOneThatFails) {
 struct Picky {
   static constexpr const char* name = "Picky";
   static constexpr Shape output_shape(Shape input) { return input; }
-  static void forward(auto tile) {
-    for (std::size_t sample = 0; sample < tile.samples; ++sample) {
+  static void forward(const auto& tile) {
+    for (int sample = 0; sample < tile.samples; ++sample) {
       if (tile.x(0, sample) < 0) throw std::domain_error("negative");
       tile.y(0, sample) = tile.x(0, sample);
     }
   }
-  static void backward(auto tile) {
-    for (std::size_t sample = 0; sample < tile.samples; ++sample)
-      tile.dx(0, sample) = tile.dy(0, sample);
+  static void backward(const auto& tile) {
+    for (int sample = 0; sample < tile.samples; ++sample) tile.dx(0, sample) = tile.dy(0, sample);
   }
 };
 
