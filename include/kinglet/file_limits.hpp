@@ -1,0 +1,19 @@
+#pragma once
+
+#include <kinglet/count.hpp>
+
+namespace kinglet {
+
+/// What a model file may ask for before it is refused. Raise a limit for a file that you trust.
+struct FileLimits {
+  /// The size of a file's JSON header.
+  Count header_bytes = 4 << 20;
+  /// The depth of `Residual` layers inside one another.
+  Count nesting = 32;
+  /// The dimensions of one tensor.
+  Count rank = 16;
+  /// The working memory that the file's network needs for one sample.
+  Count workspace_bytes = 64 << 20;
+};
+
+}  // namespace kinglet

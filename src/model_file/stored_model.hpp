@@ -1,0 +1,29 @@
+#pragma once
+
+#include <kinglet/detail/network_description.hpp>
+#include <kinglet/file_limits.hpp>
+#include <string>
+#include <vector>
+
+namespace kinglet::detail {
+
+// A network and its weights, for code that does not know the network's type.
+struct StoredModel {
+  NetworkDescription network;
+  std::vector<double> values;  // Plan::stored_count() of them, in the plan's order
+  bool is_double = false;
+  std::vector<std::string> classes = {};  // a classifier's labels, by output
+};
+
+// Reads a model or a checkpoint that Kinglet wrote. The network has passed its shape rules and the
+// limits. A user's own layer is refused by name.
+StoredModel read_model_file(const std::string& path, const FileLimits& limits = {});
+
+// The same from memory. Messages call the bytes `name`.
+StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::string& name,
+                             const FileLimits& limits = {});
+
+// Replaces the file in one step: it is whole, old or new, whatever happens.
+void write_model_file(const StoredModel& model, const std::string& path);
+
+}  // namespace kinglet::detail
