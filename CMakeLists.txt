@@ -51,6 +51,7 @@ set_target_properties(
              UNITY_BUILD OFF)
 kinglet_compile_as_kernels(kinglet)
 include(cmake/embed_kernels.cmake)
+include(cmake/header_only.cmake)
 
 if(KINGLET_BUILD_COMMAND)
   add_subdirectory(src/cli)

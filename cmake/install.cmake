@@ -3,8 +3,14 @@ include(CMakePackageConfigHelpers)
 get_target_property(kinglet_library_type kinglet TYPE)
 set(kinglet_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kinglet)
 
-install(TARGETS kinglet EXPORT kinglet-targets)
-install(DIRECTORY include/kinglet TYPE INCLUDE)
+install(TARGETS kinglet kinglet_embed EXPORT kinglet-targets)
+# In the checkout, include/kinglet/detail/kernels is a link to kernels/. The installed copy has the
+# xsimd policy alone, and none of the lists that need the checkout's include path.
+install(DIRECTORY include/kinglet TYPE INCLUDE REGEX "/detail/kernels$" EXCLUDE)
+install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinglet/detail
+        PATTERN lanes EXCLUDE PATTERN all.h EXCLUDE)
+install(FILES kernels/lanes/host.h kernels/lanes/xsimd.h kernels/lanes/xsimd_vector.h
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinglet/detail/kernels/lanes)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
 
 # find_package(kinglet)

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <initializer_list>
+#include <kinglet/detail/data_layout.hpp>
+#include <span>
+#include <type_traits>
+
+// The arguments of kinglet::embed::predict: containers as the library takes them, or pointers.
+namespace kinglet::detail::embedded {
+
+template <class Data>
+concept Pointer = std::is_pointer_v<std::remove_cvref_t<Data>>;
+
+template <class Data>
+concept Numbers = Pointer<Data> || Contiguous<Data>;
+
+template <Numbers Data>
+[[gnu::always_inline]] inline auto* first_number(Data& data) {
+  if constexpr (Pointer<Data>) {
+    return data;
+  } else {
+    using Number = typename RowOf<Data>::Number;
+    return reinterpret_cast<
+        std::conditional_t<std::is_const_v<PointeeOf<Data>>, const Number, Number>*>(
+        std::data(data));
+  }
+}
+
+template <Numbers Data>
+using NumberOf = std::remove_cvref_t<decltype(*first_number(std::declval<Data&>()))>;
+
+// How many numbers a type holds, or 0 if only an object can tell.
+template <class Data>
+inline constexpr std::size_t fixed_size = 0;
+template <class Element, std::size_t Length>
+inline constexpr std::size_t fixed_size<Element[Length]> = Row<Element[Length]>::size;
+template <class Element, std::size_t Length>
+inline constexpr std::size_t fixed_size<std::array<Element, Length>> = Row<Element[Length]>::size;
+template <class Element, std::size_t Length>
+  requires(Length != std::dynamic_extent)
+inline constexpr std::size_t fixed_size<std::span<Element, Length>> =
+    Length * Row<std::remove_cv_t<Element>>::size;
+
+// A pointer is taken to have the `expected` count.
+template <Numbers Data>
+[[gnu::always_inline]] inline std::size_t count_in(Data& data, std::size_t expected) {
+  if constexpr (Pointer<Data>) {
+    return expected;
+  } else {
+    return detail::count_of(data);
+  }
+}
+
+// False if the container's own shape shows that it does not hold one sample after another.
+template <Numbers Data>
+[[gnu::always_inline]] inline bool holds_rows_of(Data& data, std::size_t sample_size) {
+  if constexpr (Pointer<Data>) {
+    return true;
+  } else {
+    const DataLayout layout = detail::layout_of(data);
+    if (layout.order == DataLayout::Order::scattered) return false;
+    if (layout.rank < 2 || sample_size == 1) return true;
+    if (layout.order == DataLayout::Order::column_major) return layout.dimensions[0] == sample_size;
+    std::size_t block = 1;
+    for (std::size_t axis = layout.rank; axis > 0 && block < sample_size;) {
+      block *= layout.dimensions[--axis];
+    }
+    return block == sample_size;
+  }
+}
+
+}  // namespace kinglet::detail::embedded

@@ -1,0 +1,164 @@
+// Conv on one sample, through the register block that training uses. ConvStep describes the
+// layouts.
+
+template <class L, int Vectors>
+struct WithVectors : L {
+  static constexpr int vectors = Vectors;
+};
+
+template <class L, class T = typename L::Real>
+KINGLET_FUNCTION void stage_input(const single::ConvStep& step, const T* x, T* staged) {
+  const single::ConvShape& shape = step.shape;
+  const Extent input = shape.input.plane;
+  const Extent phases = step.phases;
+  if (shape.padded.height != input.height || shape.padded.width != input.width) {
+    clear_buffer<L>(staged, static_cast<int>(step.staged_size));
+  }
+  const int area = step.plane.height * step.plane.width;
+  for (int row = 0; row < input.height; ++row) {
+    const int down = shape.before.height + row;
+    for (int first = 0; first < smaller(phases.width, input.width); ++first) {
+      const int across = shape.before.width + first;
+      const int phase = down % phases.height * phases.width + across % phases.width;
+      const int place =
+          phase * area + down / phases.height * step.plane.width + across / phases.width;
+      const int count = (input.width - first - 1) / phases.width + 1;
+      for (int channel = 0; channel < shape.input.channels; ++channel) {
+        const T* const from = x + (channel * input.height + row) * input.width + first;
+        T* const to = staged + channel * phases.height * phases.width * area + place;
+        for (int next = 0; next < count; next += L::lanes) {
+          const int i = count < L::lanes ? 0 : smaller(next, count - L::lanes);
+          store_first<L>(to + i, load_every<L>(from + i * phases.width, phases.width, count),
+                         count);
+        }
+      }
+    }
+  }
+}
+
+template <class L, int Rows>
+KINGLET_FUNCTION void rectify_block(ProductBlock<L, Rows>& block) {
+  KINGLET_UNROLL
+  for (int i = 0; i < Rows * L::vectors; ++i) {
+    typename L::Vector& sum = block.sums[i / L::vectors][i % L::vectors];
+    sum = rectified<L>(sum);
+  }
+}
+
+// Up to Rows channels of the output, into planes that are `plane_size` apart.
+template <class L, int Rows, class T = typename L::Real>
+KINGLET_FUNCTION void conv_planes(const single::ConvStep& step, const int* terms, const T* weights,
+                                  const T* biases, int count, const T* x, T* y, int plane_size) {
+  using Block = ProductBlock<L, Rows>;
+  constexpr int width = L::vectors * L::lanes;
+  const int fan_in = step.shape.fan_in();
+  Block block;
+  Block::aim(block, weights, fan_in, count);
+  for (int run = 0; run < step.runs; ++run) {
+    for (int next = 0; next < step.run_length; next += width) {
+      // The last block of a run overlaps the one before it.
+      const int column = smaller(next, step.run_length - width);
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        const typename L::Vector bias =
+            step.shape.has_bias ? L::splat(biases[smaller(row, count - 1)]) : L::zero();
+        KINGLET_UNROLL
+        for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = bias;
+      }
+      Block::add_terms(block, x + run * step.plane.width + column, terms, terms + 2 * fan_in);
+      if (step.rectifies) rectify_block(block);
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        T* const to = y + smaller(row, count - 1) * plane_size + run * step.run_length + column;
+        KINGLET_UNROLL
+        for (int vector = 0; vector < L::vectors; ++vector) {
+          L::store(to + vector * L::lanes, block.sums[row][vector]);
+        }
+      }
+    }
+  }
+}
+
+// Positions across the lanes, on weights as they are stored.
+template <class L, int Rows, int Vectors, class T = typename L::Real>
+KINGLET_FUNCTION void conv_by_positions(const single::ConvStep& step, const int* terms,
+                                        const T* weights, const T* x, T* y, T* scratch) {
+  const single::ConvShape& shape = step.shape;
+  const Extent output = shape.output.plane;
+  const int area = output.height * output.width;
+  const int outputs = shape.group_outputs();
+  const T* const biases = weights + shape.output.channels * shape.fan_in();
+  T* const spans = scratch + step.staged_size;
+  for (int group = 0; group < shape.groups; ++group) {
+    for (int first = 0; first < outputs; first += Rows) {
+      const int channel = group * outputs + first;
+      const int count = smaller(Rows, outputs - first);
+      conv_planes<WithVectors<L, Vectors>, Rows>(
+          step, terms, weights + channel * shape.fan_in(), biases + (shape.has_bias ? channel : 0),
+          count, x + group * step.group_size, step.compacts ? spans : y + channel * area,
+          step.compacts ? step.run_length : area);
+      // In ascending order, each row covers what the one before it wrote past its end.
+      for (int i = 0; step.compacts && i < count; ++i) {
+        for (int row = 0; row < output.height; ++row) {
+          copy_buffer<L>(spans + i * step.run_length + row * step.plane.width,
+                         y + (channel + i) * area + row * output.width, output.width);
+        }
+      }
+    }
+  }
+}
+
+// One block of packed weights, at every position.
+template <class L, int Rows, class T = typename L::Real>
+KINGLET_FUNCTION void conv_channels(const single::ConvStep& step, const int* terms, const T* packed,
+                                    int count, const T* x, T* y) {
+  using Block = ProductBlock<L, Rows>;
+  const Extent output = step.shape.output.plane;
+  const Extent stride = step.shape.window.stride;
+  const int area = output.height * output.width;
+  Extent place{0, 0};
+  for (int first = 0; first < area; first += Rows) {
+    Block block;
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      block.weights[row] =
+          x + place.height * stride.height * step.plane.width + place.width * stride.width;
+      if (first + row + 1 < area && ++place.width == output.width) place = {place.height + 1, 0};
+      KINGLET_UNROLL
+      for (int vector = 0; vector < L::vectors; ++vector) {
+        block.sums[row][vector] = L::load(packed + vector * L::lanes);
+      }
+    }
+    Block::add_terms(block, packed, terms, terms + 2 * step.shape.fan_in());
+    if (step.rectifies) rectify_block(block);
+
+    T sums[Rows][L::vectors * L::lanes];
+    KINGLET_UNROLL
+    for (int i = 0; i < Rows * L::vectors; ++i) {
+      L::store(sums[i / L::vectors] + i % L::vectors * L::lanes,
+               block.sums[i / L::vectors][i % L::vectors]);
+    }
+    for (int channel = 0; channel < count; ++channel) {
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        if (first + row < area) y[channel * area + first + row] = sums[row][channel];
+      }
+    }
+  }
+}
+
+// Channels across the lanes. `packed` is [group][block][the bias, then each term][Vectors * lanes].
+template <class L, int Rows, int Vectors, class T = typename L::Real>
+KINGLET_FUNCTION void conv_packed(const single::ConvStep& step, const int* terms, const T* packed,
+                                  const T* x, T* y) {
+  constexpr int width = Vectors * L::lanes;
+  const int outputs = step.shape.group_outputs();
+  for (int group = 0; group < step.shape.groups; ++group) {
+    for (int first = 0; first < outputs; first += width) {
+      conv_channels<WithVectors<L, Vectors>, Rows>(
+          step, terms, packed, smaller(width, outputs - first), x + group * step.group_size,
+          y + (group * outputs + first) * step.shape.output.plane.area());
+      packed += (step.shape.fan_in() + 1) * width;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+// Pools on one sample, with positions across the lanes. Rows are written in ascending order, so
+// each covers what the one before it wrote past its end.
+
+template <class L, bool Averages>
+KINGLET_FUNCTION typename L::Vector pooled(typename L::Vector a, typename L::Vector b) {
+  return Averages ? a + b : L::larger(a, b);
+}
+
+// The taps from `first` up to `end`.
+struct Taps {
+  int first;
+  int end;
+};
+
+// Those of a window at `start` that lie from 0 up to `length`.
+KINGLET_FUNCTION Taps taps_within(int start, int kernel, int dilation, int length) {
+  return {start < 0 ? (-start - 1) / dilation + 1 : 0,
+          smaller(kernel, (length - start - 1) / dilation + 1)};
+}
+
+// What an average counts along one axis.
+KINGLET_FUNCTION int counted_taps(int start, int kernel, int length, int after,
+                                  bool counts_padding) {
+  if (counts_padding) return smaller(kernel, length + after - start);
+  return smaller(kernel, length - start) + smaller(start, 0);
+}
+
+template <class L, bool Averages, class T = typename L::Real>
+KINGLET_FUNCTION void pool_down(const single::PoolStep& step, const T* x, T* rows) {
+  const single::PoolShape& shape = step.shape;
+  const Window& window = shape.window;
+  const Extent input = shape.input.plane;
+  const int columns = smaller(input.width, step.reach - shape.before.width);
+  const typename L::Vector padding = Averages ? L::zero() : L::negate(L::infinity());
+  for (int channel = 0; channel < shape.input.channels; ++channel) {
+    for (int row = 0; row < shape.output.plane.height; ++row, rows += step.pitch) {
+      const int top = row * window.stride.height - shape.before.height;
+      Taps taps{0, window.kernel.height};
+      int counted = window.kernel.height;
+      if (step.overhangs) {
+        taps = taps_within(top, window.kernel.height, window.dilation.height, input.height);
+        counted =
+            counted_taps(top, counted, input.height, shape.after.height, shape.counts_padding);
+        for (int i = 0; i < shape.before.width; i += L::lanes) L::store(rows + i, padding);
+      }
+      const typename L::Vector share =
+          L::splat(1 / (static_cast<T>(counted) * static_cast<T>(window.kernel.width)));
+      const T* const from =
+          x + (channel * input.height + top + taps.first * window.dilation.height) * input.width;
+      T* const to = rows + shape.before.width;
+      for (int i = 0; i < columns; i += L::lanes) {
+        typename L::Vector result = L::load(from + i);
+        for (int tap = 1; tap < taps.end - taps.first; ++tap) {
+          result = pooled<L, Averages>(
+              result, L::load(from + tap * window.dilation.height * input.width + i));
+        }
+        L::store(to + i, Averages ? result * share : result);
+      }
+      for (int i = columns; step.overhangs && i < step.reach - shape.before.width; i += L::lanes) {
+        L::store(to + i, padding);
+      }
+    }
+  }
+}
+
+template <class L, bool Averages, class T = typename L::Real>
+KINGLET_FUNCTION void pool_across(const single::PoolStep& step, const T* rows, T* y) {
+  const Window& window = step.shape.window;
+  const Image& output = step.shape.output;
+  const int stride = window.stride.width;
+  // Where the windows of one row lead straight into those of the next, all rows are one run.
+  const int length = step.pitch / stride == output.plane.width ? output.size() : output.plane.width;
+  for (const T* const end = y + output.size(); y != end; y += length, rows += step.pitch) {
+    for (int i = 0; i < length; i += L::lanes) {
+      const T* const from = rows + i * stride;
+      typename L::Vector result = load_every<L>(from, stride, length - i);
+      for (int tap = 1; tap < window.kernel.width; ++tap) {
+        result = pooled<L, Averages>(
+            result, load_every<L>(from + tap * window.dilation.width, stride, length - i));
+      }
+      L::store(y + i, result);
+    }
+  }
+}
+
+template <class L, bool Averages, class T = typename L::Real>
+KINGLET_FUNCTION void pool(const single::PoolStep& step, const T* x, T* y, T* scratch) {
+  pool_down<L, Averages>(step, x, scratch);
+  pool_across<L, Averages>(step, scratch, y);
+  if (!Averages || !step.overhangs) return;
+
+  // Every window has been divided by its full width, which those at an edge may not count.
+  const single::PoolShape& shape = step.shape;
+  const int kernel = shape.window.kernel.width;
+  for (int column = 0; column < shape.output.plane.width; ++column) {
+    const int counted =
+        counted_taps(column * shape.window.stride.width - shape.before.width, kernel,
+                     shape.input.plane.width, shape.after.width, shape.counts_padding);
+    if (counted == kernel) continue;
+    const T correction = static_cast<T>(kernel) / static_cast<T>(counted);
+    for (int i = column; i < shape.output.size(); i += shape.output.plane.width) y[i] *= correction;
+  }
+}
+
+template <class L, class T = typename L::Real>
+KINGLET_FUNCTION void average_planes(single::Planes planes, const T* x, T* y) {
+  const typename L::Vector share = L::splat(1 / static_cast<T>(planes.positions));
+  for (int channel = 0; channel < planes.channels; ++channel, x += planes.positions) {
+    RunningSum<L> sum = empty_sum<L>();
+    for (int i = 0; i < planes.positions; i += L::lanes) {
+      add_to_sum<L>(&sum, L::keep(L::first_lanes(planes.positions - i), L::load(x + i) * share));
+    }
+    store_first<L>(y + channel, sum_of_lanes<L>(total_of<L>(&sum)), 1);
+  }
+}
