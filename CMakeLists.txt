@@ -29,6 +29,7 @@ find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER kinglet_sources EXCLUDE REGEX "/src/cli/[^/]*$")
@@ -41,6 +42,8 @@ target_include_directories(
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
+# Only headers, so the installed library does not need it.
+target_link_libraries(kinglet PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_target_properties(
   kinglet
   PROPERTIES POSITION_INDEPENDENT_CODE ON

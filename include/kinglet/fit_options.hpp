@@ -4,6 +4,7 @@
 #include <functional>
 #include <kinglet/count.hpp>
 #include <kinglet/detail/any_data.hpp>
+#include <kinglet/detail/file_name.hpp>
 #include <kinglet/history.hpp>
 #include <optional>
 
@@ -31,6 +32,8 @@ struct FitOptions {
   /// Once this is true, `fit` returns between two steps. A signal handler may set it.
   const std::atomic<bool>* stop = nullptr;
   std::optional<bool> progress = {};  ///< a bar on stderr; unless set, only if that is a terminal
+  /// A file that the Trainer is saved to after each epoch, and when `stop` ends the fit.
+  std::optional<detail::FileName> checkpoint = {};
 };
 
 }  // namespace kinglet

@@ -9,6 +9,8 @@
 #include <kinglet/device.hpp>
 #include <kinglet/error.hpp>
 #include <kinglet/execution_options.hpp>
+#include <kinglet/file_limits.hpp>
+#include <kinglet/files.hpp>
 #include <kinglet/fit_options.hpp>
 #include <kinglet/history.hpp>
 #include <kinglet/idx.hpp>

@@ -48,6 +48,7 @@ class TrainerCore {
   double gradient(Samples<T> samples, const OutputValues<T>& out);
   Evaluation evaluate(Samples<T> samples);
   History fit(Samples<T> samples, OptimizerSettings optimizer, const FitOptions& options);
+  [[nodiscard]] std::size_t epochs() const;
   void set_frozen(Count first, Count last, bool frozen);
   void distribute(std::shared_ptr<Collective> collective);
 
@@ -127,6 +128,9 @@ class Trainer {
   void freeze(Count first, Count last) { core_.set_frozen(first, last, true); }
   void unfreeze(Count layer) { unfreeze(layer, layer); }
   void unfreeze(Count first, Count last) { core_.set_frozen(first, last, false); }
+
+  /// The epochs that `fit` has finished, those of a loaded checkpoint included.
+  [[nodiscard]] std::size_t epochs() const { return core_.epochs(); }
 
   /// The settings of the next step.
   Optimizer& optimizer() { return optimizer_; }

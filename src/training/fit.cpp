@@ -7,6 +7,7 @@
 
 #include "src/cpu/flush_subnormals.hpp"
 #include "src/fail.hpp"
+#include "src/model_file/checkpoint.hpp"
 #include "src/training/diagnosis.hpp"
 #include "src/training/early_stopping.hpp"
 #include "src/training/epoch_order.hpp"
@@ -50,9 +51,11 @@ class Fit {
     while (history_.epochs.size() < inputs_.epochs && !(early_ && early_->is_out_of_patience())) {
       if (!(epochs_are_steps() ? run_epochs_as_steps() : run_epoch())) {
         history_.interrupted = true;
+        save_checkpoint();
         break;
       }
       call_back();
+      save_checkpoint();  // with what the callback has set
     }
     if (early_ && !history_.interrupted) early_->restore(history_);
     const FlushSubnormals standard_mode;
@@ -93,7 +96,7 @@ class Fit {
   // With one batch, and nothing to do between epochs, a run of steps may span many.
   [[nodiscard]] bool epochs_are_steps() const {
     return order_.batches() == 1 && trainer_.ranks.is_alone() && !inputs_.validation &&
-           !options_.on_epoch;
+           !options_.on_epoch && !options_.checkpoint;
   }
 
   // Returns false, with no step made, if the stop flag is set.
@@ -211,6 +214,16 @@ class Fit {
       if (!options_.on_epoch) return Tally{};
       bar_.erase();
       options_.on_epoch(history_.epochs.back());
+      return Tally{};
+    });
+  }
+
+  // All ranks hold the same state, so one writes it. The others wait, and learn of a failure.
+  void save_checkpoint() {
+    trainer_.ranks.meet(fit_call, [&] {
+      if (options_.checkpoint && trainer_.ranks.is_first()) {
+        write_checkpoint(fit_call, trainer_, optimizer_, options_.checkpoint->string());
+      }
       return Tally{};
     });
   }

@@ -112,6 +112,11 @@ History TrainerCore<T>::fit(Samples<T> samples, OptimizerSettings optimizer,
 }
 
 template <class T>
+std::size_t TrainerCore<T>::epochs() const {
+  return state("Trainer::epochs").epochs;
+}
+
+template <class T>
 void TrainerCore<T>::set_frozen(Count first, Count last, bool frozen) {
   const std::string_view call = frozen ? "Trainer::freeze" : "Trainer::unfreeze";
   TrainerState<T>& trainer = state(call);
