@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <cmath>
+#include <cstdio>
 #include <kinglet/kinglet.hpp>
 #include <kinglet/mpi.hpp>
 #include <stdexcept>
@@ -215,6 +217,23 @@ TYPED_TEST(Ranks, GoOnFromWhereTheFirstHasGot) {
 TYPED_TEST(Ranks, RefuseLossesThatDiffer) {
   Trainer regressor(this->model, Huber{this->is_last ? 1.0 : 2.0});
   EXPECT_THAT(error_from([&] { this->mpi.distribute(regressor); }), HasSubstr("disagree"));
+}
+
+TYPED_TEST(Ranks, OneWritesTheCheckpointAndAllGoOnFromIt) {
+  const auto x = this->own(this->x);
+  const auto labels = this->own(this->labels);
+  int process = getpid();
+  MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  const std::string path = testing::TempDir() + "kinglet-ranks-" + std::to_string(process);
+  const std::string nowhere = path + "-missing/file";
+  const bool is_first = this->mpi.rank() == 0;
+  this->trainer.fit(x, labels, {.epochs = 2, .checkpoint = is_first ? path : nowhere});
+  const double loss = this->trainer.fit(x, labels).epochs.back().loss;
+  load(this->trainer, path);
+  EXPECT_EQ(this->trainer.fit(x, labels).epochs.back().loss, loss);
+  if (is_first) std::remove(path.c_str());
+  EXPECT_THAT(error_from([&] { this->trainer.fit(x, labels, {.checkpoint = nowhere}); }),
+              HasSubstr("rank 0: Trainer::fit: cannot write"));
 }
 
 TYPED_TEST(Ranks, NoneWaitsForOneThatHasLeft) {

@@ -1,0 +1,199 @@
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+
+#include "tests/files/common.hpp"
+#include "tests/files/networks.hpp"
+
+namespace kinglet::test {
+namespace {
+
+template <class Optimizer = AdamW, class T = float>
+struct Training {
+  explicit Training(int seed, Optimizer optimizer = {})
+      : model(Seed{seed}), trainer(model, MeanSquaredError{}, optimizer, {.threads = 1}) {}
+
+  // The validation targets have little to do with the inputs, so patience runs out.
+  History fit(std::size_t epochs, FitOptions options = {}) {
+    options.epochs = epochs;
+    options.batch_size = 8;
+    options.validation = {other_x, other_y};
+    return trainer.fit(x, y, options);
+  }
+
+  std::vector<T> x = wave<T>(3 * 21);
+  std::vector<T> y = wave<T>(21, 5);
+  std::vector<T> other_x = wave<T>(3 * 5, 100);
+  std::vector<T> other_y = wave<T>(5, 2);
+  Model<Regressor, T> model;
+  Trainer<Regressor, MeanSquaredError, Optimizer, T> trainer;
+};
+
+constexpr RateSchedule schedule{.warmup_steps = 4,
+                                .cosine_steps = 40,
+                                .cosine_floor = 0.1,
+                                .decay_steps = 5,
+                                .decay_factor = 0.9};
+constexpr AdamW adamw{.learning_rate = 0.02,
+                      .beta1 = 0.8,
+                      .l1_penalty = 1e-4,
+                      .clip_norm = 0.5,
+                      .schedule = schedule};
+
+// Leaves a trace in every part of the state.
+void begin(auto& training) {
+  set_normalization(training.model, training.x);
+  training.trainer.freeze(2);
+  training.trainer.step(training.x, training.y);
+  training.trainer.unfreeze(2);
+  training.trainer.freeze(4);
+}
+
+class Checkpoints : public InFolder {
+ protected:
+  template <class T, class Optimizer>
+  void expect_resumption(Optimizer optimizer) {
+    const auto first_half = [&](auto& training) {
+      begin(training);
+      training.fit(2);
+      std::vector<T> gradient(Regressor::parameter_count);
+      training.trainer.gradient(training.x, training.y, gradient);
+    };
+    ASSERT_EQ(in_another_process([&] {
+                Training<Optimizer, T> stopped(1, optimizer);
+                first_half(stopped);
+                save(stopped.trainer, path_);
+              }),
+              0);
+    Training<Optimizer, T> whole(1, optimizer);
+    first_half(whole);
+    Training<Optimizer, T> resumed(2);
+    load(resumed.trainer, path_);
+    std::vector<T> gradient(Regressor::parameter_count);
+    EXPECT_EQ(resumed.trainer.gradient(whole.x, whole.y, gradient),
+              whole.trainer.gradient(whole.x, whole.y, gradient));
+    EXPECT_EQ(resumed.fit(3).epochs.back().loss, whole.fit(3).epochs.back().loss);
+    EXPECT_TRUE(saved(resumed.trainer) == saved(whole.trainer));
+  }
+};
+
+TEST_F(Checkpoints, ANewProcessGoesOnBitForBit) {
+  expect_resumption<float>(adamw);
+  expect_resumption<double>(Adam{.beta2 = 0.9, .epsilon = 1e-3, .weight_decay = 0.1});
+  expect_resumption<float>(
+      Sgd{.learning_rate = 0.1, .momentum = 0.9, .nesterov = true, .l2_penalty = 0.01});
+}
+
+TEST_F(Checkpoints, AFitKilledInAnyEpochEndsAsIfNeverStopped) {
+  constexpr std::size_t epochs = 30;
+  const auto run = [&](Training<>& training, std::size_t fatal_epoch) {
+    const auto on_epoch = [&](const Epoch& epoch) {
+      if (epoch.number == fatal_epoch) raise(SIGKILL);
+      training.trainer.optimizer().learning_rate *= 0.9;
+    };
+    return training.fit(epochs - training.trainer.epochs(),
+                        {.patience = 3, .on_epoch = on_epoch, .checkpoint = path_});
+  };
+  Training whole(1, adamw);
+  begin(whole);
+  const History expected = run(whole, 0);
+  ASSERT_TRUE(expected.stopped_early);
+
+  // The last of these runs to its end.
+  for (std::size_t fatal_epoch = 2; fatal_epoch <= expected.epochs.size() + 1; ++fatal_epoch) {
+    in_another_process([&] {
+      Training killed(1, adamw);
+      begin(killed);
+      run(killed, fatal_epoch);
+    });
+    Training resumed(2);
+    load(resumed.trainer, path_);
+    EXPECT_EQ(resumed.trainer.epochs(), fatal_epoch - 1);
+    const History history = run(resumed, 0);
+    EXPECT_TRUE(history.stopped_early);
+    EXPECT_EQ(history.best_epoch, expected.best_epoch);
+    EXPECT_EQ(resumed.trainer.epochs(), whole.trainer.epochs());
+    EXPECT_TRUE(saved(resumed.model) == saved(whole.model)) << fatal_epoch;
+  }
+}
+
+TEST_F(Checkpoints, TheLatestWeightsOutlastRestoringTheBest) {
+  Training whole(1, adamw);
+  ASSERT_LT(whole.fit(8, {.patience = 100}).best_epoch, 8);
+  save(whole.trainer, path_);
+  Training resumed(2);
+  load(resumed.trainer, path_);
+  EXPECT_EQ(resumed.fit(2, {.patience = 100}).epochs.back().loss,
+            whole.fit(2, {.patience = 100}).epochs.back().loss);
+}
+
+TEST_F(Checkpoints, TheStopFlagWritesOne) {
+  const std::atomic<bool> stop = true;
+  Training stopped(1, adamw);
+  ASSERT_TRUE(stopped.fit(2, {.stop = &stop, .checkpoint = path_}).interrupted);
+  Training resumed(2);
+  load(resumed.trainer, path_);
+  EXPECT_TRUE(saved(resumed.trainer) == saved(stopped.trainer));
+}
+
+// The file has two epochs and one batch of the third behind it.
+TEST_F(Checkpoints, VersionOneIsReadAndWrittenAsItWas) {
+  Training resumed(2);
+  load(resumed.trainer, fixture("version1_checkpoint"));
+  EXPECT_TRUE(saved(resumed.trainer) == contents(fixture("version1_checkpoint")));
+  EXPECT_EQ(resumed.trainer.optimizer().beta1, 0.8);
+
+  // Another processor rounds differently, in each of some ten steps of at most 0.02.
+  Training whole(1, adamw);
+  begin(whole);
+  const double loss = whole.fit(4, {.patience = 5}).epochs.back().loss;
+  EXPECT_NEAR(resumed.fit(2, {.patience = 5}).epochs.back().loss, loss, 1e-5);
+}
+
+TEST_F(Checkpoints, AModelLoadsOne) {
+  Training training(1, adamw);
+  training.fit(2, {.checkpoint = path_});
+  Model<Regressor> model;
+  load(model, path_);
+  EXPECT_TRUE(saved(model) == saved(training.model));
+}
+
+TEST_F(Checkpoints, AMisfitChangesNothing) {
+  const std::string good = contents(fixture("version1_checkpoint"));
+  Training training(2);
+  EXPECT_THAT(refusal(training.trainer, saved(training.model)), HasSubstr("not a checkpoint"));
+  Training<Sgd> sgd(2);
+  EXPECT_THAT(refusal(sgd.trainer, good), HasSubstr("with AdamW, but this Trainer has Sgd"));
+  Training<AdamW, double> doubles(2);
+  EXPECT_THAT(refusal(doubles.trainer, good), HasSubstr("in F32, but this Trainer works in F64"));
+
+  const std::array<const char*, 3> edits[] = {
+      {"'probability':0.2", "'probability':0.3", "Dropout<0.3>"},
+      {"'beta1':0.8", "'beta1':1.5", "beta1"},
+      {"'warmup_steps':4", "'warmup_steps':18446744073709551615", "below 2^63"},
+      {"'end':73", "'end':74", "cover 74 parameters"},
+      {"'end':32", "'end':70", "must end after it begins"},
+      {"'missed_steps':1", "'missed_steps':99", "missed more steps"},
+      {"'batches':1", "'batches':3", "no batch left"},
+      {"'batch_size':8", "'batch_size':0", "no batch left"},
+      {"'epochs':2", "'epochs':0", "best epoch outside"},
+      {"trainer.best_parameters", "trainer.other", "lacks tensor"},
+  };
+  for (const auto& edit : edits) {
+    EXPECT_THAT(refusal(training.trainer, edited(good, edit[0], edit[1])), HasSubstr(edit[2]));
+  }
+}
+
+TEST_F(Checkpoints, AFailureLeavesTheTrainerUsable) {
+  Training training(1);
+  EXPECT_THAT(error_from([&] { training.fit(2, {.checkpoint = folder_ / "none" / "file"}); }),
+              HasSubstr("cannot write"));
+  save(training.trainer, path_);
+  const auto reload = [&](const Epoch&) { load(training.trainer, path_); };
+  EXPECT_THAT(error_from([&] { training.fit(1, {.on_epoch = reload}); }),
+              HasSubstr("in the middle of a fit"));
+  EXPECT_EQ(training.fit(1).epochs.back().number, 3);
+}
+
+}  // namespace
+}  // namespace kinglet::test

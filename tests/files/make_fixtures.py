@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Writes the torch_*.safetensors files beside this script, as a PyTorch user would.
+
+outputs.txt gets a line for each of them, and one for Kinglet's own version1_model.safetensors: the
+name, then what PyTorch computes in double for the inputs of `wave` in common.hpp.
+"""
+
+import math
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import nn
+
+FOLDER = Path(__file__).parent
+SAMPLES = 3
+
+
+class Function(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.function = function
+
+    def forward(self, x):
+        return self.function(x)
+
+
+class Residual(nn.Sequential):
+    def forward(self, x):
+        return x + super().forward(x)
+
+
+class Named(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv1 = nn.Conv2d(2, 3, 3, padding=1, bias=False)
+        self.bn1 = nn.BatchNorm2d(3, eps=0.01)
+        self.conv2 = nn.Conv2d(3, 3, 3, groups=3)
+        self.bn2 = nn.BatchNorm2d(3, eps=0.01, affine=False)
+        self.fc2 = nn.Linear(12, 12)
+        self.fc10 = nn.Linear(12, 12)
+        self.head = nn.Linear(12, 2)
+
+    def forward(self, x):
+        x = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())).relu().flatten(1)
+        return self.head(self.fc10(self.fc2(x).tanh()).tanh())
+
+
+def sequential():
+    """Only the second of its BatchNorms can fold."""
+    return nn.Sequential(
+        nn.BatchNorm1d(4), nn.Linear(4, 4), nn.BatchNorm1d(4), nn.Tanh(),
+        nn.Linear(4, 4), nn.ReLU(), nn.BatchNorm1d(4), nn.Linear(4, 2),
+    )
+
+
+def every_layer():
+    return nn.Sequential(
+        Function(lambda x: x.permute(0, 3, 1, 2)), nn.BatchNorm2d(2),
+        nn.Conv2d(2, 4, (3, 2), stride=(1, 2), padding=1, groups=2, bias=False), nn.ReLU(),
+        nn.MaxPool2d(2, stride=1, dilation=2),
+        nn.AvgPool2d(2, padding=1, ceil_mode=True, count_include_pad=False),
+        nn.LayerNorm((4, 3, 2)), nn.Flatten(2),
+        nn.Conv1d(4, 3, 2, dilation=2), Function(lambda x: x * torch.sigmoid(1.702 * x)),
+        nn.Softmax(1), nn.Sequential(nn.AdaptiveAvgPool1d(1), nn.Flatten()),
+        Residual(nn.Linear(3, 3), nn.LeakyReLU(0.2),
+                 Residual(nn.LayerNorm(3, eps=0.01), nn.GELU()), nn.BatchNorm1d(3)),
+        Residual(nn.Linear(3, 3, bias=False)),
+        nn.Dropout(0.25), nn.Flatten(), nn.Linear(3, 2), nn.LogSoftmax(1),
+    )
+
+
+def outputs_line(name, model, shape):
+    x = torch.sin(torch.arange(SAMPLES * math.prod(shape)).double() + 1).view(SAMPLES, *shape)
+    y = model.double().eval()(x)
+    return " ".join([name, *(f"{value:.17g}" for value in y.flatten().tolist())])
+
+
+def write_fixture(name, model, shape, dtype=torch.float32):
+    with torch.no_grad():
+        for key, tensor in model.state_dict().items():
+            if tensor.dim() == 1:
+                tensor.uniform_(*((0.5, 1.5) if key.endswith(("weight", "var")) else (-0.4, 0.4)))
+    save_file(model.to(dtype).state_dict(), FOLDER / f"{name}.safetensors")
+    return outputs_line(name, model, shape)
+
+
+torch.manual_seed(1)
+lines = [write_fixture("torch_named", Named(), (2, 4, 4))]
+for suffix, dtype in {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32,
+                      "f64": torch.float64}.items():
+    lines.append(write_fixture(f"torch_{suffix}", sequential().double(), (4,), dtype))
+
+own = every_layer()
+own.load_state_dict(load_file(FOLDER / "version1_model.safetensors"), strict=True)
+lines.append(outputs_line("version1_model", own, (6, 6, 2)))
+(FOLDER / "outputs.txt").write_text("\n".join(lines) + "\n")

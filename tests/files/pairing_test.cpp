@@ -1,0 +1,192 @@
+// Loading what PyTorch users save.
+
+#include <limits>
+#include <utility>
+
+#include "src/plan/shape_text.hpp"
+#include "tests/files/common.hpp"
+#include "tests/files/networks.hpp"
+
+namespace kinglet::test {
+namespace {
+
+// Outputs are of order 1, and each passes through fewer than a hundred roundings that matter.
+template <class Net, class T>
+void expect_pytorchs_outputs(const std::string& name, const LoadOptions& options = {}) {
+  Model<Net, T> model;
+  load(model, fixture(name), options);
+  const std::string all = contents(KINGLET_TESTS_DIR "/files/outputs.txt");
+  std::istringstream line(all.substr(all.find(name + ' ') + name.size()));
+  for (const T output : model.predict(wave<T>(3 * Net::input_size))) {
+    double expected = 0;
+    ASSERT_TRUE(line >> expected);
+    EXPECT_NEAR(output, expected, 100 * std::numeric_limits<T>::epsilon()) << name;
+  }
+}
+
+using Sequential = Chain<Input<4>, Normalize, Dense<4, Tanh>, Dense<4, Relu>, Normalize, Dense<2>>;
+
+TEST(PyTorchFiles, EveryTypeLoadsIntoBothPrecisions) {
+  using Unfolded = Chain<Input<4>, Normalize, Dense<4>, Normalize, Apply<Tanh>, Dense<4, Relu>,
+                         Normalize, Dense<2>>;
+  for (const char* name : {"torch_f16", "torch_bf16", "torch_f32", "torch_f64"}) {
+    expect_pytorchs_outputs<Sequential, float>(name);
+    expect_pytorchs_outputs<Sequential, double>(name);
+    expect_pytorchs_outputs<Unfolded, double>(name);
+  }
+}
+
+TEST(PyTorchFiles, NamedModulesPairByShapeAndNumberAndBatchNormsFold) {
+  using Net = Chain<Input<2, 4, 4>, Conv<3, 3, Relu, Pad<1>>, Conv<3, 3, Relu, Groups<3>>, Flatten,
+                    Dense<12, Tanh>, Dense<12, Tanh>, Dense<2>>;
+  expect_pytorchs_outputs<Net, double>("torch_named", {.epsilon = 0.01});
+}
+
+TEST(PyTorchFiles, PyTorchComputesTheSameFromKingletsFile) {
+  expect_pytorchs_outputs<EveryLayer, float>("version1_model");
+}
+
+struct Filled {
+  std::string name;
+  std::vector<int> shape;
+  float value = 0;
+};
+using Module = std::vector<Filled>;
+
+Module linear(const std::string& name, float value, int outputs = 1) {
+  return {{name + ".weight", {outputs, 1}, value}, {name + ".bias", {outputs}, 0}};
+}
+
+Module without_bias(const std::string& name, float value) { return {linear(name, value)[0]}; }
+
+// With an epsilon of 0, it adds `shift`.
+Module norm(const std::string& name, float shift) {
+  return {{name + ".running_mean", {1}, -shift}, {name + ".running_var", {1}, 1}};
+}
+
+std::string file_of(const std::vector<Module>& modules) {
+  std::string header;
+  std::string data;
+  for (const Module& module : modules) {
+    for (const Filled& tensor : module) {
+      const std::size_t begin = data.size();
+      int count = 1;
+      for (const int size : tensor.shape) count *= size;
+      while (count-- > 0) data.append(reinterpret_cast<const char*>(&tensor.value), sizeof(float));
+      header += ",\"" + tensor.name + R"(":{"dtype":"F32","shape":[)" +
+                detail::join(tensor.shape, ",") + "],\"data_offsets\":[" + std::to_string(begin) +
+                ',' + std::to_string(data.size()) + "]}";
+    }
+  }
+  return with_header('{' + header.substr(1) + '}', data);
+}
+
+class Pairing : public InFolder {
+ protected:
+  using Pair = Chain<Input<1>, Dense<1, Relu>, Dense<1>>;
+  using Values = std::vector<float>;
+
+  template <class Net = Pair>
+  static Values loaded(const std::vector<Module>& modules, std::vector<std::string> layers = {}) {
+    Model<Net> model;
+    const std::string bytes = file_of(modules);
+    load(model, std::span(bytes), {.layers = std::move(layers), .epsilon = 0});
+    return {model.parameters().begin(), model.parameters().end()};
+  }
+
+  template <class Net = Pair>
+  std::string refused(const std::vector<Module>& modules, std::vector<std::string> layers = {}) {
+    Model<Net> model;
+    return refusal(model, file_of(modules), LoadOptions{.layers = std::move(layers), .epsilon = 0});
+  }
+};
+
+TEST_F(Pairing, NumbersGiveTheOrder) {
+  const std::pair<const char*, const char*> names[] = {
+      {"fc2", "fc10"}, {"0", "1"}, {"b.1.fc9", "b.2.fc1"}, {"net.2.0", "net.3"}, {"l009", "l10"}};
+  for (const auto& [first, second] : names) {
+    EXPECT_EQ(loaded({linear(second, 2), linear(first, 1)}), (Values{1, 0, 2, 0})) << first;
+  }
+}
+
+TEST_F(Pairing, ADoubtAsksForTheOrder) {
+  const std::vector modules{linear("head", 2), linear("encoder", 1)};
+  EXPECT_THAT(refused(modules), HasSubstr(R"({.layers = {"encoder", "head"}})"));
+  EXPECT_THAT(refused({linear("fc1", 1), linear("fc01", 2)}), HasSubstr(".layers"));
+  EXPECT_THAT(refused({linear("a1", 1), linear("b2", 2)}), HasSubstr(".layers"));
+  EXPECT_EQ(loaded(modules, {"encoder", "head"}), (Values{1, 0, 2, 0}));
+  EXPECT_EQ(loaded(modules, {"head", "encoder"}), (Values{2, 0, 1, 0}));
+  EXPECT_EQ(loaded({linear("0", 1), linear("2", 2)}, {"2", "0"}), (Values{2, 0, 1, 0}));
+  EXPECT_EQ(loaded({linear("up.0", 1), linear("down.0", 2)}, {"up", "down"}), (Values{1, 0, 2, 0}));
+  EXPECT_THAT(refused(modules, {"encoder", "tail"}), HasSubstr("\"tail\", which the file lacks"));
+  EXPECT_THAT(refused(modules, {"head", "head"}), HasSubstr("twice"));
+}
+
+TEST_F(Pairing, ShapesNeedNoNumbers) {
+  using Wider = Chain<Input<1>, Dense<1>, Dense<2>>;
+  const std::vector modules{linear("a", 2, 2), linear("b", 1)};
+  EXPECT_EQ(loaded<Wider>(modules), (Values{1, 0, 2, 2, 0, 0}));
+  EXPECT_THAT(refused<Wider>(modules, {"a", "b"}), HasSubstr("puts \"a\" before \"b\""));
+  using Mixed = Chain<Input<1>, Dense<1>, Dense<1, NoBias>>;
+  EXPECT_EQ(loaded<Mixed>({without_bias("a", 2), linear("b", 1)}), (Values{1, 0, 2}));
+}
+
+TEST_F(Pairing, AMisfitListsBothSides) {
+  EXPECT_THAT(refused({linear("0", 1), linear("2", 2, 5)}),
+              AllOf(HasSubstr("The file holds"), HasSubstr("2.weight [5, 1]"),
+                    HasSubstr("The network needs"), HasSubstr("2.weight [1, 1] for Dense<1>")));
+  EXPECT_THAT(refused({linear("fc", 1)}), HasSubstr("the network has 2 of the shape of Dense<1>"));
+  EXPECT_THAT(refused({linear("0", 1), linear("2", 2), {{"scale", {}}}}), HasSubstr("scale []"));
+  EXPECT_THAT(refused({linear("0", 1), without_bias("2", 2)}), HasSubstr("\"2\" has no bias"));
+  using Bare = Chain<Input<1>, Dense<1, NoBias>>;
+  EXPECT_THAT(refused<Bare>({linear("0", 1)}), HasSubstr("no place for tensor \"0.bias\""));
+}
+
+TEST_F(Pairing, ABatchNormFindsItsLayer) {
+  const Values first{1, 5, 2, 0};
+  const Values second{1, 0, 2, 5};
+  EXPECT_EQ(loaded({linear("0", 1), norm("1", 5), linear("3", 2)}), first);
+  EXPECT_EQ(loaded({linear("0", 1), linear("2", 2), norm("3", 5)}), second);
+  EXPECT_EQ(loaded({linear("b1.fc", 1), linear("b2.fc", 2), norm("b2.bn", 5)}), second);
+  EXPECT_EQ(loaded({without_bias("fc1", 1), linear("fc2", 2), norm("bn", 5)}), first);
+
+  const std::vector unclear{linear("fc1", 1), linear("fc2", 2), norm("bn", 5)};
+  EXPECT_THAT(refused(unclear), HasSubstr("could follow any of 2 layers"));
+  EXPECT_EQ(loaded(unclear, {"fc1", "bn", "fc2"}), first);
+  EXPECT_EQ(loaded(unclear, {"fc1", "fc2", "bn"}), second);
+}
+
+TEST_F(Pairing, ABatchNormNeverFoldsIntoTheWrongPlace) {
+  using One = Chain<Input<1>, Dense<1, Relu>>;
+  const auto cannot_fold = HasSubstr("put a Normalize in its place");
+  EXPECT_THAT(refused<One>({linear("0", 1), norm("2", 5)}), cannot_fold);
+  EXPECT_THAT(refused<One>({norm("0", 5), linear("1", 1)}), cannot_fold);
+  EXPECT_THAT(refused<One>({norm("bn", 5), linear("fc", 1)}, {"bn", "fc"}), cannot_fold);
+  using Bare = Chain<Input<1>, Dense<1, NoBias>>;
+  EXPECT_THAT(refused<Bare>({without_bias("fc", 1), norm("bn", 5)}), HasSubstr("drop NoBias"));
+  using Normalized = Chain<Input<1>, Normalize, Dense<1>>;
+  const auto unfilled = HasSubstr("no BatchNorm for Normalize (layer 1)");
+  EXPECT_THAT(refused<Normalized>({linear("fc", 1)}), unfilled);
+  EXPECT_THAT(refused<Normalized>({linear("0", 1), norm("1", 5)}), unfilled);
+  Module broken = norm("bn", 5);
+  broken[1].value = -1;
+  EXPECT_THAT(refused<One>({linear("fc", 1), broken}), HasSubstr("a variance of -1"));
+}
+
+TEST_F(Pairing, HalvesConvertAtTheirEdges) {
+  const auto file = [](const std::string& type, const auto& bits) {
+    return with_header(R"({"weight":{"dtype":")" + type + R"(","shape":[4,1],"data_offsets":[0,)" +
+                           std::to_string(sizeof(bits)) + "]}}",
+                       std::string(reinterpret_cast<const char*>(bits.data()), sizeof(bits)));
+  };
+  Model<Chain<Input<1>, Dense<4, NoBias>>> model;
+  const std::string halves = file("F16", std::array<std::uint16_t, 4>{1, 0x0400, 0xfbff, 0x7c00});
+  load(model, std::span(halves));
+  EXPECT_THAT(model.parameters(), testing::ElementsAre(0x1p-24F, 0x1p-14F, -65504.0F,
+                                                       std::numeric_limits<float>::infinity()));
+  EXPECT_THAT(refusal(model, file("F64", std::array{1.0, 2.0, 3.0, 1e300})), HasSubstr("1e+300"));
+  EXPECT_THAT(refusal(model, file("I32", std::array{1, 2, 3, 4})), HasSubstr("is I32"));
+}
+
+}  // namespace
+}  // namespace kinglet::test
