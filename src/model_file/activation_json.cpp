@@ -103,6 +103,7 @@ std::string activation_json(const Expression& function) {
 Expression read_activation(const JsonValue& json) {
   ExpressionBuilder builder;
   std::vector<Result> results;
+  results.reserve(json.length());
   for (std::size_t i = 0; i < json.length(); ++i) {
     results.push_back(read_operation(json.element(i), results, builder));
   }

@@ -64,10 +64,9 @@ class Screening final : public nlohmann::json_sax<Json> {
 }  // namespace
 
 JsonValue JsonValue::parse(std::string_view text, std::string where, const FileLimits& limits) {
-  const char* const end = text.data() + text.size();
   Screening screening(where, limits.header_bytes / 16);
-  Json::sax_parse(text.data(), end, &screening);
-  return {std::make_shared<const Json>(Json::parse(text.data(), end)), std::move(where)};
+  Json::sax_parse(text.begin(), text.end(), &screening);
+  return {std::make_shared<const Json>(Json::parse(text.begin(), text.end())), std::move(where)};
 }
 
 void JsonValue::refuse(std::string_view complaint) const { fail("{} {}", where_, complaint); }

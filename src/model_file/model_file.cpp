@@ -13,7 +13,7 @@
 namespace kinglet::detail {
 namespace {
 
-const FileLimits& checked(const FileLimits& limits) {
+FileLimits checked(const FileLimits& limits) {
   const std::pair<const char*, std::int64_t> all[] = {{"header_bytes", limits.header_bytes},
                                                       {"nesting", limits.nesting},
                                                       {"rank", limits.rank},

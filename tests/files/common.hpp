@@ -78,10 +78,11 @@ inline int in_another_process(const std::function<void()>& work) {
 
 // Gives each test an empty folder.
 class InFolder : public testing::Test {
- protected:
+ public:
   InFolder() { std::filesystem::create_directories(folder_); }
   ~InFolder() override { std::filesystem::remove_all(folder_); }
 
+ protected:
   // All that a Model or a Trainer holds.
   [[nodiscard]] std::string saved(const auto& object) const {
     save(object, folder_ / "copy");

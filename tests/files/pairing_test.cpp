@@ -87,17 +87,19 @@ class Pairing : public InFolder {
   using Values = std::vector<float>;
 
   template <class Net = Pair>
-  static Values loaded(const std::vector<Module>& modules, std::vector<std::string> layers = {}) {
+  static Values loaded(const std::vector<Module>& modules,
+                       const std::vector<std::string>& layers = {}) {
     Model<Net> model;
     const std::string bytes = file_of(modules);
-    load(model, std::span(bytes), {.layers = std::move(layers), .epsilon = 0});
+    load(model, std::span(bytes), {.layers = layers, .epsilon = 0});
     return {model.parameters().begin(), model.parameters().end()};
   }
 
   template <class Net = Pair>
-  std::string refused(const std::vector<Module>& modules, std::vector<std::string> layers = {}) {
+  std::string refused(const std::vector<Module>& modules,
+                      const std::vector<std::string>& layers = {}) {
     Model<Net> model;
-    return refusal(model, file_of(modules), LoadOptions{.layers = std::move(layers), .epsilon = 0});
+    return refusal(model, file_of(modules), LoadOptions{.layers = layers, .epsilon = 0});
   }
 };
 
