@@ -5,10 +5,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <kinglet/device.hpp>
 #include <limits>
 #include <set>
 
+#include "bench/benchmarks.hpp"
 #include "bench/peak.hpp"
 #include "src/cpu/parallel.hpp"
 #include "src/plan/make_plan.hpp"
@@ -57,13 +57,8 @@ void time_steps(benchmark::State& timer, const Workload& workload, int threads) 
 }
 
 }  // namespace
-}  // namespace kinglet::detail
 
-int main(int argc, char** argv) {
-  using namespace kinglet::detail;  // NOLINT(google-build-using-namespace)
-  benchmark::Initialize(&argc, argv);
-  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
-  benchmark::AddCustomContext("instruction_set", std::string(kinglet::instruction_set()));
+void register_steps() {
   for (const int threads : std::set{1, resolve_threads(0)}) {
     for (const Workload& workload : workloads()) {
       const std::string name = fmt::format("step/{}/threads:{}", workload.name, threads);
@@ -72,6 +67,6 @@ int main(int argc, char** argv) {
           ->UseRealTime();
     }
   }
-  benchmark::RunSpecifiedBenchmarks();
-  benchmark::Shutdown();
 }
+
+}  // namespace kinglet::detail

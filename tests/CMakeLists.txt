@@ -40,6 +40,8 @@ foreach(folder IN LISTS folders)
     DISCOVERY_TIMEOUT 60)
 endforeach()
 
+add_subdirectory(prediction/embed)
+
 if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/CMakeLists.txt)
   add_subdirectory(compile_errors)
 endif()

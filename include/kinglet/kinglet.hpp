@@ -2,6 +2,7 @@
 
 #include <array>
 #include <kinglet/activations.hpp>
+#include <kinglet/any_predictor.hpp>
 #include <kinglet/array.hpp>
 #include <kinglet/backprop.hpp>
 #include <kinglet/chain.hpp>
@@ -34,6 +35,7 @@
 #include <kinglet/model.hpp>
 #include <kinglet/normalization.hpp>
 #include <kinglet/optimizers.hpp>
+#include <kinglet/predictor.hpp>
 #include <kinglet/summary.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>

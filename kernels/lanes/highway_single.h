@@ -11,4 +11,11 @@ struct HighwaySingleLanes : HighwayLanes<T> {
     return hn::ConcatEven(typename HighwayLanes<T>::Tag(), high, low);
 #endif
   }
+  KINGLET_FUNCTION Vector odd_lanes([[maybe_unused]] Vector low, Vector high) {
+#if HWY_TARGET == HWY_SCALAR
+    return high;
+#else
+    return hn::ConcatOdd(typename HighwayLanes<T>::Tag(), high, low);
+#endif
+  }
 };

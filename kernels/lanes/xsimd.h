@@ -34,7 +34,11 @@ struct XsimdLanes {
   KINGLET_FUNCTION Vector sqrt(Vector x) { return Vector::root(x); }
   KINGLET_FUNCTION Vector flush(Vector x) { return x; }  // the processor's mode has done it
   KINGLET_FUNCTION Vector round(Vector x) {
-#if defined(__SSE4_1__)
+#if defined(__AVX512F__)
+    // The unmasked form, which xsimd calls, draws a false warning from GCC 12.
+    if constexpr (lanes == 16) return Vector::of(_mm512_maskz_roundscale_ps(0xFFFF, x.raw, 0));
+    if constexpr (lanes == 8) return Vector::of(_mm512_maskz_roundscale_pd(0xFF, x.raw, 0));
+#elif defined(__SSE4_1__)
     return Vector::of(xsimd::nearbyint(x.batch()));
 #else
     // Adding 2^(digits - 1) leaves no bit for a fraction.
@@ -86,7 +90,10 @@ struct XsimdLanes {
 #endif
 
   KINGLET_FUNCTION Vector even_lanes(Vector low, Vector high) {
-    return {even_of(low.raw, high.raw, std::make_integer_sequence<int, lanes>())};
+    return every_second<0>(low, high, std::make_integer_sequence<int, lanes>());
+  }
+  KINGLET_FUNCTION Vector odd_lanes(Vector low, Vector high) {
+    return every_second<1>(low, high, std::make_integer_sequence<int, lanes>());
   }
 
   KINGLET_FUNCTION void store_sums(Real* to, const Vector* four, int count, bool accumulate) {
@@ -122,9 +129,9 @@ struct XsimdLanes {
     return Vector::of(__builtin_bit_cast(Register, bits));
   }
 
-  template <int... Lane>
-  KINGLET_FUNCTION Register even_of(Register a, Register b, std::integer_sequence<int, Lane...>) {
-    return __builtin_shufflevector(a, b, (2 * Lane)...);
+  template <int From, int... Lane>
+  KINGLET_FUNCTION Vector every_second(Vector a, Vector b, std::integer_sequence<int, Lane...>) {
+    return {__builtin_shufflevector(a.raw, b.raw, (2 * Lane + From)...)};
   }
 
   // Within each 128-bit block, the values of a and b in turn, from lane `From` on.

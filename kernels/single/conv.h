@@ -65,7 +65,9 @@ KINGLET_FUNCTION void conv_planes(const single::ConvStep& step, const int* terms
         KINGLET_UNROLL
         for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = bias;
       }
-      Block::add_terms(block, x + run * step.plane.width + column, terms, terms + 2 * fan_in);
+      const T* source = x + run * step.plane.width + column;
+      asm("" : "+r"(source));  // or GCC adds the parts of this address anew for every term
+      Block::add_terms(block, source, terms, terms + 2 * fan_in);
       if (step.rectifies) rectify_block(block);
       KINGLET_UNROLL
       for (int row = 0; row < Rows; ++row) {
@@ -108,10 +110,10 @@ KINGLET_FUNCTION void conv_by_positions(const single::ConvStep& step, const int*
   }
 }
 
-// One block of packed weights, at every position.
+// One block of packed weights at every position, into [position][channel].
 template <class L, int Rows, class T = typename L::Real>
 KINGLET_FUNCTION void conv_channels(const single::ConvStep& step, const int* terms, const T* packed,
-                                    int count, const T* x, T* y) {
+                                    const T* x, T* sums) {
   using Block = ProductBlock<L, Rows>;
   const Extent output = step.shape.output.plane;
   const Extent stride = step.shape.window.stride;
@@ -131,17 +133,26 @@ KINGLET_FUNCTION void conv_channels(const single::ConvStep& step, const int* ter
     }
     Block::add_terms(block, packed, terms, terms + 2 * step.shape.fan_in());
     if (step.rectifies) rectify_block(block);
-
-    T sums[Rows][L::vectors * L::lanes];
     KINGLET_UNROLL
-    for (int i = 0; i < Rows * L::vectors; ++i) {
-      L::store(sums[i / L::vectors] + i % L::vectors * L::lanes,
-               block.sums[i / L::vectors][i % L::vectors]);
+    for (int i = 0; i < Rows * L::vectors; ++i, sums += L::lanes) {
+      L::store(sums, block.sums[i / L::vectors][i % L::vectors]);
     }
-    for (int channel = 0; channel < count; ++channel) {
+  }
+}
+
+// From [position][Width] to `count` planes. Each plane's end goes first, since it runs over.
+template <class L, int Width, class T = typename L::Real>
+KINGLET_FUNCTION void store_planes(const T* sums, int count, int area, T* y) {
+  for (int channel = 0; channel < count; channel += 4) {
+    for (int first = (area - 1) / L::lanes * L::lanes; first >= 0; first -= L::lanes) {
+      const T* rows[L::lanes];
       KINGLET_UNROLL
-      for (int row = 0; row < Rows; ++row) {
-        if (first + row < area) y[channel * area + first + row] = sums[row][channel];
+      for (int lane = 0; lane < L::lanes; ++lane) rows[lane] = sums + (first + lane) * Width;
+      typename L::Vector four[4];
+      L::load_columns(rows, channel, four);
+      KINGLET_UNROLL
+      for (int i = 0; i < 4; ++i) {
+        if (channel + i < count) L::store(y + (channel + i) * area + first, four[i]);
       }
     }
   }
@@ -150,14 +161,17 @@ KINGLET_FUNCTION void conv_channels(const single::ConvStep& step, const int* ter
 // Channels across the lanes. `packed` is [group][block][the bias, then each term][Vectors * lanes].
 template <class L, int Rows, int Vectors, class T = typename L::Real>
 KINGLET_FUNCTION void conv_packed(const single::ConvStep& step, const int* terms, const T* packed,
-                                  const T* x, T* y) {
+                                  const T* x, T* y, T* scratch) {
   constexpr int width = Vectors * L::lanes;
   const int outputs = step.shape.group_outputs();
+  const int area = step.shape.output.plane.area();
+  T* const sums = scratch + step.staged_size;
   for (int group = 0; group < step.shape.groups; ++group) {
     for (int first = 0; first < outputs; first += width) {
-      conv_channels<WithVectors<L, Vectors>, Rows>(
-          step, terms, packed, smaller(width, outputs - first), x + group * step.group_size,
-          y + (group * outputs + first) * step.shape.output.plane.area());
+      conv_channels<WithVectors<L, Vectors>, Rows>(step, terms, packed, x + group * step.group_size,
+                                                   sums);
+      store_planes<L, width>(sums, smaller(width, outputs - first), area,
+                             y + (group * outputs + first) * area);
       packed += (step.shape.fan_in() + 1) * width;
     }
   }

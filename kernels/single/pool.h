@@ -83,8 +83,31 @@ KINGLET_FUNCTION void pool_across(const single::PoolStep& step, const T* rows, T
   }
 }
 
+// The commonest pool in one pass: 2x2 windows, side by side and all within the input.
+template <class L, bool Averages, class T = typename L::Real>
+KINGLET_FUNCTION void halve(Image input, Extent output, const T* x, T* y) {
+  const ptrdiff_t pitch = input.plane.width;
+  for (int channel = 0; channel < input.channels; ++channel, x += input.plane.area()) {
+    const T* top = x;
+    for (int row = 0; row < output.height; ++row, top += 2 * pitch, y += output.width) {
+      for (ptrdiff_t i = 0; i < output.width; i += L::lanes) {
+        const T* const from = top + 2 * i;
+        const typename L::Vector low = pooled<L, Averages>(L::load(from), L::load(from + pitch));
+        const typename L::Vector high =
+            2 * (output.width - i) <= L::lanes
+                ? low
+                : pooled<L, Averages>(L::load(from + L::lanes), L::load(from + L::lanes + pitch));
+        const typename L::Vector result =
+            pooled<L, Averages>(L::even_lanes(low, high), L::odd_lanes(low, high));
+        L::store(y + i, Averages ? result * L::splat(KINGLET_REAL(0.25)) : result);
+      }
+    }
+  }
+}
+
 template <class L, bool Averages, class T = typename L::Real>
 KINGLET_FUNCTION void pool(const single::PoolStep& step, const T* x, T* y, T* scratch) {
+  if (step.halves) return halve<L, Averages>(step.shape.input, step.shape.output.plane, x, y);
   pool_down<L, Averages>(step, x, scratch);
   pool_across<L, Averages>(step, scratch, y);
   if (!Averages || !step.overhangs) return;

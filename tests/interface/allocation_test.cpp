@@ -1,9 +1,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <deque>
 #include <new>
 
 #include "tests/interface/common.hpp"
+#include "tests/support/custom_layers.hpp"
 
 namespace {
 
@@ -65,6 +67,29 @@ TEST(Allocation, NoneInAStepAfterTheFirst) {
     }
     EXPECT_EQ(allocations, after_first);
   }
+}
+
+TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
+  using Net = Chain<Input<1, 8, 8>, Normalize, Conv<16, 3, Relu, Pad<1>, Stride<2>>, MaxPool<2>,
+                    Residual<AvgPool<1>, LayerNorm>, Permute<2, 0, 1>, Custom<NeighbourProducts>,
+                    Dense<32, Softsign>, Dropout<0.5>, Dense<3, Tanh>, Softmax>;
+  const std::vector<float> x = noise(64 * 37);
+  const std::deque<std::array<float, 64>> rows(37);
+  std::vector<float> y(3 * 37);
+  const std::size_t at_start = allocations;
+  const Model<Net> model;
+  Predictor original(model);
+  Predictor copy = original;
+  const std::size_t when_ready = allocations;
+  ASSERT_GT(when_ready, at_start) << "the counter sees nothing";
+  for (Predictor<Net>* predict : {&copy, &original}) {
+    (*predict)(std::span(x).first(64), std::span(y).first(3));
+    (*predict)(x, y);
+    (*predict)(rows, y);
+    predict->update(model);
+  }
+  swap(original, copy);
+  EXPECT_EQ(allocations, when_ready);
 }
 
 }  // namespace

@@ -57,11 +57,11 @@ struct ConvStep {
   double cost = 0;  // roughly, in halves of a cycle
 };
 
-// Two multiply-adds or two loads a cycle, and no faster than the multiply-add's latency.
+// Two multiply-adds or two loads a cycle, and fewer than ten sums wait on one another.
 constexpr double block_cost(ConvBlock block, int terms) {
   const int products = block.rows * block.vectors;
   const int loads = block.rows + block.vectors * (block.is_packed ? 2 : 3) / 2 + 1;
-  return static_cast<double>(greater(greater(products, loads), 8) * terms + 4 * products + 30);
+  return static_cast<double>(greater(greater(products, loads), 10) * terms + 4 * products + 30);
 }
 
 constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) {
@@ -72,7 +72,7 @@ constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) 
   const std::int64_t size = capped_product(
       {shape.input.channels, phases.height, phases.width, step.plane.height, step.plane.width});
   step.group_size = static_cast<int>(size / shape.groups);
-  step.staged_size = step.is_staged ? size : 0;
+  step.staged_size = step.is_staged ? round_up(size, 16) : 0;
   step.scratch = step.staged_size;
   step.cost = static_cast<double>(step.staged_size) / (phases.width == 1 ? 2 : 1);
   return step;
@@ -84,7 +84,8 @@ constexpr ConvStep by_channels(const ConvShape& shape, int index, int lanes) {
   const std::int64_t blocks = shape.groups * divide_up(shape.output.plane.area(), block.rows) *
                               divide_up(shape.group_outputs(), block.vectors * lanes);
   step.cost +=
-      static_cast<double>(blocks) * block_cost(block, shape.fan_in()) + 2.0 * shape.output.size();
+      static_cast<double>(blocks) * block_cost(block, shape.fan_in()) + shape.output.size();
+  step.scratch += (shape.output.plane.area() + greater(block.rows, lanes)) * block.vectors * lanes;
   return step;
 }
 

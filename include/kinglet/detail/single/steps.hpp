@@ -52,6 +52,7 @@ struct PoolShape {
 struct PoolStep {
   PoolShape shape;
   bool overhangs = false;  // a window has taps outside the input
+  bool halves = false;     // 2x2 windows side by side, which take one pass
   int reach = 0;           // the cells of a scratch row that windows cover
   int pitch = 0;
   std::int64_t scratch = 0;
@@ -66,11 +67,16 @@ constexpr PoolStep plan_pool(PoolShape shape) {
   const std::int64_t depth = (output.height - 1LL) * window.stride.height + height;
   const std::int64_t reach = (output.width - 1LL) * window.stride.width + width;
   const std::int64_t pitch = round_up(reach, window.stride.width);
+  const bool overhangs = shape.before != Extent{0, 0} || depth > shape.input.plane.height ||
+                         reach > shape.input.plane.width;
+  const bool halves = !overhangs && window.kernel == Extent{2, 2} &&
+                      window.stride == Extent{2, 2} && window.dilation == Extent{};
   return {shape,
-          shape.before != Extent{0, 0} || depth > shape.input.plane.height ||
-              reach > shape.input.plane.width,
-          static_cast<int>(reach), static_cast<int>(pitch),
-          capped_product({shape.output.channels, output.height, pitch})};
+          overhangs,
+          halves,
+          static_cast<int>(reach),
+          static_cast<int>(pitch),
+          halves ? 0 : capped_product({shape.output.channels, output.height, pitch})};
 }
 
 // For each axis of the output, its length and its stride in the input.

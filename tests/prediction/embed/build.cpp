@@ -1,0 +1,34 @@
+// Compiled once for each set of flags. The table is a constant, so nothing here runs at start-up.
+
+#include <kinglet/embed.hpp>
+
+#include "tests/prediction/embed/cases.hpp"
+
+namespace kinglet::test {
+namespace {
+
+template <class Net, class T>
+bool run(const T* stored, const T* x, T* y) {
+  return embed::predict<Net>(stored, x, y);
+}
+
+template <class T, class... Nets>
+constexpr std::array<Embedded<T>, sizeof...(Nets)> table_of(List<Nets...> /*networks*/) {
+  return {&run<Nets, T>...};
+}
+
+}  // namespace
+
+constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming)
+                                         detail::embedded::XsimdLanes<float>::lanes,
+#if defined(__FAST_MATH__)
+                                         true,
+#else
+                                         false,
+#endif
+                                         table_of<float>(Functions{}),
+                                         table_of<double>(Functions{}),
+                                         table_of<float>(Networks{}),
+                                         &run<Flat, double>};
+
+}  // namespace kinglet::test

@@ -1,0 +1,86 @@
+#pragma once
+
+// The networks that kinglet::embed is tested on, and what each build of them offers.
+
+#include <array>
+#include <cstddef>
+#include <kinglet/activations.hpp>
+#include <kinglet/detail/network_description.hpp>
+
+namespace kinglet::test {
+
+template <class... Nets>
+struct List {
+  static constexpr std::size_t size = sizeof...(Nets);
+};
+
+struct EveryOperator {
+  auto operator()(auto x) const {
+    auto y = +x;
+    y += 1;
+    y *= 0.5;
+    y -= x / 3;
+    y /= 2;
+    ++y;
+    const auto is_outside = (x < -1 || x >= 1) && !(x == 2) && x != -2 && true;
+    return select(is_outside, min(y, 1.25), max(-y, x)) + (x > 0) * pow(x, 3) + (x <= 0.5) +
+           pow(abs(x) + 1, -2.0);
+  }
+};
+
+// NOLINTBEGIN(readability-identifier-naming): the functions' own names
+#define KINGLET_FUNCTOR(name, expression)                \
+  struct name##_functor {                                \
+    auto operator()(auto x) const { return expression; } \
+  }
+KINGLET_FUNCTOR(sqrt, sqrt(x));
+KINGLET_FUNCTOR(reciprocal, 1 / x);
+KINGLET_FUNCTOR(expm1, expm1(x));
+KINGLET_FUNCTOR(log, log(x));
+KINGLET_FUNCTOR(log1p, log1p(x));
+KINGLET_FUNCTOR(erf, erf(x));
+KINGLET_FUNCTOR(cos, cos(x));
+#undef KINGLET_FUNCTOR
+// NOLINTEND(readability-identifier-naming)
+
+inline constexpr int function_inputs = 401;
+template <class Functor>
+using Function = Chain<Input<function_inputs>, Apply<Functor>>;
+
+using Functions = List<Function<Relu>, Function<Tanh>, Function<Sigmoid>, Function<Exp>,
+                       Function<Sin>, Function<Pow<2.5>>, Function<sqrt_functor>,
+                       Function<reciprocal_functor>, Function<expm1_functor>, Function<log_functor>,
+                       Function<log1p_functor>, Function<erf_functor>, Function<cos_functor>>;
+
+// Rows of each height, with inputs below, at and between multiples of a vector.
+using Flat = Chain<Input<3>, Normalize, Dense<37, Relu>, Dense<3, NoBias>, Apply<EveryOperator>,
+                   Dense<64, Tanh>, Residual<LayerNorm, Dropout<0.5>>, Dense<1>>;
+using Images =
+    Chain<Input<9, 35, 2>, Permute<2, 0, 1>, Normalize, Conv<6, 3, Relu>, MaxPool<2, CeilMode>,
+          Residual<Conv<6, 3, Groups<6>, Pad<1>, NoBias>, Residual<Apply<LeakyRelu<0.2>>>>,
+          AvgPool<3, Stride<1>, Pad<1>, ExcludePad>, MaxPool<2>, Flatten, Dense<11>, LogSoftmax>;
+using Signals = Chain<Input<82>, Reshape<2, -1>, Conv<5, 3, Stride<3>, Dilation<2>, Pad<2, 0>>,
+                      Softmax, GlobalAvgPool>;
+using Networks = List<Flat, Images, Signals>;
+
+template <class T>
+using Embedded = bool (*)(const T* stored, const T* x, T* y);
+
+// One compilation of embed/build.cpp.
+struct EmbedBuild {
+  int float_lanes;
+  bool has_fast_math;
+  std::array<Embedded<float>, Functions::size> functions;
+  std::array<Embedded<double>, Functions::size> double_functions;
+  std::array<Embedded<float>, Networks::size> networks;
+  Embedded<double> double_flat;
+};
+
+extern const EmbedBuild plain_build;
+extern const EmbedBuild fast_math_build;
+#if defined(__x86_64__)
+extern const EmbedBuild avx2_build;
+extern const EmbedBuild avx512_build;
+#endif
+
+}  // namespace kinglet::test
