@@ -32,7 +32,7 @@ find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER kinglet_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER kinglet_sources EXCLUDE REGEX "/src/cli/([^/]+/)?[^/]*$")
 add_library(kinglet ${kinglet_sources})
 add_library(kinglet::kinglet ALIAS kinglet)
 target_compile_features(kinglet PUBLIC cxx_std_20)

@@ -26,7 +26,7 @@ target_link_libraries(
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
 list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
-list(REMOVE_ITEM folders gpu)
+list(REMOVE_ITEM folders convert gpu)
 
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -57,6 +57,10 @@ endif()
 
 if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
   add_subdirectory(mpi)
+endif()
+
+if(TARGET kinglet_convert)
+  add_subdirectory(convert)
 endif()
 
 add_subdirectory(docs)

@@ -70,6 +70,7 @@ install_test_dependencies() {
     apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev
     install_standin_dependencies
     install_mpi
+    apt_install libonnx-dev libprotobuf-dev libonnx-testdata
     apt_install clang-tools-19:clang-query-19
   fi
 }

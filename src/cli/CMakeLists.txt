@@ -1,12 +1,26 @@
 find_package(CLI11 REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/find_onnx.cmake)
+
+# The converter is a library of its own so that tests can link it.
+file(GLOB sources CONFIGURE_DEPENDS convert/*.cpp header/*.cpp onnx/*.cpp)
+if(TARGET kinglet_onnx)
+  list(FILTER sources EXCLUDE REGEX "/left_out\\.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "_protobuf\\.cpp$")
+endif()
+add_library(kinglet_convert STATIC ${sources})
+target_include_directories(kinglet_convert PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(kinglet_convert PUBLIC KINGLET_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kinglet_convert PUBLIC kinglet::kinglet fmt::fmt
+                      PRIVATE $<TARGET_NAME_IF_EXISTS:kinglet_onnx>)
+kinglet_default_optimization(kinglet_convert -O1)
+# A weight or a mismatch may be a NaN, which -ffast-math would hide.
+target_compile_options(kinglet_convert PUBLIC -fno-fast-math)
+target_link_options(kinglet_convert PUBLIC -fno-fast-math)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kinglet_command ${sources})
-target_include_directories(kinglet_command PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(kinglet_command PRIVATE KINGLET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kinglet_command PRIVATE kinglet::kinglet CLI11::CLI11 fmt::fmt)
-# A mismatch may be a NaN, which -ffast-math would hide.
-target_compile_options(kinglet_command PRIVATE -fno-fast-math)
+target_link_libraries(kinglet_command PRIVATE kinglet_convert CLI11::CLI11)
 
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(

@@ -3,10 +3,29 @@
 #include <exception>
 
 #include "src/cli/commands.hpp"
+#include "src/cli/convert/convert.hpp"
 #include "src/gpu/devices.hpp"
 
 namespace kinglet::detail {
 namespace {
+
+void add_limit_options(CLI::App& command, FileLimits& limits) {
+  const auto add = [&](const char* name, Count& limit, const char* meaning) {
+    command
+        .add_option_function<std::int64_t>(
+            name, [&limit](std::int64_t value) { limit = value; }, meaning)
+        ->check(
+            CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
+        ->default_str(std::to_string(limit))
+        ->group("Limits, to be raised for a file that you trust");
+  };
+  add("--header-bytes", limits.header_bytes, "The size of all but a file's weights");
+  add("--nesting", limits.nesting, "Skip connections inside one another");
+  add("--rank", limits.rank, "Dimensions of one tensor");
+  add("--workspace-bytes", limits.workspace_bytes, "Working memory for one sample");
+  add("--layers", limits.layers, "Layers of the network");
+  add("--operations", limits.operations, "Operations in its activations");
+}
 
 int run_command(int argc, char** argv) {
   CLI::App app("Trains and runs small neural networks.", "kinglet");
@@ -24,8 +43,27 @@ int run_command(int argc, char** argv) {
   selftest->add_option("--only", options.only, "Run only the networks of these names");
   selftest->add_option("--samples", options.most_samples, "Cut each batch to this many samples")
       ->check(CLI::Range(1, 1'000'000));
+
+  std::string input;
+  std::string output;
+  FileLimits limits;
+  CLI::App* const convert =
+      app.add_subcommand("convert", "Write a model in another format, or as C++");
+  convert->add_option("IN", input, "A .onnx file, or a .safetensors file that Kinglet saved")
+      ->required();
+  convert->add_option("OUT", output, "A .onnx, .safetensors or .hpp file")->required();
+  add_limit_options(*convert, limits);
+  CLI::App* const inspect = app.add_subcommand("inspect", "Print what a model file holds");
+  inspect->add_option("FILE", input, "A .onnx or .safetensors file")->required();
+  add_limit_options(*inspect, limits);
   CLI11_PARSE(app, argc, argv);
 
+  if (convert->parsed() || inspect->parsed()) {
+    const std::string report =
+        convert->parsed() ? convert_file(input, output, limits) : inspect_file(input, limits);
+    std::fputs(report.c_str(), stdout);
+    return 0;
+  }
   if (info->parsed()) {
     print_info();
     return 0;

@@ -1,0 +1,101 @@
+#include "src/cli/convert/convert.hpp"
+
+#include <filesystem>
+#include <kinglet/summary.hpp>
+
+#include "src/cli/convert/quoted.hpp"
+#include "src/cli/header/header.hpp"
+#include "src/cli/onnx/graph.hpp"
+#include "src/fail.hpp"
+#include "src/io/atomic_file.hpp"
+#include "src/model_file/stored_model.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+using onnx_graph::Graph;
+
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension().string();
+  for (char& letter : extension) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return extension;
+}
+
+template <class Work>
+auto naming_file(const std::string& path, const Work& work) try {
+  return work();
+} catch (const Error& error) {
+  fail("{}: {}", path, error.what());
+}
+
+StoredModel read_any(const std::string& path, const FileLimits& limits) {
+  if (extension_of(path) == ".safetensors") return read_model_file(path, limits);
+  if (extension_of(path) != ".onnx")
+    fail("convert: the input {} must end in .onnx or .safetensors", path);
+  return naming_file(path,
+                     [&] { return import_graph(onnx_graph::read_graph(path, limits), limits); });
+}
+
+std::string describe_model(const StoredModel& model) {
+  std::string text = summary_of(model.network);
+  if (model.classes.empty()) return text;
+  text += "\nThe outputs are the scores of the classes";
+  for (const std::string& name : model.classes) text += ' ' + quoted_name(name);
+  return text + '\n';
+}
+
+std::string describe_port(std::string_view role, const onnx_graph::Port& port) {
+  std::string sizes;
+  for (const std::int64_t size : port.shape.value_or(onnx_graph::Integers())) {
+    sizes += sizes.empty() ? " " : "x";
+    sizes += size == onnx_graph::open_size ? "?" : std::to_string(size);
+  }
+  return fmt::format("{} {}: {}{}\n", role, quoted_name(port.name), type_name(port.type), sizes);
+}
+
+std::string describe_graph(const Graph& graph) {
+  std::string text = fmt::format("An ONNX model of opset {}, written by {}\n", graph.opset,
+                                 quoted_name(graph.producer));
+  for (const auto& port : graph.inputs) text += describe_port("Input", port);
+  for (const auto& port : graph.outputs) text += describe_port("Output", port);
+  std::map<std::string, int> counts;
+  for (const auto& node : graph.nodes) ++counts[node.type];
+  text += "Operators:\n";
+  for (const auto& [type, count] : counts)
+    text += fmt::format("{:6} {}\n", count, quoted_name(type));
+  return text;
+}
+
+}  // namespace
+
+std::string convert_file(const std::string& from, const std::string& to, const FileLimits& limits) {
+  const std::string kind = extension_of(to);
+  if (kind != ".onnx" && kind != ".safetensors" && kind != ".hpp") {
+    fail("convert: the output {} must end in .onnx, .safetensors or .hpp", to);
+  }
+  const StoredModel model = read_any(from, limits);
+  if (kind == ".onnx") {
+    write_graph(onnx_graph::export_graph(model), to);
+  } else if (kind == ".safetensors") {
+    write_model_file(model, to);
+  } else {
+    const std::string name = namespace_for(std::filesystem::path(to).stem().string());
+    write_atomically("convert", to, {header_text(model, name)});
+  }
+  return describe_model(model);
+}
+
+std::string inspect_file(const std::string& path, const FileLimits& limits) {
+  if (extension_of(path) != ".onnx") return describe_model_file(path, limits);
+  const Graph graph = naming_file(path, [&] { return onnx_graph::read_graph(path, limits); });
+  try {
+    return describe_graph(graph) + "\nIt converts to:\n" +
+           describe_model(import_graph(graph, limits));
+  } catch (const Error& error) {
+    return describe_graph(graph) + fmt::format("\nIt does not convert: {}\n", error.what());
+  }
+}
+
+}  // namespace kinglet::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <kinglet/file_limits.hpp>
+#include <string>
+
+namespace kinglet::detail {
+
+// Goes by the two extensions. Returns a few lines on what was written.
+std::string convert_file(const std::string& from, const std::string& to,
+                         const FileLimits& limits = {});
+
+// What a .onnx or a safetensors file holds.
+std::string inspect_file(const std::string& path, const FileLimits& limits = {});
+
+}  // namespace kinglet::detail

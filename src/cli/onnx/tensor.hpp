@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kinglet::detail::onnx_graph {
+
+using Integers = std::vector<std::int64_t>;
+using Numbers = std::vector<double>;
+using Axes = std::vector<std::size_t>;
+
+// Numbered as in TensorProto.DataType.
+enum class ElementType : int {
+  undefined = 0,
+  float32 = 1,
+  uint8 = 2,
+  int8 = 3,
+  uint16 = 4,
+  int16 = 5,
+  int32 = 6,
+  int64 = 7,
+  string = 8,
+  boolean = 9,
+  float16 = 10,
+  float64 = 11,
+  uint32 = 12,
+  uint64 = 13,
+  bfloat16 = 16,
+};
+
+// 0 for strings, and for types that are not listed above.
+std::size_t bytes_of(ElementType type);
+bool is_integer(ElementType type);
+bool is_float_or_double(ElementType type);
+std::string type_name(ElementType type);
+
+// The number whose little-endian bytes are the low ones of `bits`.
+double decode(ElementType type, std::uint64_t bits);
+
+// Stands for the size of an open batch in the tensors of shape arithmetic.
+inline constexpr double any_batch = -0x1.234567p60;
+
+struct Tensor {
+  ElementType type = ElementType::float32;
+  Integers shape;
+  Numbers values;
+  std::vector<std::string> strings = {};
+  bool holds_batch = false;  // some value is `any_batch`
+};
+
+using Constant = std::shared_ptr<const Tensor>;
+
+// Throws for a negative size, and for a product far beyond any memory.
+std::int64_t count_of(std::span<const std::int64_t> shape);
+std::string shape_text(const Integers& shape);
+Integers strides_of(const Integers& shape);
+
+// The values at `start` + index . `strides`, for each index into `shape`.
+Numbers strided(const Numbers& values, const Integers& shape, const Integers& strides,
+                std::int64_t start = 0);
+
+// By NumPy's rule. Both throw if the shapes do not fit.
+Integers common_shape(Integers first, Integers second);
+Numbers broadcast(const Tensor& tensor, const Integers& shape);
+
+template <class Items>
+Items permuted(const Items& items, const Axes& order) {
+  Items result;
+  for (const std::size_t axis : order) result.push_back(items[axis]);
+  return result;
+}
+
+}  // namespace kinglet::detail::onnx_graph

@@ -1,0 +1,166 @@
+// Built only where ONNX is.
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "src/cli/convert/convert.hpp"
+#include "src/cli/onnx/graph.hpp"
+#include "tests/convert/every_layer.hpp"
+#include "tests/support/errors.hpp"
+
+namespace kinglet::test {
+namespace {
+
+namespace fs = std::filesystem;
+namespace graphs = detail::onnx_graph;
+using testing::HasSubstr;
+
+// The cases that Kinglet has no layer for, each with part of its message.
+std::map<std::string, std::string> refused_cases() {
+  std::map<std::string, std::string> cases;
+  const auto add = [&](const char* reason, std::initializer_list<const char*> names) {
+    for (const char* name : names) cases[std::string("test_") + name] = reason;
+  };
+  add("only 1-D and 2-D windows",
+      {"AvgPool3d", "AvgPool3d_stride", "AvgPool3d_stride1_pad0_gpu_input", "Conv3d",
+       "Conv3d_dilated", "Conv3d_dilated_strided", "Conv3d_groups", "Conv3d_no_bias",
+       "Conv3d_stride", "Conv3d_stride_padding", "MaxPool3d", "MaxPool3d_stride",
+       "MaxPool3d_stride_padding"});
+  add("(ConvTranspose): Kinglet has no such operator",
+      {"ConvTranspose2d", "ConvTranspose2d_no_bias"});
+  add("(Split): Kinglet has no such operator", {"GLU", "GLU_dim"});
+  add("holds int64", {"Embedding", "Embedding_sparse"});
+  add("(Pad): attribute value is 2", {"ConstantPad2d"});
+  add("(Pad): attribute mode", {"ReflectionPad2d", "ReplicationPad2d"});
+  add("(PRelu): input 2 must be one number",
+      {"PReLU_1d_multiparam", "PReLU_2d_multiparam", "PReLU_3d_multiparam"});
+  add("(Mul): its constant of shape [10, 10] differs between samples",
+      {"PoissonNLLLLoss_no_reduce"});
+  return cases;
+}
+
+TEST(HeavyOnnxCases, MatchPyTorchOrAreRefusedForAKnownReason) {
+  if (!fs::is_directory(KINGLET_ONNX_CASES)) GTEST_SKIP() << "libonnx-testdata is not installed";
+  const auto refused = refused_cases();
+  int matched = 0;
+  for (const auto& entry : fs::directory_iterator(KINGLET_ONNX_CASES)) {
+    const fs::path& folder = entry.path();
+    SCOPED_TRACE(folder);
+    const auto import = [&] { return import_graph(graphs::read_graph(folder / "model.onnx")); };
+    if (const auto reason = refused.find(folder.filename()); reason != refused.end()) {
+      EXPECT_THAT(error_from(import), HasSubstr(reason->second));
+      continue;
+    }
+    const Values input = graphs::read_tensor(folder / "test_data_set_0/input_0.pb").values;
+    expect_close(outputs_of(import(), input),
+                 graphs::read_tensor(folder / "test_data_set_0/output_0.pb").values);
+    ++matched;
+  }
+  EXPECT_GE(matched, 56);
+}
+
+TEST(OnnxFile, HoldsEveryLayerAndIsReplacedWhole) {
+  const Folder folder;
+  const detail::StoredModel model = everything_model();
+  write_model_file(model, folder / "a.safetensors");
+  fs::create_hard_link(folder.write("b.onnx", "old"), folder / "old");
+  detail::convert_file(folder / "a.safetensors", folder / "b.onnx");
+  EXPECT_EQ(folder.read("old"), "old");
+  detail::convert_file(folder / "b.onnx", folder / "c.safetensors");
+  const detail::StoredModel back = detail::read_model_file(folder / "c.safetensors");
+  EXPECT_EQ(back.values, model.values);
+  EXPECT_EQ(back.classes, model.classes);
+  const Values inputs = scattered(Everything::input_size);
+  expect_close(outputs_of(back, inputs), outputs_of(model, inputs));
+
+  const std::string report = detail::inspect_file(folder / "b.onnx");
+  EXPECT_THAT(report, HasSubstr("Input \"input\": float ?x9x8x2\n"));
+  EXPECT_THAT(report, HasSubstr("4 \"Conv\"\n"));
+  EXPECT_THAT(report, HasSubstr("Residual"));
+  EXPECT_THAT(report, testing::Not(HasSubstr("\x1b")));
+}
+
+// Protobuf's encoding, by hand: no writer would make most of these files.
+std::string varint(std::uint64_t value) {
+  std::string bytes;
+  for (; value >= 128; value /= 128) bytes += static_cast<char>(128 + value % 128);
+  return bytes + static_cast<char>(value);
+}
+std::string field(unsigned number, std::uint64_t value) {
+  return varint(8 * number) + varint(value);
+}
+std::string field(unsigned number, const std::string& bytes) {
+  return varint(8 * number + 2) + varint(bytes.size()) + bytes;
+}
+
+// A model of IR 10 that multiplies one value by the float tensor w, which `rest` describes.
+std::string model_with(const std::string& rest, const std::string& type = "Mul") {
+  const std::string node = field(1, "x") + field(1, "w") + field(2, "y") + field(4, type);
+  const std::string port = field(2, field(1, field(1, 1) + field(2, field(1, field(1, 1)))));
+  return field(1, 10) + field(8, field(2, 20)) +
+         field(7, field(1, node) + field(5, field(2, 1) + field(8, "w") + rest) +
+                      field(11, field(1, "x") + port) + field(12, field(1, "y") + port));
+}
+
+std::string external(const std::string& location, const std::string& offset = "0") {
+  return field(14, 1) + field(13, field(1, "location") + field(2, location)) +
+         field(13, field(1, "offset") + field(2, offset));
+}
+
+std::string two() { return {"\0\0\0\x40", 4}; }
+
+std::string refusal_of(const Folder& folder, const std::string& bytes,
+                       const std::string& name = "bad.onnx") {
+  return error_from([&] { detail::convert_file(folder.write(name, bytes), folder / "out.hpp"); });
+}
+
+TEST(OnnxFile, ReadsExternalDataOnlyFromItsOwnFolder) {
+  const Folder folder;
+  fs::create_directories(folder / "model/weights");
+  fs::create_directories(folder / "model2");
+  folder.write("model/weights/w", "skip" + two());
+  const std::string outside = folder.write("model2/w", two());
+  fs::create_symlink(outside, folder / "model/link");
+  const std::string good = folder.write("model/a.onnx", model_with(external("weights/w", "4")));
+  expect_close(outputs_of(import_graph(graphs::read_graph(good)), {3}), {6});
+
+  const auto refusal = [&](const std::string& rest) {
+    return refusal_of(folder, model_with(rest), "model/a.onnx");
+  };
+  for (const std::string& location : std::vector<std::string>{"../model2/w", outside, "link"}) {
+    EXPECT_THAT(refusal(external(location)), HasSubstr("outside the model's folder"));
+  }
+  EXPECT_THAT(refusal(external("absent")), HasSubstr("\"absent\" cannot be read"));
+  EXPECT_THAT(refusal(external("weights")), HasSubstr("not a regular file"));
+  EXPECT_THAT(refusal(external("weights/w", "5")), HasSubstr("4 bytes from offset 5"));
+  EXPECT_THAT(refusal(external("weights/w", "-1")), HasSubstr("not a count of bytes"));
+  EXPECT_THAT(refusal(field(1, 1ULL << 40) + external("weights/w")), HasSubstr("has 8"));
+}
+
+TEST(OnnxFile, ShortAndLyingFilesAreRefused) {
+  const Folder folder;
+  const std::string whole = model_with(field(9, two()));
+  detail::convert_file(folder.write("good.onnx", whole), folder / "good.hpp");
+  for (std::size_t size = 0; size < whole.size(); ++size) {
+    EXPECT_THAT(refusal_of(folder, whole.substr(0, size)), HasSubstr("bad.onnx: it is cut short"));
+  }
+  EXPECT_THAT(
+      refusal_of(folder, model_with(field(1, 1ULL << 40) + field(9, two()))),
+      HasSubstr("tensor \"w\": its shape [1099511627776] needs 4398046511104 bytes, but it has 4"));
+  EXPECT_THAT(refusal_of(folder, model_with(field(1, 1ULL << 40))), HasSubstr("but it has 0"));
+  EXPECT_THAT(refusal_of(folder, model_with(field(1, std::string(17, '\1')))), HasSubstr("--rank"));
+  std::string empty_nodes;
+  for (int i = 0; i < 300'000; ++i) empty_nodes += field(1, "");
+  EXPECT_THAT(refusal_of(folder, whole + field(7, empty_nodes)), HasSubstr("--header-bytes"));
+  EXPECT_FALSE(fs::exists(folder / "out.hpp"));
+}
+
+TEST(OnnxFile, InspectSaysWhyAModelDoesNotConvert) {
+  const Folder folder;
+  EXPECT_THAT(detail::inspect_file(folder.write("a.onnx", model_with(field(9, two()), "Mod"))),
+              HasSubstr("It does not convert: node 1 \"y\" (Mod): Kinglet has no such operator"));
+}
+
+}  // namespace
+}  // namespace kinglet::test

@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include <kinglet/summary.hpp>
+
+#include "src/cli/convert/convert.hpp"
+#include "src/cli/header/header.hpp"
+#include "src/cli/onnx/graph.hpp"
+#include "tests/convert/every_layer.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/networks.hpp"
+
+namespace kinglet::test {
+namespace {
+
+using detail::StoredModel;
+using testing::HasSubstr;
+
+StoredModel round_trip(const StoredModel& model) {
+  return detail::onnx_graph::import_graph(detail::onnx_graph::export_graph(model));
+}
+
+TEST(RoundTrip, KeepsEveryLayerAndWeight) {
+  const StoredModel model = everything_model();
+  const StoredModel back = round_trip(model);
+  EXPECT_EQ(back.values, model.values);
+  EXPECT_EQ(back.classes, model.classes);
+  const Values inputs = scattered(2 * Everything::input_size);
+  expect_close(outputs_of(back, inputs), outputs_of(model, inputs));
+}
+
+TEST(RoundTrip, KeepsTheResultsOfEveryPairOfLayers) {
+  std::vector<detail::LayerDescription> layers = every_kind_of_layer();
+  std::erase_if(layers, [](const auto& layer) {
+    return std::holds_alternative<detail::CustomSpec>(layer.spec);
+  });
+  const Values inputs = scattered(16, 1);
+  int pairs = 0;
+  for (const auto& first : layers) {
+    const detail::Shape middle = detail::make_plan({{4, 4}, {first}}).output_shape;
+    for (const auto& second : layers) {
+      if (middle != detail::Shape{4, 4} && !second.body.empty()) continue;
+      if (std::visit([&](const auto& spec) { return spec.infer(middle).refused; }, second.spec))
+        continue;
+      const StoredModel model = with_weights({{4, 4}, {first, second}}, ++pairs % 2 == 0);
+      SCOPED_TRACE(detail::summary_of(model.network));
+      const StoredModel back = round_trip(model);
+      EXPECT_EQ(back.is_double, model.is_double);
+      expect_close(outputs_of(back, inputs), outputs_of(model, inputs),
+                   model.is_double ? 1e-12 : 1e-5);
+    }
+  }
+  EXPECT_GT(pairs, 300);
+}
+
+template <class... Activations>
+void expect_kept() {
+  using Net = Chain<Input<2>, Dense<2, Activations>...>;
+  for (const bool is_double : {false, true}) {
+    const StoredModel model = with_weights(detail::describe<Net>(), is_double);
+    EXPECT_EQ(detail::summary_of(round_trip(model).network), detail::summary_of(model.network));
+  }
+}
+
+TEST(RoundTrip, KeepsEveryBuiltInActivation) {
+  expect_kept<Relu, LeakyRelu<>, LeakyRelu<0.3>, Relu6, Tanh, Sigmoid, Elu, Gelu, GeluTanh, Silu,
+              Softplus, Sin, Exp, Pow<3>, Pow<-2>, Pow<2.5>>();
+}
+
+TEST(Convert, GoesByExtension) {
+  const Folder folder;
+  write_model_file(everything_model(), folder / "a.safetensors");
+  EXPECT_THAT(detail::convert_file(folder / "a.safetensors", folder / "b.SafeTensors"),
+              HasSubstr("Conv<6, 2>"));
+  EXPECT_EQ(folder.read("b.SafeTensors"), folder.read("a.safetensors"));
+  detail::convert_file(folder / "a.safetensors", folder / "my-net.v2.hpp");
+  EXPECT_THAT(folder.read("my-net.v2.hpp"), HasSubstr("\nnamespace my_net_v2 {\n"));
+  EXPECT_THAT(error_from([&] { detail::convert_file(folder / "a.safetensors", folder / "a.txt"); }),
+              HasSubstr("must end in"));
+  EXPECT_THAT(error_from([&] { detail::convert_file(folder / "my-net.v2.hpp", folder / "a.hpp"); }),
+              HasSubstr("must end in"));
+  for (const char* name : {"", "2nd", "_hidden", "class", "std"}) {
+    EXPECT_THAT(error_from([&] { detail::namespace_for(name); }), HasSubstr("namespace"));
+  }
+}
+
+TEST(Convert, ReplacesItsOutputWholeOrNotAtAll) {
+  const Folder folder;
+  write_model_file(everything_model(), folder / "good.safetensors");
+  folder.write("bad.safetensors", folder.read("good.safetensors").substr(0, 100));
+  for (const std::string name : {"out.hpp", "out.safetensors"}) {
+    // A second name for the old file shows whether anything was written into it.
+    std::filesystem::create_hard_link(folder.write(name, "old"), folder / ("old-" + name));
+    EXPECT_THAT(
+        error_from([&] { detail::convert_file(folder / "bad.safetensors", folder / name); }),
+        HasSubstr("bad.safetensors"));
+    EXPECT_EQ(folder.read(name), "old");
+    detail::convert_file(folder / "good.safetensors", folder / name);
+    EXPECT_GT(folder.read(name).size(), 1000U);
+    EXPECT_EQ(folder.read("old-" + name), "old");
+  }
+}
+
+TEST(Convert, RefusesAUsersOwnLayerByName) {
+  for (const auto& layer : every_kind_of_layer()) {
+    const auto* custom = std::get_if<detail::CustomSpec>(&layer.spec);
+    if (custom == nullptr) continue;
+    const Folder folder;
+    write_model_file(with_weights({{4, 4}, {layer}}), folder / "own.safetensors");
+    EXPECT_THAT(
+        error_from([&] { detail::convert_file(folder / "own.safetensors", folder / "own.hpp"); }),
+        HasSubstr(std::string(custom->name)));
+    return;
+  }
+  FAIL() << "the list has no Custom layer";
+}
+
+}  // namespace
+}  // namespace kinglet::test
