@@ -12,6 +12,7 @@ set(KINGLET_SIMD_OPTIONS "" CACHE STRING "A list of further compiler options for
 
 include(GNUInstallDirs)
 include(cmake/compile_options.cmake)
+include(cmake/precompiled_headers.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
@@ -53,6 +54,7 @@ set_target_properties(
              CXX_VISIBILITY_PRESET default
              UNITY_BUILD OFF)
 kinglet_compile_as_kernels(kinglet)
+kinglet_precompile(kinglet)
 include(cmake/embed_kernels.cmake)
 include(cmake/header_only.cmake)
 

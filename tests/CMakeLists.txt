@@ -32,6 +32,7 @@ foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE kinglet_test_support GTest::gtest_main)
+  kinglet_precompile_test(${folder}_tests)
   gtest_discover_tests(
     ${folder}_tests
     TEST_PREFIX ${folder}.

@@ -14,6 +14,7 @@ target_compile_definitions(kinglet_convert PUBLIC KINGLET_VERSION="${PROJECT_VER
 target_link_libraries(kinglet_convert PUBLIC kinglet::kinglet fmt::fmt
                       PRIVATE $<TARGET_NAME_IF_EXISTS:kinglet_onnx>)
 kinglet_default_optimization(kinglet_convert -O1)
+kinglet_precompile(kinglet_convert)
 # A weight or a mismatch may be a NaN, which -ffast-math would hide.
 target_compile_options(kinglet_convert PUBLIC -fno-fast-math)
 target_link_options(kinglet_convert PUBLIC -fno-fast-math)

@@ -6,6 +6,7 @@ else()
 endif()
 add_executable(convert_tests ${sources})
 target_link_libraries(convert_tests PRIVATE kinglet_convert kinglet_test_support GTest::gtest_main)
+kinglet_precompile(convert_tests <gmock/gmock.h> <gtest/gtest.h>)
 # The scripts look for test programs there.
 set_target_properties(convert_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 

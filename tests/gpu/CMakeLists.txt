@@ -5,6 +5,7 @@ add_executable(gpu_tests ${sources})
 add_dependencies(gpu_tests kinglet_standins)
 target_link_libraries(gpu_tests PRIVATE kinglet_test_support kinglet_standin_paths
                                         GTest::gtest_main ${CMAKE_DL_LIBS})
+kinglet_precompile_test(gpu_tests)
 
 find_path(KINGLET_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
