@@ -91,24 +91,22 @@ struct XsimdVector {
 #undef KINGLET_IN_FLOAT
 #undef KINGLET_ASM
 
-  KINGLET_FUNCTION Self root(Self x) {
 #if defined(__aarch64__)
-    return of(xsimd::sqrt(x.batch()));
+#define KINGLET_ROOT(x86, arm) asm("fsqrt %0." arm ", %0." arm : "+w"(x.raw))
+#elif defined(__AVX__)
+#define KINGLET_ROOT(x86, arm) asm("vsqrt" x86 " %0, %0" : "+" KINGLET_VECTOR_REGISTER(x.raw))
 #else
-#if defined(__AVX__)
-#define KINGLET_ROOT(name) asm("v" name " %0, %0" : "+" KINGLET_VECTOR_REGISTER(x.raw))
-#else
-#define KINGLET_ROOT(name) asm(name " %0, %0" : "+x"(x.raw))
+#define KINGLET_ROOT(x86, arm) asm("sqrt" x86 " %0, %0" : "+x"(x.raw))
 #endif
+  KINGLET_FUNCTION Self root(Self x) {
     if constexpr (sizeof(T) == 4) {
-      KINGLET_ROOT("sqrtps");
+      KINGLET_ROOT("ps", "4s");
     } else {
-      KINGLET_ROOT("sqrtpd");
+      KINGLET_ROOT("pd", "2d");
     }
-#undef KINGLET_ROOT
     return x;
-#endif
   }
+#undef KINGLET_ROOT
 };
 
 #undef KINGLET_VECTOR_REGISTER

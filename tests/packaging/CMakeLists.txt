@@ -15,3 +15,6 @@ endif()
 
 add_executable(user user.cpp)
 target_link_libraries(user PRIVATE kinglet::kinglet)
+
+add_executable(embedded EXCLUDE_FROM_ALL embedded.cpp)
+target_link_libraries(embedded PRIVATE kinglet::embed)

@@ -41,6 +41,13 @@
 
 #include <kinglet/detail/kernels/lanes/host.h>
 
+// Under -ffast-math Clang warns of any function named `infinity`. The policy's is made from bits.
+#pragma GCC diagnostic push
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wnan-infinity-disabled"
+#endif
+
 namespace kinglet::detail::embedded {
 inline namespace KINGLET_EMBED_ARCHITECTURE {
 
@@ -67,3 +74,5 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE
 }  // namespace kinglet::detail::embedded
+
+#pragma GCC diagnostic pop
