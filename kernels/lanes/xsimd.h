@@ -20,7 +20,11 @@ struct XsimdLanes {
   KINGLET_FUNCTION void store(Real* to, Vector value) { value.batch().store_unaligned(to); }
 
   KINGLET_FUNCTION Vector mul_add(Vector a, Vector b, Vector c) {
-#if defined(__FMA__) || defined(__AVX512F__) || defined(__aarch64__)
+#if defined(__AVX512F__)
+    // xsimd 8 does not fuse here.
+    if constexpr (lanes == 16) return Vector::of(_mm512_fmadd_ps(a.raw, b.raw, c.raw));
+    if constexpr (lanes == 8) return Vector::of(_mm512_fmadd_pd(a.raw, b.raw, c.raw));
+#elif defined(__FMA__) || defined(__aarch64__)
     return Vector::of(xsimd::fma(a.batch(), b.batch(), c.batch()));
 #else
     return a * b + c;
