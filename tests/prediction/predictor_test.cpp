@@ -138,7 +138,7 @@ TEST(Predictor, FlushesSubnormalsAndRestoresTheCallersMode) {
 
 class AnyPredictorTest : public ::testing::Test {
  protected:
-  ~AnyPredictorTest() override { std::filesystem::remove(path); }
+  void TearDown() override { std::filesystem::remove(path); }
 
   std::filesystem::path path = std::filesystem::path(::testing::TempDir()) /
                                ("kinglet-any-" + std::to_string(getpid()) + ".safetensors");

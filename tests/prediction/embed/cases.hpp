@@ -23,7 +23,7 @@ struct EveryOperator {
     y /= 2;
     ++y;
     const auto is_outside = (x < -1 || x >= 1) && !(x == 2) && x != -2 && true;
-    return select(is_outside, min(y, 1.25), max(-y, x)) + (x > 0) * pow(x, 3) + (x <= 0.5) +
+    return select(is_outside, min(y, 1.25), max(-y, x)) + (x > 0) * pow(x, 3) + 2 * (x <= 0.5) +
            pow(abs(x) + 1, -2.0);
   }
 };

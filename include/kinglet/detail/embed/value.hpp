@@ -12,6 +12,10 @@ namespace kinglet::detail::embedded {
 inline namespace KINGLET_EMBED_ARCHITECTURE {
 
 template <class L>
+class Value;
+
+// Naming Value as an argument lets lookup find its operators for a Condition too.
+template <class L, class Number = Value<L>>
 class Condition;
 
 template <class L>
@@ -91,8 +95,8 @@ class Value {
 };
 
 // The result of a comparison. As a number it is 1 or 0.
-template <class L>
-class Condition : public Value<L> {
+template <class L, class Number>
+class Condition {
  public:
   using Mask = typename L::Mask;
 
@@ -100,8 +104,10 @@ class Condition : public Value<L> {
   template <std::same_as<bool> Flag>
   Condition(Flag flag)  // implicit, so that flags mix with conditions
       : Condition(L::first_lanes(flag ? L::lanes : 0)) {}
-  explicit Condition(Mask mask) : Value<L>(L::keep(mask, L::splat(1))), mask_(mask) {}
+  explicit Condition(Mask mask) : mask_(mask) {}
 
+  // Implicit, for x * (x > 0)
+  operator Number() const { return Number(L::keep(mask_, L::splat(1))); }
   [[nodiscard]] Mask mask() const { return mask_; }
 
   friend Condition operator!(Condition c) { return Condition(L::invert(c.mask_)); }
