@@ -57,7 +57,8 @@ std::string ExternalData::read(const ExternalPlace& place, std::uint64_t size) {
   }
   // Or many tensors could make a small file fill the memory. Some writers do share equal tensors.
   constexpr std::uint64_t most_repeats = 8;
-  if ((bytes_read_[path] += size) > most_repeats * there) {
+  bytes_read_[path] += size;
+  if (bytes_read_[path] > most_repeats * there) {
     fail("the tensors read the {} bytes of {} more than {} times over", there, name, most_repeats);
   }
   std::string bytes(size, '\0');
