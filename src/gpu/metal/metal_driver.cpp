@@ -30,7 +30,7 @@ Object first_device() {
     fail("Metal: Kinglet's kernels need macOS 14 or later");
   }
   if (Object device{runtime().default_device()}) return device;
-  // A session with no display may have no default.
+  // A process with no display may have no default.
   const Object all(runtime().all_devices());
   if (send<Unsigned>(all.get(), "count") == 0) fail("Metal: MTLCopyAllDevices found no GPU");
   return retained(send<Id>(all.get(), "objectAtIndex:", Unsigned{0}));
