@@ -1,7 +1,7 @@
 // The time that a Predictor takes for each sample, alone and in a batch.
 
 #include <benchmark/benchmark.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

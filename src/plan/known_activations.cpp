@@ -1,6 +1,6 @@
 #include "src/plan/known_activations.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <kinglet/activations.hpp>
 #include <vector>

@@ -1,6 +1,6 @@
 // The single-sample kernels against the reference, on every instruction set.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <kinglet/kinglet.hpp>
 #include <set>

@@ -30,7 +30,7 @@ cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kinglet_standins SHARED ${sources} ${root}src/cpu/flush_subnormals.cpp)
 target_compile_features(kinglet_standins PRIVATE cxx_std_20)
-target_include_directories(kinglet_standins PRIVATE ${root})
+target_include_directories(kinglet_standins PRIVATE ${root} ${root}/include)
 target_link_libraries(kinglet_standins PRIVATE kinglet_standin_paths Boost::context ${CMAKE_DL_LIBS})
 set_target_properties(
   kinglet_standins PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON

@@ -1,6 +1,6 @@
 #include "src/cli/convert/functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
