@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
+#include <cstdio>
 #include <kinglet/kinglet.hpp>
 
 #include "src/gpu/gpu_executor.hpp"
@@ -92,6 +94,22 @@ TEST_P(GpuTrainer, JacobiansEarlyStoppingAndTheStopFlagAsOnTheCpu) {
     return to_values(jacobian);
   };
   EXPECT_TRUE(all_near(run(GetParam()), run(Device::cpu), 1e-5));
+}
+
+TEST_P(GpuTrainer, GoesOnFromACheckpointBitForBit) {
+  const std::string path = testing::TempDir() + "kinglet-gpu-" + std::to_string(getpid());
+  Model<Net> model;
+  auto trainer = trainer_on(model, GetParam());
+  trainer.fit(x_, y_, {.epochs = 2, .checkpoint = path});
+  trainer.fit(x_, y_);
+
+  Model<Net> resumed(Seed{9});
+  auto later = trainer_on(resumed, GetParam());
+  later.step(x_, y_);  // leaves other state on the device
+  load(later, path);
+  std::remove(path.c_str());
+  later.fit(x_, y_);
+  EXPECT_EQ(to_values(resumed.parameters()), to_values(model.parameters()));
 }
 
 TEST_P(GpuTrainer, RefusesAUsersOwnLayerByName) {

@@ -1,8 +1,17 @@
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <deque>
 #include <new>
+
+#if defined(__linux__)
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#endif
 
 #include "tests/interface/common.hpp"
 #include "tests/support/custom_layers.hpp"
@@ -91,6 +100,40 @@ TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
   swap(original, copy);
   EXPECT_EQ(allocations, when_ready);
 }
+
+// After SECCOMP_MODE_STRICT, any system call but read, write and exit ends the process. Emulators
+// and sanitizers do not allow it.
+#if defined(__linux__)
+TEST(HeavyRealTime, NoAllocationOrSystemCallInAnyPredictor) {
+  using Net =
+      Chain<Input<1, 8, 8>, Conv<4, 3, Relu>, MaxPool<2>, Flatten, Dense<3, Softsign>, Softmax>;
+  const Model<Net> model;
+  const std::string path = testing::TempDir() + "kinglet-real-time-" + std::to_string(getpid());
+  save(model, path);
+  AnyPredictor any(path);
+  std::remove(path.c_str());
+  Predictor typed(model);
+  const std::vector<float> x = noise(64 * 37);
+  std::vector<float> y(3 * 37);
+
+  const pid_t child = fork();
+  if (child == 0) {
+    const std::size_t when_ready = allocations;
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) _exit(2);
+    any(std::span(x).first(64), std::span(y).first(3));
+    any(x, y);
+    typed(std::span(x).first(64), std::span(y).first(3));
+    typed(x, y);
+    typed.update(model);
+    syscall(SYS_exit, allocations == when_ready ? 0 : 1);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  ASSERT_TRUE(WIFEXITED(status)) << "a predictor made a system call";
+  if (WEXITSTATUS(status) == 2) GTEST_SKIP() << "this system does not allow strict seccomp";
+  EXPECT_EQ(WEXITSTATUS(status), 0) << "a predictor allocated";
+}
+#endif
 
 }  // namespace
 }  // namespace kinglet::test

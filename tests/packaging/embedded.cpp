@@ -1,13 +1,19 @@
-// A user's program that needs nothing but the headers.
+// A user's program that needs nothing but the headers. Its size is checked too.
 
 #include <array>
 #include <kinglet/embed.hpp>
 
 namespace kl = kinglet;
 
+using Policy =
+    kl::Chain<kl::Input<16>, kl::Dense<64, kl::Relu>, kl::Dense<64, kl::Relu>, kl::Dense<4>>;
+
 int main() {
-  using Net = kl::Chain<kl::Input<2>, kl::Dense<1, kl::Relu>>;
-  constexpr std::array<float, 3> stored{1, 2, 3};
-  std::array<float, 1> y{};
-  return kl::embed::predict<Net>(stored, {4, 5}, y) && y[0] == 17 ? 0 : 1;
+  std::array<float, kl::embed::stored_count<Policy>> stored{};
+  stored.fill(0.25F);
+  std::array<float, 16> x{};
+  x.fill(1);
+  std::array<float, 4> y{};
+  // The layers give 4.25, then 68.25, then this.
+  return kl::embed::predict<Policy>(stored, x, y) && y[3] == 1092.25F ? 0 : 1;
 }

@@ -33,7 +33,7 @@ std::vector<T> as(const Values& values) {
 }
 
 template <class Net, class T, class Loss>
-void expect_same_in(const std::map<std::string, Values>& rows, Loss loss, Adam adam) {
+void expect_same_in(const std::map<std::string, Values>& rows, const Loss& loss, Adam adam) {
   // A hundred roundings in float; in double, the fixtures' 14 digits set the limit.
   const double relative = std::is_same_v<T, float> ? 1.2e-5 : 1e-12;
   const auto near = [&](const auto& actual, const char* key) {
@@ -59,7 +59,7 @@ void expect_same_in(const std::map<std::string, Values>& rows, Loss loss, Adam a
 }
 
 template <class Net, class Loss>
-void expect_same(const std::string& fixture, Loss loss, Adam adam) {
+void expect_same(const std::string& fixture, const Loss& loss, Adam adam) {
   const auto rows = read_fixture(fixture);
   expect_same_in<Net, float>(rows, loss, adam);
   expect_same_in<Net, double>(rows, loss, adam);

@@ -25,7 +25,7 @@ test::Standins from_environment() {
     const std::string text = request;
     const std::size_t comma = text.find(',');
     standins.fail(text.substr(0, comma),
-                  comma == std::string::npos ? 0 : std::atoi(request + comma + 1));
+                  comma == std::string::npos ? 0 : std::stoi(text.substr(comma + 1)));
   }
   if (std::getenv("KINGLET_STANDIN_PROFILE") != nullptr) {
     standins.settings.profile = true;
