@@ -5,6 +5,9 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
+#include <exception>
+#include <mutex>
+
 #include "src/cpu/flush_subnormals.hpp"
 
 namespace kinglet::detail {
@@ -22,12 +25,28 @@ void run_tasks(int count, void (*task)(const void* context, int index), const vo
     run(0);
     return;
   }
+  // Exceptions do not pass through oneTBB, which loses their type if it was built for another
+  // standard library. The lowest task's is thrown, so that it does not depend on the scheduling.
+  std::mutex mutex;
+  std::exception_ptr failure;
+  int failed_index = count;
+  const auto run_and_catch = [&](int index) {
+    try {
+      run(index);
+    } catch (...) {
+      const std::scoped_lock lock(mutex);
+      if (index > failed_index) return;
+      failed_index = index;
+      failure = std::current_exception();
+    }
+  };
   // Isolation keeps the caller's other tasks off this stack while it waits. A context of our own
   // keeps an exception in one of those tasks from cancelling this loop halfway.
   tbb::this_task_arena::isolate([&] {
     tbb::task_group_context group(tbb::task_group_context::isolated);
-    tbb::parallel_for(0, count, run, tbb::simple_partitioner(), group);
+    tbb::parallel_for(0, count, run_and_catch, tbb::simple_partitioner(), group);
   });
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace kinglet::detail
