@@ -3,39 +3,18 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "src/fail.hpp"
+#include "src/model_file/batch_norm_clues.hpp"
 #include "src/model_file/text.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-std::uint64_t channels_of(const TensorGroup& norm) {
-  return norm.tensors.at("running_mean")->count;
-}
-
-std::string parent_of(const TensorGroup& group) {
-  return group.prefix.substr(0, group.prefix.rfind('.') + 1);
-}
-
-// Whether the names are the same but for a last number that is one more.
-bool is_next(const std::string& first, const std::string& second) {
-  constexpr std::size_t most_digits = 9;
-  const std::size_t end = first.find_last_of(decimal_digits) + 1;
-  if (end == 0) return false;
-  const std::size_t start = first.find_last_not_of(decimal_digits, end - 1) + 1;
-  if (end - start > most_digits) return false;
-  const std::string next = std::to_string(std::stoi(first.substr(start, end - start)) + 1);
-  return natural_key(second) == natural_key(first.substr(0, start) + next + first.substr(end));
-}
-
-// What names tell of where a BatchNorm stands.
-struct Position {
-  std::optional<std::size_t> after = {};  // the last layer with parameters before it
-  bool may_fold = true;                   // false if some other module stands between the two
-};
+constexpr const char* ask_for_order =
+    "list the modules in the network's order, each BatchNorm behind its layer, in "
+    "{.layers = {...}}";
 
 class Placement {
  public:
@@ -47,7 +26,7 @@ class Placement {
     for (const TensorGroup& norm : norms_) {
       const Position position = position_of(norm);
       by_layer[position.after].push_back(norm);
-      if (!position.may_fold) unfoldable_.insert(norm.prefix);
+      positions_[norm.prefix] = position;
     }
     std::map<std::uint64_t, Groups> by_channels;
     for (auto& [layer, norms] : by_layer) {
@@ -59,29 +38,16 @@ class Placement {
 
  private:
   [[nodiscard]] Position position_of(const TensorGroup& norm) const {
-    const std::optional<std::size_t> listed = order_.place_in_list(norm);
-    Position in_list{{}, false};
-    std::optional<Position> in_sequence;
-    std::vector<std::size_t> siblings;
-    for (std::size_t i = 0; i < layers_.size(); ++i) {
-      if (layers_[i].is_normalize()) continue;
-      const TensorGroup& other = *layers_[i].group;
-      if (const auto place = order_.place_in_list(other); place && place < listed) {
-        in_list = {i, *place + 1 == listed};
-      }
-      if (pattern_of(other.prefix) == pattern_of(norm.prefix)) {
-        if (!in_sequence) in_sequence = {{}, false};
-        if (natural_key(other.prefix) < natural_key(norm.prefix)) {
-          in_sequence = {i, is_next(other.prefix, norm.prefix)};
-        }
-      }
-      if (parent_of(other) == parent_of(norm)) siblings.push_back(i);
-    }
-    if (order_.lists_by_name(norm)) return in_list;
-    if (in_sequence) return *in_sequence;
-    // As "stem.conv" and "stem.norm" do, they may share a module with no other layer.
-    if (siblings.size() == 1 && lacks_normalizes(channels_of(norm))) return {siblings[0]};
-    return {};
+    if (const auto position = ordered_position(layers_, norm, order_)) return *position;
+    return lacks_normalizes(channels_of(norm)) ? Position{only_sibling(layers_, norm)} : Position{};
+  }
+
+  // Whether some BatchNorm of that width could stand anywhere.
+  [[nodiscard]] bool has_loose_norm(std::uint64_t channels) const {
+    return std::ranges::any_of(norms_, [&](const TensorGroup& norm) {
+      const Position& position = positions_.at(norm.prefix);
+      return channels_of(norm) == channels && !position.after && position.may_fold;
+    });
   }
 
   [[nodiscard]] bool lacks_normalizes(std::uint64_t channels) const {
@@ -91,16 +57,22 @@ class Placement {
            });
   }
 
-  // They fill the Normalizes that follow the layer; with one too few of those, the first folds.
+  // They fill the Normalizes that follow the layer. The first folds if those are one too few, or if
+  // it is known to be adjacent to the layer and no Normalize is.
   bool place_after(std::size_t layer, Groups& norms) {
     std::vector<StoredLayer*> sites;
     for (std::size_t i = layer + 1; i < layers_.size() && layers_[i].is_normalize(); ++i) {
       sites.push_back(&layers_[i]);
     }
     if (!order_.sort(norms)) return false;
-    if (sites.size() < norms.size() && layers_[layer].is_linear() &&
-        !unfoldable_.contains(norms[0].prefix)) {
+    const Position& first = positions_.at(norms[0].prefix);
+    const bool can_fold = layers_[layer].is_linear() && first.may_fold;
+    const bool has_gap = !has_adjacent_normalize(layers_, layer);
+    if (can_fold && (sites.size() < norms.size() || (has_gap && first.is_adjacent == true))) {
       sites.insert(sites.begin(), &layers_[layer]);
+      sites.resize(std::min(sites.size(), norms.size()));
+    } else if (can_fold && has_gap && has_loose_norm(channels_of(norms[0]))) {
+      return false;  // it could as well fold, and leave the Normalize to the other
     }
     if (!std::ranges::equal(sites, norms, {}, &StoredLayer::channels, channels_of)) return false;
     give(sites, norms);
@@ -117,12 +89,10 @@ class Placement {
       if (layer.is_normalize() ? layer.group.has_value() : !layer.is_linear() || layer.folded) {
         continue;
       }
-      const bool has_own = i + 1 < layers_.size() && layers_[i + 1].is_normalize() &&
-                           layers_[i + 1].channels() == channels;
       const bool is_needy = layer.is_normalize() || (layer.shapes.contains("bias") &&
                                                      !layer.group->tensors.contains("bias"));
       if (is_needy) needy.push_back(&layer);
-      if (is_needy || !has_own) possible.push_back(&layer);
+      if (is_needy || !has_adjacent_normalize(layers_, i)) possible.push_back(&layer);
     }
     if (norms.size() > possible.size()) refuse_to_fold(norms.back());
     if (norms.size() < needy.size()) {
@@ -130,21 +100,45 @@ class Placement {
            needy.size(), channels, needy[0]->title, names_of(norms));
     }
     if (norms.size() != needy.size() && norms.size() != possible.size()) {
-      fail(
-          "BatchNorm {} could follow any of {} layers; list the modules in the network's order, "
-          "each BatchNorm behind its layer, in {{.layers = {{...}}}}",
-          names_of(norms), possible.size());
+      fail("BatchNorm {} could follow any of {} layers; {}", names_of(norms), possible.size(),
+           ask_for_order);
     }
     order_.sort_or_ask(norms);
     give(norms.size() == needy.size() ? needy : possible, norms);
   }
 
+  // Whether the site agrees with all that is known of the BatchNorm.
+  [[nodiscard]] bool fits(const StoredLayer& site, const TensorGroup& norm) const {
+    const Position& position = positions_.at(norm.prefix);
+    const auto index = static_cast<std::size_t>(&site - layers_.data());
+    if (position.before && index >= *position.before) return false;
+    if (!position.after) {
+      // Outside the module of a layer in a Residual, it may stand behind the sum.
+      return site.is_normalize() || site.layer->depth == 0 ||
+             parent_of(*site.group) == parent_of(norm) ||
+             !site.group->prefix.starts_with(parent_of(norm));
+    }
+    const std::size_t after = *position.after;
+    if (!site.is_normalize()) return index == after;
+    if (index < after) return false;
+    const bool is_adjacent =
+        index == after + 1 && has_adjacent_normalize(layers_, after) && !layers_[after].folded;
+    return position.is_adjacent.value_or(is_adjacent) == is_adjacent;
+  }
+
   void give(const std::vector<StoredLayer*>& sites, const Groups& norms) const {
     for (std::size_t i = 0; i < sites.size(); ++i) {
       StoredLayer& site = *sites[i];
+      if (!site.is_normalize() && !positions_.at(norms[i].prefix).may_fold)
+        refuse_to_fold(norms[i]);
+      if (!fits(site, norms[i])) {
+        fail(
+            "BatchNorm {} is left for {}, but its name suggests another place; if the network is "
+            "right, {}",
+            in_quotes(norms[i].prefix), site.title, ask_for_order);
+      }
       (site.is_normalize() ? site.group : site.folded) = norms[i];
       if (site.is_normalize()) continue;
-      if (unfoldable_.contains(norms[i].prefix)) refuse_to_fold(norms[i]);
       if (!site.shapes.contains("bias")) {
         fail("BatchNorm {} cannot fold into {} without a bias; drop NoBias, or add a Normalize",
              in_quotes(norms[i].prefix), site.title);
@@ -162,7 +156,7 @@ class Placement {
   std::vector<StoredLayer>& layers_;
   const Groups& norms_;
   const ModuleOrder& order_;
-  std::set<std::string> unfoldable_;
+  std::map<std::string, Position> positions_;
 };
 
 }  // namespace

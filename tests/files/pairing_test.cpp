@@ -173,6 +173,41 @@ TEST_F(Pairing, ABatchNormNeverFoldsIntoTheWrongPlace) {
   Module broken = norm("bn", 5);
   broken[1].value = -1;
   EXPECT_THAT(refused<One>({linear("fc", 1), broken}), HasSubstr("a variance of -1"));
+
+  // A block that begins with its BatchNorm. Only what folds shows among the parameters.
+  using Block = Chain<Input<1>, Dense<1, Relu>, Residual<Normalize, Apply<Relu>, Dense<1>>>;
+  const Values first{1, 5, 2, 0};
+  const auto asks = HasSubstr("{.layers = {...}}");
+  EXPECT_EQ(loaded<Block>({linear("stem.0", 1), norm("stem.1", 5), norm("block.norm", 7),
+                           linear("block.fc", 2)},
+                          {"stem", "block"}),
+            first);
+  const std::vector blocks{linear("b1.fc", 1), norm("b1.bn", 5), norm("b2.bn", 7),
+                           linear("b2.fc", 2)};
+  EXPECT_THAT(refused<Block>(blocks), asks);
+  EXPECT_EQ(loaded<Block>(blocks, {"b1.fc", "b1.bn", "b2.bn", "b2.fc"}), first);
+
+  // The layers inside "body" share the root with "bn" as much as "head" does.
+  const std::vector nested{linear("body.0", 1), norm("bn", 5), linear("head", 2)};
+  EXPECT_THAT(refused(nested, {"body", "head"}), asks);
+  EXPECT_EQ(loaded(nested, {"body", "bn", "head"}), first);
+
+  // An activation before the Normalize makes three places for two BatchNorms.
+  using Behind = Chain<Input<1>, Dense<1, Relu>, Normalize, Dense<1>>;
+  const std::vector flat{linear("fc1", 1), norm("bn1", 5), norm("bn2", 7), linear("fc2", 2)};
+  EXPECT_THAT(refused<Behind>(flat), asks);
+  EXPECT_THAT(refused<Behind>(flat, {"fc1", "bn1"}), asks);
+  EXPECT_EQ(loaded<Behind>(flat, {"fc1", "bn1", "bn2", "fc2"}), first);
+
+  // The numbers show on which side of the activation it stands.
+  EXPECT_THAT(refused<Behind>({linear("0", 1), norm("1", 5), linear("3", 2)}),
+              HasSubstr("no BatchNorm for Normalize (layer 2)"));
+  using Before = Chain<Input<1>, Dense<1>, Normalize, Apply<Relu>, Dense<1>>;
+  EXPECT_THAT(refused<Before>({linear("0", 1), norm("2", 5), linear("3", 2)}), asks);
+
+  // Outside the block, it may follow the sum.
+  using Skip = Chain<Input<1>, Residual<Dense<1>>>;
+  EXPECT_THAT(refused<Skip>({linear("block.fc", 1), norm("bn", 5)}), asks);
 }
 
 TEST_F(Pairing, HalvesConvertAtTheirEdges) {
