@@ -1,7 +1,10 @@
 #include "src/model_file/architecture.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <kinglet/activations.hpp>
+#include <limits>
 #include <variant>
 
 #include "src/fail.hpp"
@@ -11,9 +14,30 @@
 #include "src/plan/known_activations.hpp"
 #include "src/plan/lowering.hpp"
 #include "src/plan/shape_text.hpp"
+#include "src/trace/builder.hpp"
 
 namespace kinglet::detail {
 namespace {
+
+// The node of its result. A builder holds each node once, whichever way round the operands of a
+// commutative operation stand, so functions that differ only in that get the same node.
+int add_function(const Expression& function, ExpressionBuilder& builder) {
+  std::vector<int> copies;
+  for (const Node& node : function.nodes) {
+    std::array operands{-1, -1, -1};
+    std::ranges::transform(operands_of(node), operands.begin(),
+                           [&](int index) { return copies[static_cast<std::size_t>(index)]; });
+    if (node.op == Operator::input) {
+      copies.push_back(builder.input(0));
+    } else if (node.op == Operator::constant) {
+      constexpr double only_nan = std::numeric_limits<double>::quiet_NaN();  // in a file
+      copies.push_back(builder.constant(std::isnan(node.value) ? only_nan : node.value));
+    } else {
+      copies.push_back(builder.apply(node.op, operands[0], operands[1], operands[2]));
+    }
+  }
+  return copies[static_cast<std::size_t>(function.outputs.at(0))];
+}
 
 // A layer without its activation, or that activation.
 struct Module {
@@ -36,7 +60,11 @@ struct Module {
   }
 
   bool operator==(const Module& other) const {
-    return depth == other.depth && json() == other.json();
+    if (depth != other.depth || is_activation != other.is_activation) return false;
+    if (!is_activation) return json() == other.json();
+    ExpressionBuilder builder;
+    const int ours = add_function(*layer->activation, builder);
+    return ours == add_function(*other.layer->activation, builder);
   }
 };
 

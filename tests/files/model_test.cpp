@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "src/model_file/stored_model.hpp"
+#include "tests/files/activations.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"
 #include "tests/support/custom_layers.hpp"
@@ -52,6 +53,35 @@ TEST_F(ModelFiles, VersionOneIsReadAndWrittenAsItWas) {
   Model<EveryLayer> model;
   load(model, fixture("version1_model"));
   EXPECT_TRUE(saved(model) == contents(fixture("version1_model")));
+}
+
+// If a built-in is rewritten so that this fails, files of earlier releases have stopped loading.
+TEST_F(ModelFiles, VersionOneActivationsKeepTheirMeaning) {
+  Model<EveryActivation::Net, double> model;
+  load(model, fixture("version1_activations"));
+  BasicAnyPredictor<double> as_written(fixture("version1_activations"));
+  for (const double x : {-100.0, -30.0, -9.0, -2.0, 0.0, 0.5, 3.0, 20.0}) {
+    // A few hundred roundings, which no layer amplifies by more than a few times.
+    const double expected = EveryActivation::expected(x);
+    const double tolerance =
+        1e4 * std::numeric_limits<double>::epsilon() * (1 + std::abs(x) + std::abs(expected));
+    std::vector<double> y(1);
+    as_written(std::vector{x}, y);
+    EXPECT_NEAR(y[0], expected, tolerance) << x;
+    EXPECT_NEAR(model.predict(std::vector{x})[0], expected, tolerance) << x;
+  }
+}
+
+TEST_F(ModelFiles, OnlyCommutativeOperandsMayBeSwapped) {
+  const std::string bytes = saved(Model<Chain<Input<1>, Dense<1, Silu>>>());
+  Model<Chain<Input<1>, Dense<1, Silu>>> model;
+  const std::string swapped = edited(bytes, "['multiply',0,1]", "['multiply',1,0]");
+  EXPECT_NO_THROW(load(model, std::span(swapped)));
+
+  Model<EveryActivation::Net, double> every;
+  EXPECT_THAT(refusal(every, edited(contents(fixture("version1_activations")), "['less_equal',0,1]",
+                                    "['less_equal',1,0]")),
+              HasSubstr("another network"));
 }
 
 TEST_F(ModelFiles, LoadsFromMemoryAtAnyAlignmentAndFromAPipe) {
