@@ -81,6 +81,12 @@ TEST(Convert, GoesByExtension) {
   for (const char* name : {"", "2nd", "_hidden", "class", "std"}) {
     EXPECT_THAT(error_from([&] { detail::namespace_for(name); }), HasSubstr("namespace"));
   }
+  for (const char* name : {"sin", "sinf", "time", "index", "gamma", "signal", "EOF", "size_t"}) {
+    EXPECT_THAT(error_from([&] { detail::namespace_for(name); }), HasSubstr("the C library"));
+  }
+  for (const char* name : {"sine", "sin_net", "f", "model", "policy"}) {
+    EXPECT_EQ(detail::namespace_for(name), name);
+  }
 }
 
 TEST(Convert, ReplacesItsOutputWholeOrNotAtAll) {

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "src/cli/convert/quoted.hpp"
+#include "src/cli/header/taken_names.hpp"
 #include "src/fail.hpp"
 #include "src/plan/known_activations.hpp"
 #include "src/plan/lowering.hpp"
@@ -185,28 +186,23 @@ bool predict(const X& x, Y&& y, Workspace& workspace) noexcept {{
 }}  // namespace {name}
 )";
 
-constexpr std::string_view taken_words =
-    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t "
-    "char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr "
-    "constinit continue decltype default delete do double dynamic_cast else enum explicit export "
-    "extern false float for friend goto if inline int long mutable namespace new noexcept not "
-    "not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires "
-    "return short signed sizeof static static_assert static_cast struct switch template this "
-    "thread_local throw true try typedef typeid typename union unsigned using virtual void "
-    "volatile wchar_t while xor xor_eq kinglet linux main std unix xsimd ";
-
 }  // namespace
 
 std::string namespace_for(std::string_view stem) {
   const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
   std::string name(stem);
   std::ranges::replace_if(name, [&](char c) { return !is_letter(c) && (c < '0' || c > '9'); }, '_');
-  if (name.empty() || !is_letter(name[0]) ||
-      taken_words.find(' ' + name + ' ') != std::string_view::npos) {
+  if (name.empty() || !is_letter(name[0]) || is_among(cpp_words, name)) {
     fail(
         "convert: a header's name becomes its namespace, which {} cannot be; it must start with a "
         "letter, and be no word that C++ has taken",
         quoted_name(stem));
+  }
+  if (is_c_library_name(name)) {
+    fail(
+        "convert: a header's name becomes its namespace, and the C library has taken {0}; choose "
+        "another, such as {0}_net.hpp",
+        name);
   }
   return name;
 }
