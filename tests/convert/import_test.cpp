@@ -99,6 +99,33 @@ TEST(Import, KeepsChannelsLastAtBothEnds) {
   expect_close(s.run({1, 2, 3, 4}), {21, 43});
 }
 
+TEST(Import, ReduceMaxPoolsAWholePlane) {
+  Sketch s({batch, 2, 2, 3});
+  const Values x{1, 6, 3, 4, 5, 2, -7, -8, -9, -4, -3, -5};
+  s("ReduceMax", {"x"}, {{"axes", Integers{-2, -1}}});
+  EXPECT_TRUE(s.layers().starts_with("MaxPool")) << s.layers();
+  expect_close(s.run(x), {6, -3});
+  s("ReduceMax", {"x"}, {{"axes", Integers{1, 2}}, {"keepdims", 0}});
+  expect_close(s.run(x), {4, 6, 3});
+}
+
+TEST(Import, WorksOutRemaindersAndProductsOfConstants) {
+  Sketch s({batch, 2});
+  const auto added = [&](Text constant) {
+    s("Add", {"x", s("Cast", {constant}, {{"to", 1}})});
+    return s.run({0, 0});
+  };
+  expect_close(added(s("Mod", {s.list({-7, 7}), s.list({3, -3})})), {2, -2});
+  expect_close(added(s("Mod", {s.list({-7, 7}), s.list({3})}, {{"fmod", 1}})), {-1, 1});
+
+  Text matrix = s.reals({2, 3}, {1, 2, 3, 4, 5, 6});
+  Text column = s("MatMul", {matrix, s.reals({3}, {1, 10, 100})});
+  expect_close(added(column), {321, 654});
+  expect_close(added(s("MatMul", {s.reals({2}, {2, -1}), column})), {-12, -12});
+  s("MatMul", {"x", s("MatMul", {matrix, s.reals({3, 2}, {1, 0, 10, 1, 0, 2})})});
+  expect_close(s.run({1, 10}), {561, 178});
+}
+
 TEST(Import, PadsAsAutoPadAndPadSay) {
   Sketch s({batch, 1, 3});
   Text kernel = s.reals({1, 1, 2}, {1, 10});

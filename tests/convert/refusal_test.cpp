@@ -49,6 +49,7 @@ TEST(Refusal, SamplesAreNeverMixed) {
     refused(s("Flatten", {"x"}, {{"axis", 0}}));
     refused(s("Transpose", {"x"}));
     refused(s("ReduceMean", {"x"}));
+    refused(s("ReduceMax", {"x"}));
     refused(s("Unsqueeze", {"x", s.list({0})}));
     refused(s("Reshape", {"x", s.list({-1, 2})}));
     refused(s("Reshape", {"x", s.list({1, -1})}));
@@ -69,6 +70,8 @@ TEST(Refusal, WhatIsNoChainOfLayers) {
   expect_refused(s, "two branches");
   s("Add", {left, s("Relu", {"x"})});
   expect_refused(s, "two branches");
+  s("Sub", {left, "x"});
+  expect_refused(s, "a skip connection can only be added");
   s("Mul", {left, "x"});
   expect_refused(s, "results of different layers");
   s("Concat", {left, right}, {{"axis", 1}});
@@ -136,7 +139,9 @@ TEST(Refusal, NoInputsBreakAnOperator) {
                            "GlobalAveragePool",
                            "LayerNormalization",
                            "MatMul",
+                           "Mod",
                            "Pad",
+                           "ReduceMax",
                            "ReduceMean",
                            "ReduceProd",
                            "Reshape",

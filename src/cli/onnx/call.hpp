@@ -116,6 +116,7 @@ std::vector<KnownOperator> classifier_operators();
 std::vector<KnownOperator> constant_operators();
 std::vector<KnownOperator> elementwise_operators();
 std::vector<KnownOperator> layer_operators();
+std::vector<KnownOperator> reduction_operators();
 std::vector<KnownOperator> shape_operators();
 std::vector<KnownOperator> window_operators();
 

@@ -1,6 +1,7 @@
 // Operators that make constants, or take nothing else: weights and shape arithmetic.
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/cli/onnx/call.hpp"
 
@@ -148,6 +149,21 @@ Value slice(const Call& call) {
   return make_constant({data.type, shape, strided(data.values, shape, strides, first)});
 }
 
+// The result has the sign of the divisor, or with `fmod` that of the dividend.
+Value modulo(const Call& call) {
+  const Integers shape = common_shape(call.constant(0).shape, call.constant(1).shape);
+  call.reserve(shape);
+  Numbers values = broadcast(call.constant(0), shape);
+  const bool is_fmod = call.integer("fmod", 0) != 0;
+  for (std::size_t i = 0; const double divisor : broadcast(call.constant(1), shape)) {
+    if (divisor == 0) fail("it divides by 0");
+    double& value = values[i++];
+    value = std::fmod(value, divisor);
+    if (!is_fmod && value != 0 && (value < 0) != (divisor < 0)) value += divisor;
+  }
+  return make_constant({call.constant(0).type, shape, std::move(values)});
+}
+
 }  // namespace
 
 std::vector<KnownOperator> constant_operators() {
@@ -158,6 +174,7 @@ std::vector<KnownOperator> constant_operators() {
           {"Shape", shape, 1, {"start", "end"}},
           {"ConstantOfShape", constant_of_shape, 1, {"value"}},
           {"Expand", expand, 2},
+          {"Mod", modulo, 2, {"fmod"}},
           {"Gather", gather, 2, {"axis"}},
           {"Concat", concat, any_count, {"axis"}},
           {"Slice", slice, 5, {"starts", "ends", "axes"}}};

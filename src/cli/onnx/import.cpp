@@ -19,8 +19,9 @@ using Values = std::map<std::string, Value>;
 const KnownOperator& operator_of(const GraphNode& node) {
   static const std::vector<KnownOperator> known = [] {
     std::vector<KnownOperator> all;
-    for (const auto list : {classifier_operators, constant_operators, elementwise_operators,
-                            layer_operators, shape_operators, window_operators}) {
+    for (const auto list :
+         {classifier_operators, constant_operators, elementwise_operators, layer_operators,
+          reduction_operators, shape_operators, window_operators}) {
       for (KnownOperator& one : list()) all.push_back(std::move(one));
     }
     return all;

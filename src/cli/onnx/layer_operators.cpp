@@ -1,4 +1,4 @@
-// Operators that become Dense, Normalize, LayerNorm, Softmax, GlobalAvgPool and Dropout.
+// Operators that become Dense, Normalize, LayerNorm, Softmax and Dropout.
 
 #include <algorithm>
 #include <cmath>
@@ -31,7 +31,35 @@ Flow add_product(const Call& call, std::int64_t inputs, std::int64_t outputs, Nu
   });
 }
 
+// Of vectors and matrices, as where a weight is divided by its spectral norm.
+Value constant_product(const Call& call) {
+  const Tensor& left = call.constant(0);
+  const Tensor& right = call.constant(1);
+  if (left.shape.empty() || left.shape.size() > 2 || right.shape.empty() ||
+      right.shape.size() > 2 || left.shape.back() != right.shape[0]) {
+    fail("it cannot multiply constants of the shapes {} and {}", shape_text(left.shape),
+         shape_text(right.shape));
+  }
+  Integers shape(left.shape.begin(), left.shape.end() - 1);
+  shape.insert(shape.end(), right.shape.begin() + 1, right.shape.end());
+  call.reserve(shape);
+  call.reserve({count_of(shape), right.shape[0]});  // the products, which take the time
+  const auto terms = static_cast<std::size_t>(right.shape[0]);
+  const auto columns = static_cast<std::size_t>(count_of(std::span(right.shape).subspan(1)));
+  Numbers values(static_cast<std::size_t>(count_of(shape)));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t term = 0; term < terms; ++term) {
+      values[i] +=
+          left.values[i / columns * terms + term] * right.values[term * columns + i % columns];
+    }
+  }
+  return make_constant({left.type, shape, std::move(values)});
+}
+
 Value matrix_product(const Call& call) {
+  if (call.get_if<Constant>(0) != nullptr && call.get_if<Constant>(1) != nullptr) {
+    return constant_product(call);
+  }
   const Tensor& weights = call.constant(1);
   const std::size_t rank = weights.shape.size();
   if (rank < 1 || rank > 2) fail("its weights have the shape {}", shape_text(weights.shape));
@@ -131,79 +159,6 @@ Value softmax(const Call& call) {
   return Flow{result.step, call.flow(0).shape, result.function};
 }
 
-// How a reduction splits the axes of its input.
-struct Reduction {
-  Axes order;  // those that stay, then those that go
-  Integers shape;
-  std::int64_t terms = 1;
-};
-
-Reduction reduction_of(const Call& call, const Integers& input) {
-  Axes axes = axes_among(input.size(), call.list("axes", 1).value_or(Integers()), "axes");
-  if (axes.empty()) {
-    call.require("noop_with_empty_axes", 0, 0);
-    const std::size_t first = call.node.type == "GlobalAveragePool" ? 2 : 0;
-    for (std::size_t axis = first; axis < input.size(); ++axis) axes.push_back(axis);
-  }
-  std::ranges::sort(axes);
-  Reduction reduction;
-  for (std::size_t axis = 0; axis < input.size(); ++axis) {
-    const bool goes = std::ranges::count(axes, axis) != 0;
-    if (goes && call.get_if<Constant>(0) == nullptr) call.keep_batch(axis, "axes");
-    if (goes) reduction.terms *= input[axis];
-    if (!goes) reduction.order.push_back(axis);
-    if (!goes || call.integer("keepdims", 1) != 0)
-      reduction.shape.push_back(goes ? 1 : input[axis]);
-  }
-  reduction.order.insert(reduction.order.end(), axes.begin(), axes.end());
-  return reduction;
-}
-
-Value reduce_constant(const Call& call) {
-  const Tensor& input = call.constant(0);
-  const std::string& type = call.node.type;
-  const Reduction reduction = reduction_of(call, input.shape);
-  call.reserve(input.shape);
-  const Numbers terms = strided(input.values, permuted(input.shape, reduction.order),
-                                permuted(strides_of(input.shape), reduction.order));
-  Numbers totals(static_cast<std::size_t>(count_of(reduction.shape)), type == "ReduceProd" ? 1 : 0);
-  for (std::size_t i = 0; const double term : terms) {
-    double& total = totals[i++ / static_cast<std::size_t>(reduction.terms)];
-    total = type == "ReduceProd" ? total * term : total + (type == "ReduceL2" ? term * term : term);
-  }
-  for (double& total : totals) {
-    if (type == "ReduceL2") total = std::sqrt(total);
-    if (type == "ReduceMean") total /= static_cast<double>(reduction.terms);
-    if (is_integer(input.type)) total = std::trunc(total);
-  }
-  return make_constant({input.type, reduction.shape, std::move(totals)});
-}
-
-Value mean(const Call& call) {
-  if (call.get_if<Constant>(0) != nullptr && call.node.type == "ReduceMean")
-    return reduce_constant(call);
-  if (const auto* moment = call.get_if<Moment>(0);
-      moment && moment->kind == Moment::Kind::squared) {
-    if (reduction_of(call, moment->shape).shape != Integers(moment->shape.size(), 1)) {
-      fail("attributes axes and keepdims do not give the variance of a LayerNorm");
-    }
-    return Moment{Moment::Kind::variance, moment->source, moment->shape};
-  }
-  const Flow& flow = call.flow(0);
-  const Reduction reduction = reduction_of(call, flow.shape);
-  Steps& steps = call.steps();
-  const Flow moved = steps.transpose(flow, reduction.order);
-  const std::int64_t channels = count_of(reduction.shape);
-  Shape shape = steps.with_channels(moved, channels);
-  if (shape.rank == 1) shape.append(1);
-  const std::size_t step = steps.add(steps.view(moved, shape), GlobalAvgPoolSpec{});
-  if (channels == 1) {
-    const std::size_t source = steps.settle(flow);
-    steps[step].mean_of = source;
-  }
-  return Flow{step, reduction.shape};
-}
-
 // It does nothing in prediction, and is kept for further training.
 Value dropout(const Call& call) {
   if (call.import.opset < 7) call.require("is_test", 1, 0);
@@ -218,7 +173,6 @@ Value dropout(const Call& call) {
 }  // namespace
 
 std::vector<KnownOperator> layer_operators() {
-  const std::vector<std::string_view> reducing{"axes", "keepdims", "noop_with_empty_axes"};
   return {{"MatMul", matrix_product, 2},
           {"Gemm", gemm, 3, {"alpha", "beta", "transA", "transB", "broadcast"}},
           {"BatchNormalization",
@@ -229,11 +183,6 @@ std::vector<KnownOperator> layer_operators() {
           {"LayerNormalization", layer_norm, 3, {"axis", "epsilon", "stash_type"}},
           {"Softmax", softmax, 1, {"axis"}},
           {"LogSoftmax", softmax, 1, {"axis"}},
-          {"GlobalAveragePool", mean},
-          {"ReduceMean", mean, 2, reducing},
-          {"ReduceSum", reduce_constant, 2, reducing},
-          {"ReduceProd", reduce_constant, 2, reducing},
-          {"ReduceL2", reduce_constant, 2, reducing},
           {"Dropout", dropout, 3, {"ratio", "seed", "is_test"}}};
 }
 

@@ -183,6 +183,9 @@ Flow Steps::skip_connection(Flow first, Flow second) {
     body->erase(body->begin());
   } else if (first.function != 0) {
     const std::optional rest = extract(steps_[body->front()].function, first.function);
+    if (!rest && functions.node(first.function).op == Operator::negate) {
+      fail("it subtracts the input of a branch, but a skip connection can only be added");
+    }
     if (!rest) refuse();
     body->front() = add_activation(start, *rest);
   }
