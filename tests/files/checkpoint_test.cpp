@@ -4,6 +4,7 @@
 
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"
+#include "tests/support/custom_layers.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -134,6 +135,42 @@ TEST_F(Checkpoints, TheStopFlagWritesOne) {
   Training resumed(2);
   load(resumed.trainer, path_);
   EXPECT_TRUE(saved(resumed.trainer) == saved(stopped.trainer));
+}
+
+// Raises the stop flag from inside a step.
+struct Tripwire : Reverse {
+  static inline std::atomic<bool> tripped = false;
+
+  static void forward(const auto& tile) {
+    tripped = true;
+    Reverse::forward(tile);
+  }
+};
+
+TEST_F(Checkpoints, OneFromTheMiddleOfAnEpochGoesOnBitForBit) {
+  using Net = Chain<Input<3>, Dense<8, Tanh>, Dropout<0.2>, Custom<Tripwire>, Dense<1>>;
+  struct Run {
+    explicit Run(int seed) : model(Seed{seed}), trainer(model, {}, adamw, {.threads = 1}) {}
+    Model<Net> model;
+    Trainer<Net, MeanSquaredError, AdamW, float> trainer;
+  };
+  const std::vector<float> x = wave(3 * 21);
+  const std::vector<float> y = wave(21, 5);
+  Run whole(1);
+  const History expected = whole.trainer.fit(x, y, {.epochs = 2, .batch_size = 4});
+
+  Run stopped(1);
+  Tripwire::tripped = false;
+  stopped.trainer.fit(
+      x, y, {.epochs = 2, .batch_size = 4, .stop = &Tripwire::tripped, .checkpoint = path_});
+  Run resumed(2);
+  load(resumed.trainer, path_);
+  ASSERT_EQ(resumed.trainer.epochs(), 0);
+  ASSERT_THAT(contents(path_).substr(sizeof(std::uint64_t)),
+              testing::ContainsRegex("batches.{3}[1-5]"));
+  const History history = resumed.trainer.fit(x, y, {.epochs = 2, .batch_size = 4});
+  EXPECT_EQ(history.epochs.at(0).loss, expected.epochs.at(0).loss);
+  EXPECT_TRUE(saved(resumed.trainer) == saved(whole.trainer));
 }
 
 // The file has two epochs and one batch of the third behind it.

@@ -11,6 +11,7 @@
 
 #include "src/model_file/stored_model.hpp"
 #include "tests/prediction/expected.hpp"
+#include "tests/support/custom_layers.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"
 
@@ -162,6 +163,12 @@ TEST_F(AnyPredictorTest, RunsAFileOfEitherPrecisionWithItsTracedActivations) {
       EXPECT_TRUE(expected.matches(precise));
     }
   }
+}
+
+TEST_F(AnyPredictorTest, RefusesAUsersLayerByName) {
+  save(Model<Chain<Input<4>, Custom<NeighbourProducts>>>(), path);
+  EXPECT_THAT(error_from([&] { AnyPredictor{path}; }),
+              HasSubstr("\"NeighbourProducts\" is a user's own"));
 }
 
 TEST_F(AnyPredictorTest, ListsClassesAndRefusesWhatItCannotRun) {
