@@ -158,8 +158,8 @@ TEST(OnnxFile, ShortAndLyingFilesAreRefused) {
 
 TEST(OnnxFile, InspectSaysWhyAModelDoesNotConvert) {
   const Folder folder;
-  EXPECT_THAT(detail::inspect_file(folder.write("a.onnx", model_with(field(9, two()), "Mod"))),
-              HasSubstr("It does not convert: node 1 \"y\" (Mod): Kinglet has no such operator"));
+  EXPECT_THAT(detail::inspect_file(folder.write("a.onnx", model_with(field(9, two()), "Det"))),
+              HasSubstr("It does not convert: node 1 \"y\" (Det): Kinglet has no such operator"));
 }
 
 }  // namespace
