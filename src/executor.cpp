@@ -10,8 +10,8 @@ template <class T>
 std::unique_ptr<Executor<T>> make_executor(const Plan& plan, const std::optional<LossPlan>& loss,
                                            ExecutorOptions options) {
   if (options.device != Device::cpu) return make_gpu_executor<T>(plan, loss, options.device);
-  return make_cpu_executor<T>(plan, loss, resolve_threads(options.threads),
-                              chosen_instruction_set());
+  return make_cpu_executor<T>(plan, loss,
+                              {resolve_threads(options.threads), chosen_instruction_set()});
 }
 
 template std::unique_ptr<Executor<float>> make_executor(const Plan&, const std::optional<LossPlan>&,

@@ -20,12 +20,13 @@ constexpr double least_work_per_slice = 1e6;
 template <class T>
 class CpuExecutor final : public Executor<T> {
  public:
-  CpuExecutor(Plan plan, std::optional<LossPlan> loss, int threads, InstructionSet set)
+  CpuExecutor(Plan plan, std::optional<LossPlan> loss, CpuOptions options)
       : plan_(std::move(plan)),
         loss_(std::move(loss)),
-        threads_(threads),
-        set_(set),
-        update_(threads, set) {}
+        threads_(options.threads),
+        set_(options.set),
+        least_work_(options.always_splits ? 1 : least_work_per_slice),
+        update_(threads_, set_) {}
 
   void forward(const T* parameters, const Batch<T>& batch, T* outputs) override {
     run(parameters, batch, Request<T>::forward(outputs));
@@ -92,8 +93,7 @@ class CpuExecutor final : public Executor<T> {
     const auto width = static_cast<std::size_t>(kernel_table<T>(set_).machine.panel_width());
     const std::size_t panels = (samples + width - 1) / width;
     const auto worthwhile = static_cast<std::size_t>(std::clamp<double>(
-        runner.work_per_sample() * static_cast<double>(samples) / least_work_per_slice, 1,
-        threads_));
+        runner.work_per_sample() * static_cast<double>(samples) / least_work_, 1, threads_));
     const std::size_t count = std::min(panels, worthwhile);
     if (slices_.size() < count) slices_.resize(count);
     gradients_.clear();
@@ -162,6 +162,7 @@ class CpuExecutor final : public Executor<T> {
   std::optional<LossPlan> loss_;
   int threads_;
   InstructionSet set_;
+  double least_work_;
   CpuUpdate<T> update_;
   std::optional<TileRunner<T>> inference_;
   std::optional<TileRunner<T>> training_;
@@ -173,16 +174,16 @@ class CpuExecutor final : public Executor<T> {
 
 template <class T>
 std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,
-                                               const std::optional<LossPlan>& loss, int threads,
-                                               InstructionSet set) {
-  return std::make_unique<CpuExecutor<T>>(plan, loss, threads, set);
+                                               const std::optional<LossPlan>& loss,
+                                               CpuOptions options) {
+  return std::make_unique<CpuExecutor<T>>(plan, loss, options);
 }
 
 template std::unique_ptr<Executor<float>> make_cpu_executor(const Plan&,
-                                                            const std::optional<LossPlan>&, int,
-                                                            InstructionSet);
+                                                            const std::optional<LossPlan>&,
+                                                            CpuOptions);
 template std::unique_ptr<Executor<double>> make_cpu_executor(const Plan&,
-                                                             const std::optional<LossPlan>&, int,
-                                                             InstructionSet);
+                                                             const std::optional<LossPlan>&,
+                                                             CpuOptions);
 
 }  // namespace kinglet::detail
