@@ -28,6 +28,17 @@ list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
 list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders convert gpu)
 
+set(KINGLET_PROPERTY_TESTS AUTO CACHE STRING "The tests that need RapidCheck: AUTO, ON or OFF")
+if(KINGLET_PROPERTY_TESTS STREQUAL "AUTO")
+  find_package(rapidcheck QUIET)
+elseif(KINGLET_PROPERTY_TESTS)
+  find_package(rapidcheck REQUIRED)
+endif()
+if(NOT TARGET rapidcheck)
+  message(STATUS "Without RapidCheck, the property tests are left out")
+  list(REMOVE_ITEM folders properties)
+endif()
+
 foreach(folder IN LISTS folders)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
@@ -40,6 +51,10 @@ foreach(folder IN LISTS folders)
     DISCOVERY_MODE PRE_TEST
     DISCOVERY_TIMEOUT 60)
 endforeach()
+
+if(TARGET properties_tests)
+  target_link_libraries(properties_tests PRIVATE rapidcheck)
+endif()
 
 add_subdirectory(prediction/embed)
 

@@ -67,7 +67,7 @@ install_test_dependencies() {
   if [[ $(uname) == Darwin ]]; then
     brew_install googletest google-benchmark eigen open-mpi:mpirun
   else
-    apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev
+    apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev librapidcheck-dev
     install_standin_dependencies
     install_mpi
     apt_install libonnx-dev libprotobuf-dev libonnx-testdata

@@ -7,6 +7,7 @@
 #include "src/cpu/cpu_executor.hpp"
 #include "src/loss_data.hpp"
 #include "src/plan/make_plan.hpp"
+#include "src/random.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -28,6 +29,16 @@ std::vector<T> not_yet_written(std::size_t size) {
 
 Values times(Values values, double factor) {
   for (double& value : values) value *= factor;
+  return values;
+}
+
+// Each value moves up or down by a float's rounding.
+Values jittered(Values values) {
+  const detail::RandomStream random(values.size(), detail::RandomUse::dropout);
+  constexpr double rounding = std::numeric_limits<float>::epsilon();
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] *= random.fraction(i) < 0.5 ? 1 - rounding : 1 + rounding;
+  }
   return values;
 }
 
@@ -79,7 +90,7 @@ Comparison::Comparison(const detail::NetworkDescription& network, detail::LossPl
       reference_loss(loss_, sample.output(), row_of(targets_, index, targets_.size() / samples),
                      gradient, sample.margin());
       if (sample.margin().least >= least_margin) break;
-      if (attempt == 100) throw std::runtime_error("every sample comes too near a kink");
+      if (attempt == 100) throw TooNearKinks();
       std::ranges::copy(detail::SyntheticProblem<double>(plan_, loss_, 1, ++seed).inputs,
                         problem_.inputs.data() + index * input_size);
     }
@@ -110,6 +121,28 @@ double Comparison::tolerance(double scale) const {
   return roundings * static_cast<double>(std::numeric_limits<T>::epsilon()) * scale;
 }
 
+double Comparison::output_scale() const {
+  return std::max(1.0, largest_magnitude(expected_.outputs));
+}
+
+double Comparison::input_gradient_scale() const {
+  return std::max(largest_magnitude(expected_.input_gradient),
+                  largest_magnitude(expected_.output_gradient));
+}
+
+bool Comparison::is_well_conditioned() const {
+  const ReferenceResult moved =
+      reference_batch(plan_, loss_, jittered(parameters_), jittered(problem_.inputs), targets_);
+  const auto stays = [&](const Values& actual, const Values& expected, double scale) {
+    return bool(all_near(actual, expected, tolerance<float>(scale) / 4));
+  };
+  return stays({moved.loss}, {expected_.loss}, std::max(1.0, expected_.loss)) &&
+         stays(moved.outputs, expected_.outputs, output_scale()) &&
+         stays(moved.input_gradient, expected_.input_gradient, input_gradient_scale()) &&
+         stays(moved.parameter_gradient, expected_.parameter_gradient,
+               expected_.parameter_gradient_scale);
+}
+
 template <class T>
 void Comparison::check_with_loss(const ExecutorMaker<T>& make) const {
   const detail::SyntheticProblem<T> data = problem<T>();
@@ -134,8 +167,7 @@ void Comparison::check_without_loss(const ExecutorMaker<T>& make) const {
   batch.count = data.samples;
   std::vector outputs = not_yet_written<T>(expected_.outputs.size());
   executor->forward(data.parameters.data(), batch, outputs.data());
-  EXPECT_TRUE(all_near(to_values(outputs), expected_.outputs,
-                       tolerance<T>(std::max(1.0, largest_magnitude(expected_.outputs)))));
+  EXPECT_TRUE(all_near(to_values(outputs), expected_.outputs, tolerance<T>(output_scale())));
 
   std::ranges::transform(expected_.output_gradient, outputs.begin(),
                          [](double value) { return static_cast<T>(value); });
@@ -148,10 +180,8 @@ void Comparison::check_without_loss(const ExecutorMaker<T>& make) const {
   executor->backward(data.parameters.data(), batch, {nullptr, of_inputs.data(), true});
   EXPECT_TRUE(all_near(times(to_values(of_parameters), 0.5), expected_.parameter_gradient,
                        tolerance<T>(expected_.parameter_gradient_scale)));
-  const double input_scale = std::max(largest_magnitude(expected_.input_gradient),
-                                      largest_magnitude(expected_.output_gradient));
   EXPECT_TRUE(all_near(times(to_values(of_inputs), 0.5), expected_.input_gradient,
-                       tolerance<T>(input_scale)));
+                       tolerance<T>(input_gradient_scale())));
 }
 
 void Comparison::check(const std::vector<Backend>& backends) const {

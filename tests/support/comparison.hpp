@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "src/executor.hpp"
@@ -37,6 +38,10 @@ Values to_values(const Range& values, std::size_t count = static_cast<std::size_
 
 double largest_magnitude(const Values& values);
 
+struct TooNearKinks : std::runtime_error {
+  TooNearKinks() : std::runtime_error("every sample comes too near a kink") {}
+};
+
 // A network with random data, and what the reference makes of it. Samples that come within
 // rounding of a kink are drawn again, since there either derivative would be right.
 class Comparison {
@@ -50,6 +55,10 @@ class Comparison {
   [[nodiscard]] const Values& targets() const { return targets_; }
   [[nodiscard]] const ReferenceResult& expected() const { return expected_; }
 
+  // False if merely rounding the parameters and inputs to float would use up much of the tolerance,
+  // as where terms cancel. No arithmetic can then be expected to stay within it.
+  [[nodiscard]] bool is_well_conditioned() const;
+
   // Outputs, loss, accuracy and both gradients, in both precisions.
   void check(const std::vector<Backend>& backends) const;
   // Losses and weights over Adam steps on a shuffled batch whose last part is short.
@@ -60,6 +69,8 @@ class Comparison {
   [[nodiscard]] detail::SyntheticProblem<T> problem() const;
   template <class T>
   [[nodiscard]] double tolerance(double scale) const;
+  [[nodiscard]] double output_scale() const;
+  [[nodiscard]] double input_gradient_scale() const;
   template <class T>
   void check_with_loss(const ExecutorMaker<T>& make) const;
   template <class T>

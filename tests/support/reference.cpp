@@ -39,23 +39,26 @@ double loss_of(const detail::CrossEntropyPlan& loss, const Values& output, const
                Values& gradient, Margin& margin) {
   const auto label = static_cast<std::size_t>(target[0]);
   const double largest = *std::ranges::max_element(output);
-  double sum = 0;
+  // In double, these sums over many classes would round more than the kernels' do.
+  long double sum = 0;
   for (const double logit : output) {
     sum += std::exp(logit - largest);
     margin.note(logit, largest);
   }
-  double result = 0;
-  std::ranges::fill(gradient, 0);
+  long double result = 0;
+  long double all_shares = 0;
+  Values shares;
   for (std::size_t wanted = 0; wanted < output.size(); ++wanted) {
-    const double share =
-        class_weight(loss, wanted) * ((wanted == label ? 1 - loss.label_smoothing : 0) +
-                                      loss.label_smoothing / static_cast<double>(output.size()));
-    result += share * (std::log(sum) - (output[wanted] - largest));
-    for (std::size_t i = 0; share != 0 && i < output.size(); ++i) {
-      gradient[i] += share * (std::exp(output[i] - largest) / sum - (i == wanted ? 1 : 0));
-    }
+    shares.push_back(class_weight(loss, wanted) *
+                     ((wanted == label ? 1 - loss.label_smoothing : 0) +
+                      loss.label_smoothing / static_cast<double>(output.size())));
+    all_shares += shares.back();
+    if (shares.back() != 0) result += shares.back() * (std::log(sum) - (output[wanted] - largest));
   }
-  return result;
+  for (std::size_t i = 0; i < output.size(); ++i) {
+    gradient[i] = static_cast<double>(all_shares * std::exp(output[i] - largest) / sum - shares[i]);
+  }
+  return static_cast<double>(result);
 }
 
 double divisor_of(const detail::LossPlan& loss, const Values& targets, std::size_t samples) {
