@@ -1,8 +1,26 @@
 #pragma once
 
+#include <kinglet/detail/measurement.hpp>
+#include <kinglet/losses.hpp>
+#include <string>
+#include <vector>
+
+#include "src/cpu/launch_timer.hpp"
+#include "src/workloads.hpp"
+
 namespace kinglet::detail {
 
-void register_steps();
-void register_predictions();
+std::vector<Benchmark> kernel_benchmarks();
+std::vector<Benchmark> library_benchmarks();
+std::vector<Benchmark> layer_benchmarks();
+std::vector<Benchmark> workload_benchmarks();
+
+inline constexpr StepStage linear_stages[] = {StepStage::forward, StepStage::input_gradient,
+                                              StepStage::parameter_gradient};
+
+inline Workload squared_error_workload(const std::string& name, const NetworkDescription& network,
+                                       std::size_t batch_size = 128) {
+  return {name, network, plan_loss(MeanSquaredError{}), batch_size};
+}
 
 }  // namespace kinglet::detail

@@ -36,6 +36,7 @@
 #include <kinglet/normalization.hpp>
 #include <kinglet/optimizers.hpp>
 #include <kinglet/predictor.hpp>
+#include <kinglet/profile.hpp>
 #include <kinglet/summary.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>

@@ -31,11 +31,13 @@ TrainerCore<T>::TrainerCore(const ModelCore<T>& model, const LossPlan& loss,
   const auto& shared = model.state(call);
   check_loss<T>(call, shared->plan, loss);
   checked_optimizer<T>(call, optimizer);
-  state_ = std::make_unique<TrainerState<T>>(TrainerState<T>{
-      .model = shared,
-      .loss = loss,
-      .executor = make_executor<T>(shared->plan, loss, checked_options(call, options)),
-      .optimizer = OptimizerState<T>(shared->plan.parameter_count)});
+  const ExecutorOptions execution = checked_options(call, options);
+  state_ = std::make_unique<TrainerState<T>>(
+      TrainerState<T>{.model = shared,
+                      .loss = loss,
+                      .execution = execution,
+                      .executor = make_executor<T>(shared->plan, loss, execution),
+                      .optimizer = OptimizerState<T>(shared->plan.parameter_count)});
 }
 
 template <class T>

@@ -53,6 +53,7 @@ template <class T>
 struct TrainerState {
   std::shared_ptr<ModelState<T>> model;
   LossPlan loss;
+  ExecutorOptions execution;
   std::unique_ptr<Executor<T>> executor;
 
   // With the model and the optimizer's settings, these plain values steer all further training.
