@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <kinglet/device.hpp>
+#include <kinglet/execution_options.hpp>
+#include <kinglet/file_limits.hpp>
 #include <string>
 #include <vector>
 
@@ -17,5 +19,16 @@ struct SelftestOptions {
 
 // Returns whether every result matched.
 bool run_selftest(const SelftestOptions& options);
+
+struct BenchOptions {
+  std::string path;
+  std::size_t batch_size = 128;
+  bool cross_entropy = false;  // or else the squared error
+  ExecutionOptions execution;
+  double seconds = 1;
+};
+
+// Prints the profile of a model file's step on random data, and the time of a prediction.
+void run_bench(const BenchOptions& options, const FileLimits& limits);
 
 }  // namespace kinglet::detail

@@ -9,6 +9,13 @@
 namespace kinglet::detail {
 namespace {
 
+Device device_named(const std::string& name) {
+  for (const Device device : {Device::cuda, Device::metal}) {
+    if (name_of(device) == name) return device;
+  }
+  return Device::cpu;
+}
+
 void add_limit_options(CLI::App& command, FileLimits& limits) {
   const auto add = [&](const char* name, Count& limit, const char* meaning) {
     command
@@ -25,6 +32,35 @@ void add_limit_options(CLI::App& command, FileLimits& limits) {
   add("--workspace-bytes", limits.workspace_bytes, "Working memory for one sample");
   add("--layers", limits.layers, "Layers of the network");
   add("--operations", limits.operations, "Operations in its activations");
+}
+
+void add_bench_options(CLI::App& command, BenchOptions& options) {
+  command
+      .add_option("MODEL", options.path, "A .onnx file, or a .safetensors file that Kinglet saved")
+      ->required();
+  command.add_option("--batch", options.batch_size, "Samples in a step")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->capture_default_str();
+  command
+      .add_option_function<std::string>(
+          "--loss", [&](const std::string& name) { options.cross_entropy = name != "squared"; })
+      ->check(CLI::IsMember({"squared", "cross-entropy"}))
+      ->default_str("squared");
+  command
+      .add_option_function<int>(
+          "--threads", [&](int count) { options.execution.threads = count; },
+          "For the whole step; by default all. Layers are timed on one")
+      ->check(CLI::Range(0, 1024).description(""));
+  command
+      .add_option_function<std::string>(
+          "--device",
+          [&](const std::string& name) { options.execution.device = device_named(name); },
+          "On a GPU only the whole step is timed")
+      ->check(CLI::IsMember({"cuda", "metal", "cpu"}))
+      ->default_str("cpu");
+  command.add_option("--seconds", options.seconds, "How long to go on repeating")
+      ->check(CLI::Range(0.0, 3600.0).description(""))
+      ->capture_default_str();
 }
 
 int run_command(int argc, char** argv) {
@@ -56,6 +92,11 @@ int run_command(int argc, char** argv) {
   CLI::App* const inspect = app.add_subcommand("inspect", "Print what a model file holds");
   inspect->add_option("FILE", input, "A .onnx or .safetensors file")->required();
   add_limit_options(*inspect, limits);
+  CLI::App* const bench =
+      app.add_subcommand("bench", "Time each layer and pass of a model's training step");
+  BenchOptions bench_options;
+  add_bench_options(*bench, bench_options);
+  add_limit_options(*bench, limits);
   CLI11_PARSE(app, argc, argv);
 
   if (convert->parsed() || inspect->parsed()) {
@@ -64,14 +105,16 @@ int run_command(int argc, char** argv) {
     std::fputs(report.c_str(), stdout);
     return 0;
   }
+  if (bench->parsed()) {
+    run_bench(bench_options, limits);
+    return 0;
+  }
   if (info->parsed()) {
     print_info();
     return 0;
   }
   if (selftest->parsed()) {
-    for (const Device device : {Device::cpu, Device::cuda, Device::metal}) {
-      if (name_of(device) == device_name) options.devices.push_back(device);
-    }
+    if (!device_name.empty()) options.devices.push_back(device_named(device_name));
     return run_selftest(options) ? 0 : 1;
   }
   std::fputs(app.help().c_str(), stderr);

@@ -9,6 +9,7 @@
 #include "src/fail.hpp"
 #include "src/gpu/devices.hpp"
 #include "src/loss_samplers.hpp"
+#include "src/profile/clock.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -38,11 +39,6 @@ std::vector<Check> choose_checks(const SelftestOptions& options) {
     return !options.only.empty() && std::ranges::count(options.only, check.workload.name) == 0;
   });
   return checks;
-}
-
-std::string as_time(double seconds) {
-  if (seconds < 1e-3) return fmt::format("{:.1f} us", seconds * 1e6);
-  return seconds < 1 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.2f} s", seconds);
 }
 
 // Prints one row, and returns whether it matched.

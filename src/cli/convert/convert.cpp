@@ -30,14 +30,6 @@ auto naming_file(const std::string& path, const Work& work) try {
   fail("{}: {}", path, error.what());
 }
 
-StoredModel read_any(const std::string& path, const FileLimits& limits) {
-  if (extension_of(path) == ".safetensors") return read_model_file(path, limits);
-  if (extension_of(path) != ".onnx")
-    fail("convert: the input {} must end in .onnx or .safetensors", path);
-  return naming_file(path,
-                     [&] { return import_graph(onnx_graph::read_graph(path, limits), limits); });
-}
-
 std::string describe_model(const StoredModel& model) {
   std::string text = summary_of(model.network);
   if (model.classes.empty()) return text;
@@ -70,12 +62,21 @@ std::string describe_graph(const Graph& graph) {
 
 }  // namespace
 
+StoredModel read_any_model(std::string_view command, const std::string& path,
+                           const FileLimits& limits) {
+  if (extension_of(path) == ".safetensors") return read_model_file(path, limits);
+  if (extension_of(path) != ".onnx")
+    fail("{}: the input {} must end in .onnx or .safetensors", command, path);
+  return naming_file(path,
+                     [&] { return import_graph(onnx_graph::read_graph(path, limits), limits); });
+}
+
 std::string convert_file(const std::string& from, const std::string& to, const FileLimits& limits) {
   const std::string kind = extension_of(to);
   if (kind != ".onnx" && kind != ".safetensors" && kind != ".hpp") {
     fail("convert: the output {} must end in .onnx, .safetensors or .hpp", to);
   }
-  const StoredModel model = read_any(from, limits);
+  const StoredModel model = read_any_model("convert", from, limits);
   if (kind == ".onnx") {
     write_graph(onnx_graph::export_graph(model), to);
   } else if (kind == ".safetensors") {
