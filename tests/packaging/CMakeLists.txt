@@ -18,3 +18,9 @@ target_link_libraries(user PRIVATE kinglet::kinglet)
 
 add_executable(embedded EXCLUDE_FROM_ALL embedded.cpp)
 target_link_libraries(embedded PRIVATE kinglet::embed)
+
+if(WITH_BENCHMARKS)
+  find_package(benchmark REQUIRED)
+  add_executable(benchmarked benchmarked.cpp)
+  target_link_libraries(benchmarked PRIVATE kinglet::kinglet benchmark::benchmark_main)
+endif()
