@@ -96,7 +96,8 @@ double rate_in_one_window(double (*work)(), int threads) {
 }
 
 double best_rate(double (*work)(), int threads) {
-  const int windows = threads == 1 ? 6 : 24;  // one interrupted thread spoils a window
+  // A core that was idle starts slowly, and one interrupted thread spoils a window.
+  const int windows = threads == 1 ? 12 : 24;
   double best = 0;
   for (int i = 0; i < windows; ++i) best = std::max(best, rate_in_one_window(work, threads));
   return best;
