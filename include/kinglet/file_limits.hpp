@@ -25,7 +25,7 @@ struct FileLimits {
   /// The length of one row of a CSV file.
   Count line_bytes = 16 << 20;
   /// The cells in one row of a CSV file.
-  Count columns = 1 << 20;
+  Count columns = 1 << 18;
 };
 
 }  // namespace kinglet

@@ -1,27 +1,25 @@
 #pragma once
 
-#include <concepts>
 #include <kinglet/array.hpp>
-#include <kinglet/detail/file_name.hpp>
+#include <kinglet/detail/elements.hpp>
+#include <kinglet/detail/file_or_bytes.hpp>
+#include <kinglet/file_limits.hpp>
 
 namespace kinglet {
 namespace detail {
 
-template <class T, class... Candidates>
-concept OneOf = (std::same_as<T, Candidates> || ...);
-
-// The types that the file readers are compiled for.
-template <class T>
-concept FileElement =
-    OneOf<T, float, double, signed char, short, int, long, long long, unsigned char, unsigned short,
-          unsigned, unsigned long, unsigned long long>;
+void read_idx_into(const FileOrBytes& file, const FileLimits& limits, Elements& out);
 
 }  // namespace detail
 
 /// Reads an IDX file (the format of MNIST), plain or gzipped, and converts its elements to `T`:
-/// `float`, `double` or an integer type. `path` is a string or a `std::filesystem::path`.
+/// `float`, `double` or an integer type. `file` is a path, or a range that holds the file's bytes.
 /// Throws `Error` if the file is missing or damaged, or holds a value that does not fit `T`.
 template <detail::FileElement T>
-[[nodiscard]] Array<T> read_idx(const detail::FileName& path);
+[[nodiscard]] Array<T> read_idx(const detail::FileOrBytes& file, const FileLimits& limits = {}) {
+  detail::ElementsOf<T> elements;
+  detail::read_idx_into(file, limits, elements);
+  return elements.take();
+}
 
 }  // namespace kinglet

@@ -7,6 +7,7 @@
 #include <kinglet/backprop.hpp>
 #include <kinglet/chain.hpp>
 #include <kinglet/count.hpp>
+#include <kinglet/csv.hpp>
 #include <kinglet/device.hpp>
 #include <kinglet/error.hpp>
 #include <kinglet/execution_options.hpp>
@@ -34,9 +35,11 @@
 #include <kinglet/losses.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/normalization.hpp>
+#include <kinglet/npy.hpp>
 #include <kinglet/optimizers.hpp>
 #include <kinglet/predictor.hpp>
 #include <kinglet/profile.hpp>
+#include <kinglet/split.hpp>
 #include <kinglet/summary.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>

@@ -51,10 +51,10 @@ brew_install() {
 
 install_library_dependencies() {
   if [[ $(uname) == Darwin ]]; then
-    brew_install cmake:cmake ninja:ninja highway tbb fmt cli11 xsimd nlohmann-json
+    brew_install cmake:cmake ninja:ninja highway tbb fmt cli11 xsimd nlohmann-json fast_float libzip
   else
     apt_install g++:c++ cmake:cmake ninja-build:ninja libhwy-dev libtbb-dev libfmt-dev zlib1g-dev \
-      libcli11-dev libxsimd-dev nlohmann-json3-dev
+      libcli11-dev libxsimd-dev nlohmann-json3-dev libfast-float-dev libzip-dev
   fi
 }
 

@@ -1,46 +1,40 @@
 #include "src/io/byte_source.hpp"
 
 #include <sys/stat.h>
-#include <zlib.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdio>
-#include <limits>
-#include <new>
 #include <system_error>
 #include <utility>
-#include <vector>
 
 #include "src/fail.hpp"
+#include "src/io/decompression.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-constexpr std::array<unsigned char, 2> gzip_magic{0x1f, 0x8b};
+using namespace std::string_view_literals;
 
 class FileSource final : public ByteSource {
  public:
   explicit FileSource(std::string path) : path_(std::move(path)) {
+    if (path_.find_first_of("\0\n"sv) != std::string::npos && !exists()) {
+      fail("a string is taken as a path; pass a file's contents as a std::span or a std::vector");
+    }
     file_.reset(std::fopen(path_.c_str(), "rb"));
     struct stat status{};
     if (!file_ || fstat(fileno(file_.get()), &status) != 0) fail_with_errno();
     if (S_ISDIR(status.st_mode)) fail_to_read(path_, "it is a folder, not a file");
     if (S_ISREG(status.st_mode)) remaining_ = static_cast<std::uint64_t>(status.st_size);
-    // A pipe cannot be rewound, so the first bytes are kept for read().
-    unread_head_ = std::span(head_).first(read_file(head_));
   }
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] bool is_gzip() const { return head_ == gzip_magic; }
   [[nodiscard]] std::optional<std::uint64_t> remaining() const override { return remaining_; }
 
   std::size_t read(std::span<unsigned char> bytes) override {
-    std::size_t count = std::min(bytes.size(), unread_head_.size());
-    std::copy_n(unread_head_.begin(), count, bytes.begin());
-    unread_head_ = unread_head_.subspan(count);
-    count += read_file(bytes.subspan(count));
+    if (bytes.empty()) return 0;
+    const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file_.get());
+    if (std::ferror(file_.get()) != 0) fail_with_errno();
     if (remaining_) *remaining_ -= std::min<std::uint64_t>(*remaining_, count);
     return count;
   }
@@ -50,11 +44,9 @@ class FileSource final : public ByteSource {
     void operator()(std::FILE* file) const { std::fclose(file); }
   };
 
-  std::size_t read_file(std::span<unsigned char> bytes) {
-    if (bytes.empty()) return 0;
-    const std::size_t count = std::fread(bytes.data(), 1, bytes.size(), file_.get());
-    if (std::ferror(file_.get()) != 0) fail_with_errno();
-    return count;
+  [[nodiscard]] bool exists() const {
+    struct stat status{};
+    return path_.find('\0') == std::string::npos && stat(path_.c_str(), &status) == 0;
   }
 
   [[noreturn]] void fail_with_errno() const {
@@ -64,90 +56,95 @@ class FileSource final : public ByteSource {
   std::string path_;
   std::unique_ptr<std::FILE, Close> file_;
   std::optional<std::uint64_t> remaining_;
-  std::array<unsigned char, gzip_magic.size()> head_{};
-  std::span<const unsigned char> unread_head_;
 };
 
-// Built on inflate, since gzread accepts a file whose trailer is cut short.
-class GzipSource final : public ByteSource {
+class MemorySource final : public ByteSource {
  public:
-  explicit GzipSource(std::unique_ptr<FileSource> file) : file_(std::move(file)) {
-    constexpr int gzip_format = 16;
-    check(inflateInit2(&stream_, gzip_format + MAX_WBITS));
-  }
-  GzipSource(const GzipSource&) = delete;
-  GzipSource& operator=(const GzipSource&) = delete;
-  ~GzipSource() override { inflateEnd(&stream_); }
+  explicit MemorySource(std::span<const char> bytes) : left_(bytes) {}
 
-  // The length in the trailer is only a claim, and only of the last member.
-  [[nodiscard]] std::optional<std::uint64_t> remaining() const override { return std::nullopt; }
+  [[nodiscard]] std::optional<std::uint64_t> remaining() const override { return left_.size(); }
 
   std::size_t read(std::span<unsigned char> bytes) override {
-    std::size_t count = 0;
-    while (count < bytes.size() && (inside_member_ || start_next_member())) {
-      count += inflate_into(bytes.subspan(count));
-    }
+    const std::size_t count = std::min(bytes.size(), left_.size());
+    std::copy_n(left_.begin(), count, reinterpret_cast<char*>(bytes.data()));
+    left_ = left_.subspan(count);
     return count;
   }
 
  private:
-  bool has_input() {
-    if (stream_.avail_in == 0) {
-      stream_.next_in = input_.data();
-      stream_.avail_in = static_cast<uInt>(file_->read(input_));
-    }
-    return stream_.avail_in != 0;
+  std::span<const char> left_;
+};
+
+// A pipe cannot be rewound, so the bytes that were looked at are kept.
+class PeekedSource final : public ByteSource {
+ public:
+  PeekedSource(std::string head, std::unique_ptr<ByteSource> rest)
+      : kept_(std::move(head)), head_(kept_), rest_(std::move(rest)) {}
+
+  [[nodiscard]] std::optional<std::uint64_t> remaining() const override {
+    const auto rest = rest_->remaining();
+    return rest ? std::optional(*head_.remaining() + *rest) : std::nullopt;
   }
 
-  // A gzip file is a series of members. Like gzip itself, this skips zeros that pad them.
-  bool start_next_member() {
-    while (has_input() && *stream_.next_in == 0) {
-      ++stream_.next_in;
-      --stream_.avail_in;
-    }
-    if (!has_input()) return false;
-    if (*stream_.next_in != gzip_magic[0]) {
-      fail_to_read(file_->path(), "other bytes follow the end of its gzip data");
-    }
-    check(inflateReset(&stream_));
-    inside_member_ = true;
-    return true;
+  std::size_t read(std::span<unsigned char> bytes) override {
+    const std::size_t count = head_.read(bytes);
+    return count + rest_->read(bytes.subspan(count));
   }
 
-  std::size_t inflate_into(std::span<unsigned char> bytes) {
-    if (!has_input()) fail_to_read(file_->path(), "its gzip data is cut short");
-    const std::size_t room = std::min<std::size_t>(bytes.size(), std::numeric_limits<uInt>::max());
-    stream_.next_out = bytes.data();
-    stream_.avail_out = static_cast<uInt>(room);
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    check(status);
-    inside_member_ = status != Z_STREAM_END;
-    return room - stream_.avail_out;
-  }
-
-  void check(int status) const {
-    if (status == Z_OK || status == Z_STREAM_END) return;
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    const char* cause = stream_.msg != nullptr ? stream_.msg : zError(status);
-    fail_to_read(file_->path(), fmt::format("its gzip data is corrupt ({})", cause));
-  }
-
-  std::unique_ptr<FileSource> file_;
-  std::vector<unsigned char> input_ = std::vector<unsigned char>(1 << 16);
-  z_stream stream_{};
-  bool inside_member_ = true;
+ private:
+  std::string kept_;
+  MemorySource head_;
+  std::unique_ptr<ByteSource> rest_;
 };
 
 }  // namespace
 
-std::unique_ptr<ByteSource> open_byte_source(const std::string& path) {
-  auto file = std::make_unique<FileSource>(path);
-  if (file->is_gzip()) return std::make_unique<GzipSource>(std::move(file));
-  return file;
+std::unique_ptr<ByteSource> open_raw_source(const FileOrBytes& file) {
+  if (file.is_in_memory) return std::make_unique<MemorySource>(file.bytes);
+  return std::make_unique<FileSource>(file.name);
+}
+
+std::unique_ptr<ByteSource> peek(std::unique_ptr<ByteSource> source, std::string& head) {
+  head.resize(source->read(as_unsigned(head)));
+  return std::make_unique<PeekedSource>(head, std::move(source));
+}
+
+std::unique_ptr<ByteSource> open_byte_source(const FileOrBytes& file, const FileLimits& limits) {
+  std::string head(4, 0);
+  auto source = peek(open_raw_source(file), head);
+  // Two bytes could be chance. The third names deflate, and the fourth has three reserved bits.
+  constexpr auto gzip_start = "\x1f\x8b\x08"sv;
+  const bool is_gzip = head.size() == 4 ? head.starts_with(gzip_start) && (head[3] & 0xe0) == 0
+                                        : head.size() >= 2 && gzip_start.starts_with(head);
+  if (!is_gzip) return source;
+  OpenDecompressor reopen;
+  // Each opening of /dev/fd/N shares one position on macOS.
+  if (source->remaining() && !file.name.starts_with("/dev/")) {
+    reopen = [file] { return open_gzip(file.name, open_raw_source(file)); };
+  }
+  return limit_expansion(file.name, open_gzip(file.name, std::move(source)), reopen, limits);
 }
 
 void fail_to_read(std::string_view path, std::string_view cause) {
   fail("cannot read \"{}\": {}", path, cause);
+}
+
+void refuse_other_formats(std::string_view path, std::string_view head) {
+  constexpr std::pair<std::string_view, std::string_view> formats[] = {
+      {"\x93NUMPY", "an .npy file; use read_npy"},
+      {"PK\x03\x04", "a zip archive; use read_npz for .npz, and save a spreadsheet as CSV"},
+      {"\xd0\xcf\x11\xe0", "an Office document; save it as CSV"},
+      {"\x89HDF", "an HDF5 file; export it as .npy or CSV"},
+      {"MATLAB 5.0 MAT", "a MAT-file; export it with writematrix"},
+      {"MATLAB 7.3 MAT", "a MAT-file; export it with writematrix"},
+      {"PAR1\x15", "a Parquet file; export it as .npy or CSV"},
+      {"BZh91AY", "compressed with bzip2; unpack it, or use gzip"},
+      {"\xfd\x37zXZ", "compressed with xz; unpack it, or use gzip"},
+      {"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it, or use gzip"},
+      {"version https://git-lfs", "a Git LFS pointer; fetch the file with git lfs pull"}};
+  for (const auto& [start, what] : formats) {
+    if (head.starts_with(start)) fail_to_read(path, fmt::format("it is {}", what));
+  }
 }
 
 }  // namespace kinglet::detail

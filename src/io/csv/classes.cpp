@@ -1,0 +1,83 @@
+#include "src/io/csv/classes.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "src/fail.hpp"
+#include "src/io/csv/selection.hpp"
+#include "src/model_file/text.hpp"
+
+namespace kinglet::detail::csv {
+namespace {
+
+template <class T>
+std::optional<T> value_of(std::string_view name) {
+  auto plain = plain_number(name, '.', false);
+  if (!plain) plain = plain_number(name, ',', false);
+  T value = 0;
+  if (!plain || !store_number(*plain, number_type<T>, reinterpret_cast<unsigned char*>(&value))) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+// 1, 1.0 and 1.000e+00 are one class. Codes such as 007 and 1E3 keep their spelling.
+std::string one_spelling(const std::string& name) {
+  if (name.find('.') == std::string::npos && !name.starts_with('+') && !name.ends_with(",0")) {
+    return name;
+  }
+  const auto whole = value_of<std::int64_t>(name);
+  return whole ? std::to_string(*whole) : name;
+}
+
+}  // namespace
+
+Classes::Classes(const std::vector<std::string>& names, bool takes_numbers)
+    : names_(names), is_closed_(!names.empty()), takes_numbers_(takes_numbers) {
+  for (const std::string& name : names) {
+    if (!by_name_.emplace(one_spelling(name), static_cast<int>(by_name_.size())).second) {
+      fail("read_table: .class_names holds {} twice", in_quotes(name));
+    }
+  }
+}
+
+Classes::Reading Classes::read(const Cell& cell) {
+  const std::string name = one_spelling(name_in(cell));
+  auto found = by_name_.find(name);
+  if (found == by_name_.end()) {
+    if (name.empty()) return {.fault = "is empty"};
+    if (is_closed_) return {.fault = "is none of the classes " + list_names(names_)};
+    if (is_missing(name)) {
+      return {.fault = "stands for a missing value (if it is a class, give .class_names)"};
+    }
+    if (!takes_numbers_ && value_of<double>(name)) {
+      return {.fault = "is a number among names (if it is a class, set .classes)"};
+    }
+    if (names_.size() == std::numeric_limits<int>::max()) fail("read_table: too many classes");
+    found = by_name_.emplace(name, static_cast<int>(names_.size())).first;
+    names_.push_back(name);
+  }
+  if (cell.quote == 0) by_text_.emplace(cell.text, found->second);
+  return {found->second};
+}
+
+std::vector<std::string> Classes::finish(std::vector<int>& labels) {
+  if (is_closed_) return std::move(names_);
+  // Numbers go by value and before names, which go by their bytes, as scikit-learn sorts either.
+  std::vector<std::tuple<bool, double, std::string, int>> order;
+  for (const auto& [name, label] : by_name_) {
+    const auto value = value_of<double>(name);
+    order.emplace_back(!value, value.value_or(0), name, label);
+  }
+  std::ranges::sort(order);
+  std::vector<int> renumbered(order.size());
+  for (std::size_t place = 0; place < order.size(); ++place) {
+    names_[place] = std::move(std::get<std::string>(order[place]));
+    renumbered[static_cast<std::size_t>(std::get<int>(order[place]))] = static_cast<int>(place);
+  }
+  for (int& label : labels) label = renumbered[static_cast<std::size_t>(label)];
+  return std::move(names_);
+}
+
+}  // namespace kinglet::detail::csv
