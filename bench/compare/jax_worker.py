@@ -1,0 +1,102 @@
+"""Training steps in JAX, in NHWC with donated buffers: one step a call, or a loop inside jit."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from problem import Problem
+from serve import serve_steps
+
+ACTIVATIONS = {"Relu": jax.nn.relu, "Tanh": jnp.tanh}
+
+
+def max_pool(x, kernel):
+    """By reshaping: the gradient of reduce_window is much slower on a CPU."""
+    batch, height, width, channels = x.shape
+    rows, columns = height // kernel, width // kernel
+    whole_windows = x[:, : rows * kernel, : columns * kernel]
+    return whole_windows.reshape(batch, rows, kernel, columns, kernel, channels).max(axis=(2, 4))
+
+
+def forward(layers, parameters, x):
+    remaining = iter(parameters)
+    for layer in layers:
+        if layer["kind"] == "Dense":
+            x = x @ next(remaining) + next(remaining)
+        elif layer["kind"] == "Conv":
+            layouts = ("NHWC", "HWIO", "NHWC")
+            x = lax.conv_general_dilated(x, next(remaining), (1, 1), "VALID", None, None, layouts)
+            x += next(remaining)
+        elif layer["kind"] == "MaxPool":
+            x = max_pool(x, layer["kernel"])
+        else:
+            x = x.reshape(len(x), -1)
+        if "activation" in layer:
+            x = ACTIVATIONS[layer["activation"]](x)
+    return x
+
+
+def make_step(problem):
+    adam = problem.adam
+    beta1, beta2 = adam["beta1"], adam["beta2"]
+
+    def loss(parameters, x, y):
+        outputs = forward(problem.layers, parameters, x)
+        if problem.loss == "squared":
+            return jnp.mean(jnp.square(outputs - y))
+        return -jnp.mean(jnp.take_along_axis(jax.nn.log_softmax(outputs), y[:, None], axis=1))
+
+    def step(state, x, y):
+        _, decay1, decay2, parameters, firsts, seconds = state
+        value, gradients = jax.value_and_grad(loss)(parameters, x, y)
+        decay1, decay2 = decay1 * beta1, decay2 * beta2
+        step_size, root_scale = adam["learning_rate"] / (1 - decay1), lax.rsqrt(1 - decay2)
+        firsts = [beta1 * m + (1 - beta1) * g for m, g in zip(firsts, gradients)]
+        seconds = [beta2 * v + (1 - beta2) * g * g for v, g in zip(seconds, gradients)]
+        parameters = [
+            p - step_size * m / (jnp.sqrt(v) * root_scale + adam["epsilon"])
+            for p, m, v in zip(parameters, firsts, seconds)
+        ]
+        return value, decay1, decay2, parameters, firsts, seconds
+
+    return step
+
+
+def make_steps(request):
+    problem = Problem(request["folder"])
+    inputs = problem.inputs()
+    x = jax.device_put(inputs.transpose(0, 2, 3, 1).copy() if inputs.ndim == 4 else inputs)
+    y = jax.device_put(problem.targets())
+    parameters = [
+        each.transpose(2, 3, 1, 0) if each.ndim == 4 else each.T
+        for each in problem.parameters(channels_last=True)
+    ]
+    zeros = [0 * each for each in parameters]
+    one = inputs.dtype.type(1)
+    state = jax.tree.map(
+        lambda each: jax.device_put(each.copy()), (one, one, one, parameters, zeros, zeros)
+    )
+    step = make_step(problem)
+
+    def loop(state, x, y, count):
+        return lax.fori_loop(0, count, lambda _, state: step(state, x, y), state)
+
+    looped = {"jit": False, "looped": True}[request["variant"]]
+    compiled = jax.jit(loop if looped else step, donate_argnums=0)
+
+    def steps(count):
+        nonlocal state
+        if looped:
+            state = compiled(state, x, y, count)
+        else:
+            for _ in range(count):
+                state = compiled(state, x, y)
+        return jax.block_until_ready(state)[0]
+
+    return steps
+
+
+if __name__ == "__main__":
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    serve_steps(jax.__version__, make_steps)
