@@ -29,7 +29,7 @@ struct ConvShape {
   int dilation = 1;
 };
 
-const ConvShape conv_shapes[] = {
+constexpr ConvShape conv_shapes[] = {
     // Small and middling images.
     {{8, 8, 8}, 16, 3},
     {{64, 6, 6}, 64, 3},

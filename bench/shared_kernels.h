@@ -17,6 +17,6 @@ void run_tanh(int inputs, int /*outputs*/, const float* /*weights*/, const float
 }
 
 template <class L>
-constexpr SharedKernels shared_kernels() {
+constexpr SharedKernels shared_kernels() noexcept {
   return {L::lanes, &run_dense_packed<L>, &run_dense_by_rows<L>, &run_tanh<L>};
 }

@@ -8,10 +8,12 @@
 #include <exception>
 #include <kinglet/detail/measurement.hpp>
 #include <kinglet/detail/network_benchmarks.hpp>
+#include <kinglet/error.hpp>
 #include <kinglet/losses.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/trainer.hpp>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace kinglet {
@@ -39,6 +41,16 @@ inline void register_all(const std::vector<Benchmark>& rows) {
   }
 }
 
+// Nothing can catch an exception before `main`, so it becomes a row that reports it.
+inline bool register_at_start(const char* name, void (*register_rows)()) noexcept {
+  try {
+    register_rows();
+  } catch (const std::exception& error) {
+    register_all({{name, [what = std::string(error.what())]() -> Subject { throw Error(what); }}});
+  }
+  return true;
+}
+
 }  // namespace detail
 
 /// Registers, under `name`, each pass of each layer on each instruction set, the whole step, and
@@ -46,7 +58,7 @@ inline void register_all(const std::vector<Benchmark>& rows) {
 template <Network Net, detail::Precision T = float, detail::LossFunction Loss = MeanSquaredError>
 void register_benchmarks(const std::string& name, const Loss& loss = {},
                          BenchmarkOptions options = {}) {
-  static_assert(sizeof(Trainer<Net, Loss, Adam, T>) > 0);  // which checks that the loss fits
+  static_assert(std::is_destructible_v<Trainer<Net, Loss, Adam, T>>);  // checks that the loss fits
   detail::register_all(detail::network_benchmarks<T>(
       name, detail::describe<Net>(), detail::plan_loss<Net::output_size>(loss), options));
 }
@@ -57,6 +69,7 @@ void register_benchmarks(const std::string& name, const Loss& loss = {},
 /// KINGLET_BENCHMARK(Net, kinglet::CrossEntropy{}, {.batch_size = 64}).
 #define KINGLET_BENCHMARK(Net, ...)                                                      \
   [[maybe_unused]] static const bool KINGLET_NUMBERED(kinglet_benchmark_, __COUNTER__) = \
-      (::kinglet::register_benchmarks<Net>(#Net __VA_OPT__(, ) __VA_ARGS__), true)
+      ::kinglet::detail::register_at_start(                                              \
+          #Net, [] { ::kinglet::register_benchmarks<Net>(#Net __VA_OPT__(, ) __VA_ARGS__); })
 #define KINGLET_NUMBERED(name, number) KINGLET_JOINED(name, number)
 #define KINGLET_JOINED(name, number) name##number

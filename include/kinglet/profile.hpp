@@ -50,7 +50,7 @@ struct ProfileOptions {
 
 namespace detail {
 template <class T>
-Profile profile_of(const TrainerCore<T>& trainer, Samples<T> samples, OptimizerSettings optimizer,
+Profile profile_of(const TrainerCore<T>& core, Samples<T> samples, OptimizerSettings optimizer,
                    ProfileOptions options);
 }  // namespace detail
 
