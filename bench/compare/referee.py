@@ -3,26 +3,16 @@
 import tempfile
 import time
 
-import numpy as np
-
+from agreement import checked_difference
 from contests import KINGLET
 from onnx_model import write_onnx_model
 from problem import Problem
-from process import Failure
 
 CHECKED_STEPS = 4  # each gives the loss before it, so the last loss follows three updates
-TOLERANCE = 1e-4  # of each loss, or of the largest value in any other result
 
 TURN_SECONDS = 0.04
 LEAST_ROUNDS = 3
 CONTEST_SECONDS = {"steps": 4, "batches": 0.8, "prediction": 1, "kernels": 0.6}
-
-
-def difference(task, ours, theirs):
-    if theirs.shape != ours.shape:
-        return float("inf")
-    scale = np.abs(ours) if task == "step" else np.abs(ours).max()
-    return float((np.abs(theirs - ours) / scale).max())
 
 
 def prepare_and_check(contest, workers, problem):
@@ -43,19 +33,7 @@ def prepare_and_check(contest, workers, problem):
         return values
 
     ours = results(KINGLET)
-    if contest.task == "step" and not abs(ours[-1] / ours[0] - 1) > 10 * TOLERANCE:
-        raise Failure(f"{contest.key}: the losses {ours} move too little to show a wrong update")
-    largest = 0
-    for peer in contest.peers:
-        theirs = results(peer)
-        found = difference(contest.task, ours, theirs)
-        if not found <= TOLERANCE:  # a NaN fails too
-            raise Failure(
-                f"{contest.key}: {peer.worker} ({peer.variant}) differs from Kinglet by {found:.1e}"
-                f"\n  Kinglet: {ours}\n  {peer.column}: {theirs}"
-            )
-        largest = max(largest, found)
-    return largest
+    return max(checked_difference(contest, peer, ours, results(peer)) for peer in contest.peers)
 
 
 def time_in_turns(contest, workers, patience):

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 from contests import contests
+from process import Failure
 
 
 def processor_name():
@@ -46,7 +47,10 @@ class Results:
 
     @classmethod
     def load(cls, path):
-        return cls(**json.loads(path.read_text()))
+        try:
+            return cls(**json.loads(path.read_text()))
+        except (ValueError, TypeError) as error:
+            raise Failure(f"{path} does not hold the results of a comparison: {error}") from error
 
     def save(self, path):
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -115,7 +115,7 @@ def setting(results):
     return paragraph(
         f"Measured on {results.machine['threads']} logical processors of "
         f"{results.machine['processor']}, with {versions}. The largest difference in any check was "
-        f"{difference:.0e}."
+        f"{difference:.0e} of the largest value."
     )
 
 
