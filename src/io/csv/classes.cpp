@@ -33,10 +33,10 @@ std::string one_spelling(const std::string& name) {
 
 }  // namespace
 
-Classes::Classes(const std::vector<std::string>& names, bool takes_numbers)
-    : names_(names), is_closed_(!names.empty()), takes_numbers_(takes_numbers) {
+Classes::Classes(const std::vector<std::string>& names, bool is_declared)
+    : names_(names), is_closed_(!names.empty()), is_declared_(is_declared) {
   for (const std::string& name : names) {
-    if (!by_name_.emplace(one_spelling(name), static_cast<int>(by_name_.size())).second) {
+    if (!by_name_.emplace(one_spelling(composed(name)), static_cast<int>(by_name_.size())).second) {
       fail("read_table: .class_names holds {} twice", in_quotes(name));
     }
   }
@@ -51,8 +51,17 @@ Classes::Reading Classes::read(const Cell& cell) {
     if (is_missing(name)) {
       return {.fault = "stands for a missing value (if it is a class, give .class_names)"};
     }
-    if (!takes_numbers_ && value_of<double>(name)) {
+    if (!is_declared_ && value_of<double>(name)) {
       return {.fault = "is a number among names (if it is a class, set .classes)"};
+    }
+    // Single letters, as in a set of handwriting, do differ by case.
+    const std::string loose = lower_case(name.substr(0, name.find_last_not_of('.') + 1));
+    if (!is_declared_ && loose.size() > 1) {
+      const auto [other, is_new] = by_loose_name_.emplace(loose, name);
+      if (!is_new) {
+        return {.fault = fmt::format("is nearly {} (if they are two classes, set .classes)",
+                                     in_quotes(other->second))};
+      }
     }
     if (names_.size() == std::numeric_limits<int>::max()) fail("read_table: too many classes");
     found = by_name_.emplace(name, static_cast<int>(names_.size())).first;

@@ -13,8 +13,9 @@ namespace kinglet::detail::csv {
 // Numbers the classes of a target column.
 class Classes {
  public:
-  // With names, no others are known. Without `takes_numbers`, a number is no class.
-  Classes(const std::vector<std::string>& names, bool takes_numbers);
+  // With names, no others are known. Unless the caller has declared that the column holds
+  // classes, a number, or a name that is nearly another, is taken for a slip.
+  Classes(const std::vector<std::string>& names, bool is_declared);
 
   // The label of a cell's exact text, if that has been met before.
   [[nodiscard]] std::optional<int> known(std::string_view text) const {
@@ -34,9 +35,10 @@ class Classes {
  private:
   std::vector<std::string> names_;
   bool is_closed_;
-  bool takes_numbers_;
+  bool is_declared_;
   std::map<std::string, int, std::less<>> by_name_;
   std::map<std::string, int, std::less<>> by_text_;
+  std::map<std::string, std::string> by_loose_name_;
 };
 
 }  // namespace kinglet::detail::csv

@@ -82,4 +82,32 @@ std::string as_utf8(std::string_view text) {
   return result;
 }
 
+std::string composed(std::string_view utf8) {
+  // For U+00C0 to U+00FF: the letter, and the last byte of its accent.
+  constexpr std::string_view letters =
+      "AAAAAA.CEEEEIIII.NOOOOO..UUUUY..aaaaaa.ceeeeiiii.nooooo..uuuuy.y";
+  constexpr std::string_view accents =
+      "\x80\x81\x82\x83\x88\x8a.\xa7\x80\x81\x82\x88\x80\x81\x82\x88"
+      ".\x83\x80\x81\x82\x83\x88..\x80\x81\x82\x88\x81.\x88";
+  std::string result;
+  for (std::size_t i = 0; i < utf8.size(); ++i) {
+    const std::string_view rest = utf8.substr(i);
+    result += rest[0];
+    if (rest.size() < 3) continue;
+    if (rest[0] == '\xef') {
+      const int low_bits = (rest[1] & 0x3f) << 6 | (rest[2] & 0x3f);
+      if (low_bits < 0xf01 || low_bits > 0xf5e) continue;
+      result.back() = static_cast<char>(low_bits - 0xee0);
+      i += 2;
+    }
+    for (std::size_t at = 0; rest[1] == '\xcc' && rest[0] != '.' && at < letters.size(); ++at) {
+      if (letters[at] != rest[0] || accents[at % accents.size()] != rest[2]) continue;
+      result.pop_back();
+      append_utf8(static_cast<char32_t>(0xc0 + at), result);
+      i += 2;
+    }
+  }
+  return result;
+}
+
 }  // namespace kinglet::detail::csv

@@ -20,4 +20,8 @@ std::size_t decode(std::string_view bytes, Encoding encoding, std::string& text)
 // Text that is not valid UTF-8 is taken as Windows-1252.
 std::string as_utf8(std::string_view text);
 
+// Joins a letter and a combining accent, as macOS writes them, where Latin-1 has one character for
+// both, and makes full-width ASCII narrow.
+std::string composed(std::string_view utf8);
+
 }  // namespace kinglet::detail::csv

@@ -150,7 +150,7 @@ std::string name_in(const Cell& cell) {
     if (escapes && (text[i] == cell.quote || text[i] == '\\')) ++i;
     name += text[i];
   }
-  return std::string(trimmed(as_utf8(name)));
+  return std::string(trimmed(composed(as_utf8(name))));
 }
 
 std::string separator_name(char separator) {

@@ -36,7 +36,7 @@ class ColumnFinder {
         by_name_[lower_case(layout_.names[i])].push_back(i);
       }
     }
-    const std::vector<std::size_t>& alike = by_name_[lower_case(trimmed(name))];
+    const std::vector<std::size_t>& alike = by_name_[lower_case(composed(trimmed(name)))];
     std::vector<std::size_t> found = alike;
     std::erase_if(found, [&](std::size_t i) { return layout_.names[i] != name; });
     if (found.empty()) found = alike;

@@ -75,7 +75,7 @@ std::optional<std::string> plain_number(std::string_view text, char decimal, boo
   if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) {
     return plain_from_utf8(text, decimal, groups);
   }
-  return plain_from_utf8(trimmed(as_utf8(text)), decimal, groups);
+  return plain_from_utf8(trimmed(composed(as_utf8(text))), decimal, groups);
 }
 
 bool is_missing(std::string_view text) {
