@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kinglet::test {
@@ -10,6 +11,8 @@ namespace kinglet::test {
 using Bytes = std::vector<unsigned char>;
 
 Bytes operator+(Bytes first, const Bytes& second);
+
+inline Bytes bytes_of(std::string_view text) { return {text.begin(), text.end()}; }
 
 // One gzip member.
 Bytes gzip(Bytes contents);

@@ -9,6 +9,7 @@
 #include <limits>
 #include <random>
 #include <span>
+#include <tuple>
 
 #include "tests/io/files.hpp"
 #include "tests/support/errors.hpp"
@@ -176,6 +177,36 @@ TEST(ReadIdx, SaysWhatElseThePathIs) {
   EXPECT_THAT(error_of(Bytes{}), HasSubstr("is empty"));
   EXPECT_THAT(error_of(Bytes{'<', 'h', 't', 'm', 'l', '>'}), HasSubstr("not an IDX file"));
   EXPECT_THAT(error_of(idx_header(0x0a, {0})), HasSubstr("starts with 0x00000a01"));
+}
+
+TEST(ReadIdx, TakesTwoBytesOfGzipsMarkForChance) {
+  EXPECT_THAT(error_of(Bytes{0x1f, 0x8b, 0, 0, 0}), HasSubstr("not an IDX file"));
+}
+
+TEST(ReadIdx, LimitsWhatGzipExpandsTo) {
+  const Bytes zeros = gzip(idx_header(0x08, {3 << 20}) + Bytes(3 << 20));
+  EXPECT_EQ(read_idx<std::uint8_t>(zeros).size(), 3U << 20);
+  EXPECT_THAT(
+      error_from([&] { std::ignore = read_idx<int>(zeros, {.decompressed_bytes = 2 << 20}); }),
+      HasSubstr("more than the 2097152 bytes of FileLimits::decompressed_bytes"));
+}
+
+TEST(HeavyReadIdx, RefusesAGzipBombBeforeKeepingIt) {
+  struct Watched final : detail::Elements {
+    Watched() : Elements(detail::number_type<std::uint8_t>) {}
+    unsigned char* resize(std::size_t count, std::size_t capacity) override {
+      largest = std::max(largest, capacity);
+      return kept.resize(count, capacity);
+    }
+    detail::ElementsOf<std::uint8_t> kept;
+    std::size_t largest = 0;
+  } out;
+  const Bytes mebibyte = gzip(Bytes(1 << 20));
+  Bytes bomb = gzip(idx_header(0x08, {1 << 30}));
+  for (int i = 0; i < 1024; ++i) bomb.insert(bomb.end(), mebibyte.begin(), mebibyte.end());
+  EXPECT_THAT(error_from([&] { detail::read_idx_into(bomb, {}, out); }),
+              HasSubstr("more than the 200 times of FileLimits::expansion"));
+  EXPECT_LE(out.largest, 8U << 20);
 }
 
 TEST(HeavyReadIdx, IndexesPastTwoToThe31) {

@@ -1,0 +1,218 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <kinglet/csv.hpp>
+#include <tuple>
+
+#include "tests/io/files.hpp"
+#include "tests/support/errors.hpp"
+
+namespace kinglet::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+template <class T = double>
+Array<T> csv(std::string_view text, const CsvOptions& options = {}) {
+  return read_csv<T>(bytes_of(text), options);
+}
+
+template <class T = double>
+std::string csv_error(std::string_view text, const CsvOptions& options = {}) {
+  return error_from([&] { csv<T>(text, options); });
+}
+
+Table<float> table(std::string_view text, const TableOptions& options) {
+  return read_table<float>(bytes_of(text), options);
+}
+
+std::string table_error(std::string_view text, const TableOptions& options) {
+  return error_from([&] { table(text, options); });
+}
+
+std::string utf16(std::u16string_view text, bool is_big_endian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    bytes += static_cast<char>(is_big_endian ? unit >> 8 : unit);
+    bytes += static_cast<char>(is_big_endian ? unit : unit >> 8);
+  }
+  return bytes;
+}
+
+TEST(ReadCsv, GivesOneArrayForEveryForm) {
+  const std::string forms[] = {
+      "1.5,-2\n3000,4.25\n",
+      "a,b\r\n1.5,-2\r\n3000,4.25",
+      "a,b\r1.5,-2\r3000,4.25\r\x1a",
+      "\xef\xbb\xbf"
+      "1.5\t-2\n3000\t4.25\n",
+      "a;b\n1,5;-2\n3000;4,25\n",
+      "1,5 -2\n3000 4,25\n",
+      "1.5|-2\n3000|4.25\n",
+      "   1.5000e+00  -2.0000e+00 \n   3.0000D+03 \t 4.2500e+00\n",
+      "\"a, \"\"x\"\"\",\"b\nc\"\n\"1.5\",\"-2\"\n\"3,000\",\"4.25\"\n",
+      "a,b\n\"1,5\",-2\n3000,\"4,25\"\n",
+      "a;b\n1,5;\xe2\x88\x92"
+      "2\n3.000,0;4,25\n",
+      "Gr\xf6\xdf"
+      "e;b\n1,5;-2\n3\xa0"
+      "000;+4,25\n",
+      "# a b\n\n1.5, -2  # checked\n% 7,7\n\n3000 , 4.25\n\n",
+      "sep=;\r\nResults;;\r\n;;\r\na;b;\r\n1,5;-2;\r\n3000;4,25;\r\n;;\r\n",
+      "Results, final\nExported,2024\n\na,b\n1.5,-2\n3000,4.25\n",
+      "Some results here\n1.5 -2\n3000 4.25\n",
+      ",a,b\n0,1.5,-2\n1,3000,4.25\n",
+      ",0,1\n0,1.5,-2\n1,3000,4.25\n",
+      "\"a\" \"b\"\n\"1\" 1.5 -2\n\"2\" 3000 4.25\n",
+      ",a,,b\n,1.5,,-2\n,3000,,4.25\n",
+      utf16(u"\ufeffa\t\U0001f600\r\n1.5\t-2\r\n3000\t4.25\r\n", false),
+      utf16(u"1.5,-2\n3000,4.25\n", true)};
+  for (const std::string& form : forms) {
+    SCOPED_TRACE(form);
+    for (const Bytes& contents : {bytes_of(form), gzip(bytes_of(form))}) {
+      const auto array = read_csv<float>(TemporaryFile(contents).path());
+      EXPECT_THAT(array.shape(), ElementsAre(2, 2));
+      EXPECT_THAT(array, ElementsAre(1.5, -2, 3000, 4.25));
+    }
+  }
+}
+
+TEST(ReadCsv, NamesTheFileLineColumnAndText) {
+  const TemporaryFile file(bytes_of("\"a\n\",b\r\n1,2\r\n\r\n# note\r\n3,4x\r\n"));
+  EXPECT_THAT(
+      error_from([&] { std::ignore = read_csv<float>(file.path()); }),
+      HasSubstr(file.path().string() + R"(": line 6, column 2 ("b"): "4x" is not a number)"));
+}
+
+TEST(ReadCsv, RefusesWhatIsBadOrAmbiguous) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"1,,3\n4,,6\n", "line 1, column 2: the cell is empty"},
+      {"1,2\n#N/A,4\n", "line 2, column 1: \"#N/A\" is not a number"},
+      {"1,nan\n", "\"nan\" is not a number"},
+      {"a\n1.5\n\"\"\n", "line 3, column 1 (\"a\"): the cell is empty"},
+      {"1,2\n3,4,5\n6,7,8\n", "line 1, column 2: \"2\" ends the row, but the table has 3"},
+      {"1,2\n3,4\n5,6,7\n", "line 3, column 3: \"7\" ends the row"},
+      {"a,b\nm,s\n1,2\n", "line 2, column 1 (\"a\"): \"m\" is not a number"},
+      {"a,b\n1,5,2,5\n", "the header has 2 names, but rows have 4 cells"},
+      {"1,x,3\n4,5,6\n", "set .format.header"},
+      {"0,1\n0.5,2\n1.0,3\n", "set .format.header"},
+      {"x\n1,5\n2,5\n", "may be one number or two"},
+      {"a;b\n1,234;5\n", "may have decimals or thousands"},
+      {"0,5;1\n0.5;2\n", "line 2, column 1: \"0.5\" does not have the decimal mark ','"},
+      {",a\n0.5,1\n", "may be data or an index"},
+      {"1,2\n\"3,4\n", "line 2: a quote opens here"},
+      {"1e999\n", "does not fit double"},
+      {"a,b\n", "no rows"},
+      {"# a\n\n", "no rows"},
+      {"", "it is empty"},
+      {{"1,2\n3\0", 6}, "line 2: it holds a zero byte"},
+      {"PK\x03\x04", "save a spreadsheet as CSV"}};
+  for (const auto& [text, cause] : cases) EXPECT_THAT(csv_error(text), HasSubstr(cause)) << text;
+}
+
+TEST(ReadCsv, LetsOptionsSettleDoubts) {
+  EXPECT_THAT(csv("x\n1,5\n", {.format = {.decimal = ','}}), ElementsAre(1.5));
+  EXPECT_THAT(csv("x\n1,5\n", {.format = {.separator = ','}}), ElementsAre(1, 5));
+  EXPECT_THAT(csv("1,234;5\n", {.format = {.decimal = '.'}}), ElementsAre(1234, 5));
+  EXPECT_THAT(csv("1,234;5\n", {.format = {.decimal = ','}}), ElementsAre(1.234, 5));
+  EXPECT_THAT(csv("0,1\n0.5,2\n", {.format = {.header = true}}), ElementsAre(0.5, 2));
+  EXPECT_THAT(csv("0,1\n0.5,2\n", {.format = {.header = false}}), ElementsAre(0, 1, 0.5, 2));
+  EXPECT_THAT(csv("9,9\n1,2\n", {.format = {.skip_lines = 1}}), ElementsAre(1, 2));
+}
+
+TEST(ReadCsv, ChoosesColumns) {
+  const auto* text = "id,a,B\nx y,1,2\nz,3,4\n";
+  EXPECT_THAT(csv(text, {.columns = {"b", "a"}}), ElementsAre(2, 1, 4, 3));
+  EXPECT_THAT(csv(text, {.columns = -1}), ElementsAre(2, 4));
+  EXPECT_THAT(csv(text, {.ignore = {0, "B"}}), ElementsAre(1, 3));
+  EXPECT_THAT(csv_error(text, {.columns = "c"}), HasSubstr(R"(it has "id", "a", "B")"));
+  EXPECT_THAT(csv_error(text, {.columns = 3}), HasSubstr("none has the index 3"));
+  EXPECT_THAT(csv_error("a,a\n1,2\n", {.columns = "a"}), HasSubstr("are both named"));
+  EXPECT_THAT(csv("# a b\n1,2\n", {.columns = "b"}), ElementsAre(2));
+}
+
+TEST(ReadCsv, DropsOrFillsBadCells) {
+  const auto* text = "a,b\n1,2\nNA,3\n4,\n5,6\n";
+  std::vector<std::size_t> lines;
+  EXPECT_THAT(csv(text, {.bad_cells = {.drop_rows = true, .lines = &lines}}),
+              ElementsAre(1, 2, 5, 6));
+  EXPECT_THAT(lines, ElementsAre(3, 4));
+  EXPECT_THAT(csv(text, {.bad_cells = {.fill = -1}}), ElementsAre(1, 2, -1, 3, 4, -1, 5, 6));
+  EXPECT_THAT(csv_error<int>(text, {.bad_cells = {.fill = NAN}}), HasSubstr("not fit int32_t"));
+  EXPECT_THAT(table(text, {.target = "b", .bad_cells = {.drop_rows = true, .fill = 0}}).x,
+              ElementsAre(1, 0, 5));
+}
+
+TEST(ReadCsv, ConvertsExactly) {
+  EXPECT_THAT(csv<std::int64_t>("9007199254740993.0,1e3,-9223372036854775808,TRUE\n"),
+              ElementsAre(9007199254740993, 1000, INT64_MIN, 1));
+  EXPECT_THAT(csv<float>("7.038531e-26,1e-60,-inf\n"), ElementsAre(7.038531e-26F, 0, -INFINITY));
+  for (const auto* text : {"1.5", "1.05", "256", "-1", "1.00000000000000001", "inf"}) {
+    EXPECT_THAT(csv_error<std::uint8_t>(text), HasSubstr("does not fit uint8_t")) << text;
+  }
+}
+
+TEST(ReadCsv, ReadsBeyondItsWindow) {
+  std::string text = "name;n\r\n";
+  for (int i = 0; i < 20'000; ++i)
+    text += (i % 9 ? "x;" : "\"a\r\nb\";") + std::to_string(i) + "\r\n";
+  const auto array = csv(text + "x;0,5", {.columns = "n"});
+  ASSERT_EQ(array.size(), 20'001U);
+  for (std::size_t i = 0; i < 20'000; ++i) ASSERT_EQ(array[i], i);
+  EXPECT_EQ(array[20'000], 0.5);
+  EXPECT_THAT(csv_error(text + "x;y", {.columns = "n"}), HasSubstr("line 22225, column 2"));
+}
+
+TEST(ReadCsv, KeepsToItsLimits) {
+  EXPECT_THAT(csv_error("1,2,3\n", {.limits = {.columns = 2}}), HasSubstr("FileLimits::columns"));
+  EXPECT_THAT(csv_error(std::string(200'000, '1'), {.limits = {.line_bytes = 100'000}}),
+              HasSubstr("line 1: it is longer than the 100000 bytes of FileLimits::line_bytes"));
+}
+
+TEST(ReadTable, TurnsNamesIntoLabels) {
+  const auto [x, y, labels, feature_names, class_names] = table(
+      "a,kind,b\n1,pear,2\n3, \"caf\xe9\" ,4\n5,pear,6\n7,cafe\xcc\x81,8\n", {.target = "kind"});
+  EXPECT_THAT(x, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+  EXPECT_THAT(labels, ElementsAre(1, 0, 1, 0));
+  EXPECT_THAT(y, ElementsAre(1, 0, 1, 0));
+  EXPECT_THAT(feature_names, ElementsAre("a", "b"));
+  EXPECT_THAT(class_names, ElementsAre("caf\xc3\xa9", "pear"));
+
+  const TableOptions same{.target = "kind", .features = feature_names, .class_names = class_names};
+  const auto second = table("kind,b,a\npear,2,1\n", same);
+  EXPECT_THAT(second.x, ElementsAre(1, 2));
+  EXPECT_THAT(second.labels, ElementsAre(1));
+  EXPECT_THAT(table_error("kind,b,a\nfig,2,1\n", same),
+              HasSubstr("\"fig\" is none of the classes"));
+}
+
+TEST(ReadTable, KeepsNumericTargets) {
+  EXPECT_THAT(table("1,3\n2,0\n", {.target = -1}).labels, ElementsAre(3, 0));
+  const auto real = table("1,3.5\n2,0\n", {.target = -1});
+  EXPECT_THAT(real.y, ElementsAre(3.5, 0));
+  EXPECT_THAT(real.labels, IsEmpty());
+  EXPECT_THAT(table("1,2,3\n", {.target = {2, 0}}).y, ElementsAre(3, 1));
+  const auto coded = table("1,10\n2,-1\n3,9\n4,9.0\n", {.target = -1, .classes = true});
+  EXPECT_THAT(coded.labels, ElementsAre(2, 0, 1, 1));
+  EXPECT_THAT(coded.class_names, ElementsAre("-1", "9", "10"));
+}
+
+TEST(ReadTable, MakesNoClassOfASlip) {
+  const std::pair<std::string_view, std::string_view> cases[] = {
+      {"x,y\n1,2.5\n2,oops\n3,4\n", "\"oops\" is not a number"},
+      {"x,y\n1,yes\n2,NA\n", "\"NA\" stands for a missing value"},
+      {"x,y\n1,yes\n2,no\n3,0\n", "\"0\" is a number among names"},
+      {"x,y\n1,yes\n2,Yes.\n", "\"Yes.\" is nearly \"yes\""},
+      {"1990,2000,kind\n5,3,a\n4,2,a\n", "set .format.header"}};
+  for (const auto& [text, cause] : cases) {
+    EXPECT_THAT(table_error(text, {.target = -1}), HasSubstr(cause));
+  }
+  const auto* colours = "colour,x\n#f00,1\nblue,2\n";
+  EXPECT_THAT(table_error(colours, {.target = 0}), HasSubstr("may start a row or a comment"));
+  EXPECT_THAT(table(colours, {.target = 0, .format = {.comments = false}}).x, ElementsAre(1, 2));
+}
+
+}  // namespace
+}  // namespace kinglet::test
