@@ -112,7 +112,13 @@ struct ExtraValues {
     if constexpr (requires { operation.fan_in(); }) {
       return operation.fan_in();
     } else if constexpr (requires { operation.window; }) {
-      return taps(operation.window) * operation.output.plane.area();
+      const Window& window = operation.window;
+      const Image& output = operation.output;
+      const double reach = (output.plane.width - 1.0) * window.stride.width +
+                           (window.kernel.width - 1.0) * window.dilation.width + 1;
+      const double row_padding = std::max(0.0, reach - operation.input.plane.width);
+      return taps(window) * output.plane.area() +
+             row_padding * output.channels * output.plane.height;
     } else {
       return 0;
     }

@@ -34,7 +34,7 @@ AnyOptimizer copy_of(const auto& pointer) {
 }
 
 template <class T>
-void read_flat(const ModelFile& file, const char* name, std::size_t count, auto& out) {
+const TensorEntry& flat_tensor(const ModelFile& file, const char* name, std::size_t count) {
   const auto tensor = std::ranges::find(file.tensors, name, &TensorEntry::name);
   if (tensor == file.tensors.end()) fail("it lacks tensor \"{}\"", name);
   if (tensor->type != tensor_type<T>) {
@@ -45,8 +45,13 @@ void read_flat(const ModelFile& file, const char* name, std::size_t count, auto&
     fail("tensor \"{}\" is {}, but the network has {} parameters", name,
          dimensions_text(tensor->shape), count);
   }
+  return *tensor;
+}
+
+template <class T>
+void read_flat(const ModelFile& file, const char* name, std::size_t count, auto& out) {
   out.resize(count);
-  file.read(*tensor, out.data());
+  file.read(flat_tensor<T>(file, name, count), out.data());
 }
 
 TrainerRecord record_in(const ModelFile& file, const FileLimits& limits) {
@@ -54,12 +59,10 @@ TrainerRecord record_in(const ModelFile& file, const FileLimits& limits) {
   return read_record(file.metadata.at(trainer_key), limits);
 }
 
+// All that can be told before a value is read.
 template <class T>
-Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const AnyOptimizer& wanted,
-                              const FileLimits& limits) {
-  const std::size_t count = plan.parameter_count;
-  Checkpoint<T> result{record_in(file, limits), file.values_for<T>(plan, {}), OptimizerState<T>(0)};
-  const TrainerRecord& record = result.record;
+void check_fit(const ModelFile& file, const TrainerRecord& record, std::size_t count,
+               const AnyOptimizer& wanted) {
   if (record.optimizer.index() != wanted.index()) {
     fail("it was trained with {}, but this Trainer has {}; load it into the Model instead",
          name_of(record.optimizer), name_of(wanted));
@@ -69,6 +72,24 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Any
   if (record.ranges.back().end != count) {
     fail("its ranges cover {} parameters, but the network has {}", record.ranges.back().end, count);
   }
+  std::vector names{first_moment, second_moment};
+  if (record.best_epoch != 0) names.insert(names.end(), {best_parameters, latest_parameters});
+  for (const char* name : names) flat_tensor<T>(file, name, count);
+  if (file.tensors.size() != file.model_tensors().size() + names.size()) {
+    fail("it has trainer tensors that nothing needs");
+  }
+}
+
+template <class T>
+Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const AnyOptimizer& wanted,
+                              const FileLimits& limits) {
+  const std::size_t count = plan.parameter_count;
+  Checkpoint<T> result{record_in(file, limits), {}, OptimizerState<T>(0)};
+  const TrainerRecord& record = result.record;
+  const std::vector<StoredLayer> layers = file.layers_for(plan, {});
+  check_fit<T>(file, record, count, wanted);
+  result.stored.resize(plan.stored_count());
+  read_layers(file, layers, std::nullopt, result.stored.data());
 
   OptimizerState<T>& optimizer = result.optimizer;
   optimizer.steps = record.steps;
@@ -89,8 +110,6 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Any
     read_flat<T>(file, best_parameters, count, result.best.parameters);
     read_flat<T>(file, latest_parameters, count, result.best.latest);
   }
-  const std::size_t own = file.tensors.size() - file.model_tensors().size();
-  if (own != (record.best_epoch != 0 ? 4 : 2)) fail("it has trainer tensors that nothing needs");
   return result;
 }
 
@@ -115,6 +134,7 @@ void write_checkpoint(std::string_view call, const TrainerState<T>& trainer,
                                               .best_loss = best.loss,
                                               .epochs_since_best = best.epochs_since});
   const Shape flat{static_cast<int>(model.plan.parameter_count)};
+  writer.make_room<T>((best.number != 0 ? 4 : 2) * model.plan.parameter_count);
   writer.add(first_moment, flat, trainer.optimizer.first_moment.data());
   writer.add(second_moment, flat, trainer.optimizer.second_moment.data());
   if (best.number != 0) {

@@ -128,7 +128,7 @@ void JsonValue::for_each_member(
     const std::function<void(const std::string&, const JsonValue&)>& use) const {
   if (!value_->is_object()) refuse("must be an object");
   for (const auto& entry : value_->get_ref<const Json::object_t&>()) {
-    use(entry.first, member(entry.first));
+    use(entry.first, {{value_, &entry.second}, where_ + '[' + in_quotes(entry.first) + ']'});
   }
 }
 

@@ -71,22 +71,18 @@ std::vector<std::string> ModelFile::classes() const {
   return names;
 }
 
-template <class T>
-std::vector<T> ModelFile::values_for(const Plan& plan, const LoadOptions& options) const {
-  const std::vector<StoredLayer> layers = pair_tensors(plan, model_tensors(), options.layers);
+std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptions& options) const {
+  std::vector<StoredLayer> layers = pair_tensors(plan, model_tensors(), options.layers);
   if (is_kinglets() && options.check_architecture) {
     check_same_network(network().description, network_of(plan));
   }
-  std::optional<double> epsilon;
-  if (!is_kinglets()) epsilon = options.epsilon;
-  std::vector<T> values(plan.stored_count());
-  read_layers(*this, layers, epsilon, values.data());
-  return values;
+  return layers;
 }
 
 template <class T>
-SafetensorsWriter model_writer(const Plan& plan, const T* stored) {
-  SafetensorsWriter writer;
+SafetensorsWriter model_writer(const Plan& plan, const T* stored, bool narrows) {
+  SafetensorsWriter writer(narrows);
+  writer.make_room<T>(plan.stored_count() + plan.fixed_count);  // a Normalize adds its variances
   writer.metadata = {{"format", "pt"},  // tells other tools that the layouts are PyTorch's
                      {version_key, std::to_string(format_version)},
                      {network_key, network_json(network_of(plan))}};
@@ -109,15 +105,18 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
     fail("load: epsilon is {}, but must be finite and not negative", options.epsilon);
   }
   const std::vector<T> values = with_model_file(source, options.limits, [&](const ModelFile& file) {
-    return file.values_for<T>(state.plan, options);
+    const std::vector<StoredLayer> layers = file.layers_for(state.plan, options);
+    std::optional<double> epsilon;
+    if (!file.is_kinglets()) epsilon = options.epsilon;
+    std::vector<T> stored(state.plan.stored_count());
+    read_layers(file, layers, epsilon, stored.data());
+    return stored;
   });
   std::ranges::copy(values, state.stored.begin());
 }
 
-template std::vector<float> ModelFile::values_for(const Plan&, const LoadOptions&) const;
-template std::vector<double> ModelFile::values_for(const Plan&, const LoadOptions&) const;
-template SafetensorsWriter model_writer(const Plan&, const float*);
-template SafetensorsWriter model_writer(const Plan&, const double*);
+template SafetensorsWriter model_writer(const Plan&, const float*, bool);
+template SafetensorsWriter model_writer(const Plan&, const double*, bool);
 template void save_model(const ModelCore<float>&, const std::string&);
 template void save_model(const ModelCore<double>&, const std::string&);
 template void load_model(const ModelCore<float>&, const FileOrBytes&, const LoadOptions&);

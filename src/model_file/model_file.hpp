@@ -42,9 +42,9 @@ class ModelFile : public SafetensorsFile {
   [[nodiscard]] SavedNetwork network() const;
   [[nodiscard]] std::vector<std::string> classes() const;
 
-  // The plan's stored values, as `load` finds them.
-  template <class T>
-  std::vector<T> values_for(const Plan& plan, const LoadOptions& options) const;
+  // The tensors that `load` takes for the plan's layers.
+  [[nodiscard]] std::vector<StoredLayer> layers_for(const Plan& plan,
+                                                    const LoadOptions& options) const;
 
  private:
   FileLimits limits_;
@@ -52,7 +52,7 @@ class ModelFile : public SafetensorsFile {
 
 // A writer that holds the model, and to which more may be added.
 template <class T>
-SafetensorsWriter model_writer(const Plan& plan, const T* stored);
+SafetensorsWriter model_writer(const Plan& plan, const T* stored, bool narrows = false);
 
 // Returns `use(file)`, and names the file in any Error.
 template <class Use>

@@ -42,10 +42,14 @@ bool pair_by_name(Layers& layers, const Tensors& tensors) {
 }
 
 Groups group_by_prefix(const Tensors& tensors) {
+  constexpr std::size_t longest_name = 1000;  // each is compared with those of all layers
   std::map<std::string, std::size_t> places;
   Groups groups;
   for (const TensorEntry* tensor : tensors) {
     if (is_counter(*tensor)) continue;
+    if (tensor->name.size() > longest_name) {
+      fail("the name of tensor {} has more than {} bytes", in_quotes(tensor->name), longest_name);
+    }
     const auto [prefix, name] = split_name(tensor->name);
     const auto [place, is_new] = places.try_emplace(prefix, groups.size());
     if (is_new) groups.push_back({prefix});
@@ -181,6 +185,9 @@ Layers checked_pairing(const Plan& plan, const Tensors& tensors, const Pair& pai
     for (const StoredLayer& layer : layers) check_shapes(layer);
   } catch (const Error& error) {
     fail("{}{}", error.what(), side_by_side(tensors, layers));
+  }
+  for (const TensorEntry* tensor : tensors) {
+    if (!is_counter(*tensor)) check_readable(*tensor);
   }
   return layers;
 }

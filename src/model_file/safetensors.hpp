@@ -35,6 +35,9 @@ struct TensorEntry {
   std::uint64_t end = 0;
 };
 
+// Throws unless the tensor is of a type that can be read, which also vouches for its size.
+void check_readable(const TensorEntry& tensor);
+
 // Once constructed, every entry is known to fit the bytes that are there. Messages do not name the
 // file: callers add that.
 class SafetensorsFile {
@@ -58,6 +61,15 @@ class SafetensorsFile {
 
 class SafetensorsWriter {
  public:
+  // With `narrows`, doubles are stored as floats.
+  explicit SafetensorsWriter(bool narrows) : narrows_(narrows) {}
+
+  // For this many more values of type T, so that the bytes are not copied as they grow.
+  template <class T>
+  void make_room(std::size_t count) {
+    data_.reserve(data_.size() + count * (narrows_ ? sizeof(float) : sizeof(T)));
+  }
+
   template <class T>
   void add(std::string name, const Shape& shape, const T* values);
   void add_zero_counter(std::string name) { counters_.push_back(std::move(name)); }
@@ -68,6 +80,7 @@ class SafetensorsWriter {
   std::map<std::string, std::string> metadata;
 
  private:
+  bool narrows_;
   std::vector<std::string> counters_;
   std::vector<TensorEntry> tensors_;
   std::string data_;

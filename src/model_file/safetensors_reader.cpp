@@ -99,6 +99,8 @@ std::string dimensions_text(const Dimensions& dimensions) {
   return '[' + join(dimensions, ", ") + ']';
 }
 
+void check_readable(const TensorEntry& tensor) { decoder_for(tensor); }
+
 SafetensorsFile::SafetensorsFile(const FileOrBytes& source, const FileLimits& limits)
     : bytes_(source) {
   std::multimap<std::string, TensorEntry> sorted;
@@ -165,6 +167,7 @@ void SafetensorsFile::read(const TensorEntry& tensor, T* out) const {
   }
   const Decoder decode = decoder_for(tensor);
   const std::uint64_t width = bytes_per_value(tensor.type);
+  const T* const first = out;
   std::string chunk;
   for (const std::uint64_t end = data_start_ + tensor.end; offset < end; offset += chunk.size()) {
     chunk.resize(std::min<std::uint64_t>(end - offset, 1 << 16));
@@ -173,7 +176,10 @@ void SafetensorsFile::read(const TensorEntry& tensor, T* out) const {
       const double value = decode(&chunk[place]);
       *out = static_cast<T>(value);
       if (std::isinf(*out) && !std::isinf(value)) {
-        fail("tensor {} holds {}, too large for a float", in_quotes(tensor.name), value);
+        fail(
+            "in tensor {}, value {} is {}, too large for a float; use Model<Net, double> or "
+            "BasicAnyPredictor<double>",
+            in_quotes(tensor.name), out - first, value);
       }
     }
   }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "src/io/atomic_file.hpp"
+#include "src/model_file/append_as.hpp"
 #include "src/model_file/json.hpp"
 #include "src/model_file/safetensors.hpp"
 #include "src/plan/shape_text.hpp"
@@ -21,9 +22,13 @@ template <class T>
 void SafetensorsWriter::add(std::string name, const Shape& shape, const T* values) {
   const auto count = static_cast<std::size_t>(shape.size());
   const std::size_t begin = data_.size();
-  data_.append(reinterpret_cast<const char*>(values), count * sizeof(T));
-  tensors_.push_back({std::move(name), std::string(tensor_type<T>), dimensions_of(shape), count,
-                      begin, data_.size()});
+  if (narrows_) {
+    append_as<float>(std::span(values, count), data_);
+  } else {
+    data_.append(reinterpret_cast<const char*>(values), count * sizeof(T));
+  }
+  const std::string type(narrows_ ? tensor_type<float> : tensor_type<T>);
+  tensors_.push_back({std::move(name), type, dimensions_of(shape), count, begin, data_.size()});
 }
 
 // Every tensor is aligned: the header is padded, and the counters, which are the widest, go first.

@@ -14,7 +14,8 @@
 namespace kinglet::detail {
 namespace {
 
-StoredModel read_stored(const ModelFile& file, const FileLimits& limits) {
+template <class T>
+BasicStoredModel<T> read_stored(const ModelFile& file, const FileLimits& limits) {
   SavedNetwork saved = file.network();
   if (!saved.custom_names.empty()) {
     fail(
@@ -28,10 +29,11 @@ StoredModel read_stored(const ModelFile& file, const FileLimits& limits) {
       tensors, [](const TensorEntry* tensor) { return tensor->type == tensor_type<double>; });
   check_workspace(plan, is_double ? sizeof(double) : sizeof(float), limits);
   const std::vector<StoredLayer> layers = pair_by_name_alone(plan, tensors);
+  std::vector<std::string> classes = file.classes();
   // Only now is it known that the file really has this many values.
-  std::vector<double> values(plan.stored_count());
+  std::vector<T> values(plan.stored_count());
   read_layers(file, layers, std::nullopt, values.data());
-  return {std::move(saved.description), std::move(values), is_double, file.classes()};
+  return {std::move(saved.description), std::move(values), is_double, std::move(classes)};
 }
 
 std::string describe_tensors(const ModelFile& file) {
@@ -79,20 +81,25 @@ std::string describe_file(const ModelFile& file, const FileLimits& limits) {
   return notes.empty() ? text : text + "\nMetadata:\n" + notes;
 }
 
-StoredModel read_from(const FileOrBytes& source, const FileLimits& limits) {
+template <class T>
+BasicStoredModel<T> read_from(const FileOrBytes& source, const FileLimits& limits) {
   return with_model_file(source, limits,
-                         [&](const ModelFile& file) { return read_stored(file, limits); });
+                         [&](const ModelFile& file) { return read_stored<T>(file, limits); });
 }
 
 }  // namespace
 
-StoredModel read_model_file(const std::string& path, const FileLimits& limits) {
-  return read_from(path, limits);
+template <class T>
+BasicStoredModel<T> read_model_file(const std::string& path, const FileLimits& limits) {
+  return read_from<T>(path, limits);
 }
+
+template BasicStoredModel<float> read_model_file(const std::string&, const FileLimits&);
+template BasicStoredModel<double> read_model_file(const std::string&, const FileLimits&);
 
 StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::string& name,
                              const FileLimits& limits) {
-  return read_from({bytes, size, name}, limits);
+  return read_from<double>({bytes, size, name}, limits);
 }
 
 void write_model_file(const StoredModel& model, const std::string& path) {
@@ -102,10 +109,7 @@ void write_model_file(const StoredModel& model, const std::string& path) {
     fail("{}: the network stores {} values, but there are {}", call, plan.stored_count(),
          model.values.size());
   }
-  std::vector<float> floats(model.is_double ? 0 : model.values.size());
-  for (std::size_t i = 0; i < floats.size(); ++i) floats[i] = static_cast<float>(model.values[i]);
-  SafetensorsWriter writer =
-      model.is_double ? model_writer(plan, model.values.data()) : model_writer(plan, floats.data());
+  SafetensorsWriter writer = model_writer(plan, model.values.data(), !model.is_double);
   if (!model.classes.empty()) {
     std::vector<std::string> names(model.classes.size());
     std::ranges::transform(model.classes, names.begin(), json_string);

@@ -8,16 +8,20 @@
 namespace kinglet::detail {
 
 // A network and its weights, for code that does not know the network's type.
-struct StoredModel {
+template <class T>
+struct BasicStoredModel {
   NetworkDescription network;
-  std::vector<double> values;  // Plan::stored_count() of them, in the plan's order
+  std::vector<T> values;  // Plan::stored_count() of them, in the plan's order
   bool is_double = false;
   std::vector<std::string> classes = {};  // a classifier's labels, by output
 };
 
+using StoredModel = BasicStoredModel<double>;
+
 // Reads a model or a checkpoint that Kinglet wrote. The network has passed its shape rules and the
 // limits. A user's own layer is refused by name.
-StoredModel read_model_file(const std::string& path, const FileLimits& limits = {});
+template <class T = double>
+BasicStoredModel<T> read_model_file(const std::string& path, const FileLimits& limits = {});
 
 // The same from memory. Messages call the bytes `name`.
 StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::string& name,

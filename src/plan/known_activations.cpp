@@ -20,6 +20,8 @@ std::vector<double> constants_in(const Expression& function) {
 template <class Family>
 std::optional<double> find_setting(const Expression& function,
                                    const std::vector<double>& candidates, const Family& family) {
+  constexpr std::size_t most_nodes = 16;  // each candidate is traced, and a file may have thousands
+  if (function.nodes.size() > most_nodes) return std::nullopt;
   for (const double setting : candidates) {
     if (function == trace_activation([&](Traced x) { return family(x, setting); })) return setting;
   }
@@ -29,8 +31,12 @@ std::optional<double> find_setting(const Expression& function,
 std::optional<double> exponent_of(const Expression& function) {
   // A whole exponent leaves no constant behind.
   constexpr int largest_whole = 16;
-  std::vector<double> candidates = constants_in(function);
-  for (int whole = -largest_whole; whole <= largest_whole; ++whole) candidates.push_back(whole);
+  const Operator last = function.nodes.back().op;
+  std::vector<double> candidates;
+  if (last == Operator::pow) candidates = constants_in(function);
+  if (last == Operator::multiply || last == Operator::divide || last == Operator::constant) {
+    for (int whole = -largest_whole; whole <= largest_whole; ++whole) candidates.push_back(whole);
+  }
   return find_setting(function, candidates, [](Traced x, double power) { return pow(x, power); });
 }
 

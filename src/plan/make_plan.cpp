@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 
 #include "src/fail.hpp"
@@ -41,7 +42,9 @@ Inferred add_layer(Plan& plan, const Inferred& before, const LayerDescription& l
   };
   Inferred after =
       checked(std::visit([&](const auto& spec) { return append_layer(before, spec); }, layer.spec));
-  plan.layers.push_back({layer, name, before.output, after.output, {}, {}, depth});
+  // An inner Residual is kept without its body, which would be copied once for each level.
+  LayerDescription kept = depth == 0 ? layer : LayerDescription{layer.spec, layer.activation};
+  plan.layers.push_back({std::move(kept), name, before.output, after.output, {}, {}, depth});
   LayerBuilder builder(plan);
   std::visit([&](const auto& spec) { lower(spec, builder); }, layer.spec);
 

@@ -44,12 +44,14 @@ std::string align(const std::vector<Cells>& rows) {
   return text;
 }
 
-std::int64_t flops_in_layer(const Plan& plan, int number) {
-  std::int64_t flops = 0;
+// By the layer's number.
+std::vector<std::int64_t> flops_in_layers(const Plan& plan) {
+  std::vector<std::int64_t> flops(plan.layers.size() + 1);
   for (const Operation& operation : plan.operations) {
     const auto* linear = std::get_if<LinearOperation>(&operation.kind);
-    if (linear == nullptr || operation.layer != number) continue;
-    flops += std::int64_t{2} * linear->weight_count() * linear->output.plane.area();
+    if (linear == nullptr) continue;
+    flops.at(static_cast<std::size_t>(operation.layer)) +=
+        std::int64_t{2} * linear->weight_count() * linear->output.plane.area();
   }
   return flops;
 }
@@ -61,10 +63,11 @@ std::string summary_of(const NetworkDescription& network) {
   std::vector<Cells> rows{{"#", "Layer", "Activation", "Output", "Parameters", "FLOPs"},
                           {"", "Input", "", join(plan.input_shape, "x"), "", ""}};
   std::int64_t all_flops = 0;
-  for (int number = 0; const PlannedLayer& layer : plan.layers) {
+  const std::vector<std::int64_t> layer_flops = flops_in_layers(plan);
+  for (std::size_t number = 0; const PlannedLayer& layer : plan.layers) {
     std::int64_t parameters = 0;
     for (const ParameterTensor& tensor : layer.tensors) parameters += tensor.shape.size();
-    const std::int64_t flops = flops_in_layer(plan, ++number);
+    const std::int64_t flops = layer_flops[++number];
     all_flops += flops;
     const auto& activation = layer.description.activation;
     rows.push_back({std::to_string(number),

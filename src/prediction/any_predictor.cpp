@@ -1,9 +1,7 @@
-#include <cmath>
 #include <kinglet/any_predictor.hpp>
-#include <limits>
+#include <utility>
 
 #include "src/cpu/flush_subnormals.hpp"
-#include "src/fail.hpp"
 #include "src/model_file/stored_model.hpp"
 #include "src/plan/make_plan.hpp"
 
@@ -11,19 +9,11 @@ namespace kinglet::detail {
 
 template <class T>
 OpenedModel<T> open_model(const std::string& path, const FileLimits& limits) {
-  StoredModel model = read_model_file(path, limits);
-  const Plan plan = make_plan(model.network);
   const FlushSubnormals standard_mode;  // the caller's rounding must not change the weights
-  std::vector<T> stored;
-  stored.reserve(model.values.size());
-  for (const double value : model.values) {
-    if (std::isfinite(value) && std::abs(value) > std::numeric_limits<T>::max()) {
-      fail("{}: stored value {} is {}, which no float holds; use BasicAnyPredictor<double>", path,
-           stored.size(), value);
-    }
-    stored.push_back(static_cast<T>(value));
-  }
-  return {{plan, stored.data()}, plan.input_shape, plan.output_shape, std::move(model.classes)};
+  BasicStoredModel<T> model = read_model_file<T>(path, limits);
+  const Plan plan = make_plan(model.network);
+  return {
+      {plan, model.values.data()}, plan.input_shape, plan.output_shape, std::move(model.classes)};
 }
 
 template OpenedModel<float> open_model(const std::string&, const FileLimits&);

@@ -7,6 +7,7 @@
 #include "src/cli/convert/convert.hpp"
 #include "src/cli/onnx/graph.hpp"
 #include "tests/convert/every_layer.hpp"
+#include "tests/files/little_memory.hpp"
 #include "tests/support/errors.hpp"
 
 namespace kinglet::test {
@@ -154,6 +155,74 @@ TEST(OnnxFile, ShortAndLyingFilesAreRefused) {
   for (int i = 0; i < 300'000; ++i) empty_nodes += field(1, "");
   EXPECT_THAT(refusal_of(folder, whole + field(7, empty_nodes)), HasSubstr("--header-bytes"));
   EXPECT_FALSE(fs::exists(folder / "out.hpp"));
+}
+
+TEST(OnnxFile, ValuesAreReadInEveryForm) {
+  const Folder folder;
+  const auto values = [&](unsigned type, const std::string& rest) {
+    return graphs::read_tensor(folder.write("t.pb", field(1, 2) + field(2, type) + rest)).values;
+  };
+  const std::string lone_float = varint(8 * 4 + 5) + std::string("\0\0\x40\x40", 4);
+  EXPECT_EQ(values(1, field(4, two()) + lone_float), (Values{2, 3}));
+  EXPECT_EQ(values(1, field(9, "overridden") + field(9, two() + two())), (Values{2, 2}));
+  EXPECT_EQ(values(11, field(10, std::string(12, '\0') + two())), (Values{0, 2}));
+  EXPECT_EQ(values(7, field(7, varint(300)) + field(7, ~0ULL)), (Values{300, -1}));
+  EXPECT_EQ(values(13, field(11, varint(1ULL << 63) + varint(0))), (Values{0x1p63, 0}));
+  EXPECT_EQ(values(3, field(5, varint(~1ULL) + varint(5))), (Values{-2, 5}));
+  EXPECT_EQ(values(10, field(5, varint(0x3c00) + varint(0xc000))), (Values{1, -2}));
+  EXPECT_EQ(values(5, field(9, "\xff\xff\1\1")), (Values{-1, 257}));
+  EXPECT_THAT(error_from([&] { values(7, field(7, "\1\1\x80")); }), HasSubstr("corrupt"));
+  EXPECT_THAT(error_from([&] { values(1, field(4, two() + two() + "x")); }), HasSubstr("corrupt"));
+  EXPECT_THAT(error_from([&] { values(7, field(7, "\1\1\1")); }), HasSubstr("but it has 3"));
+}
+
+TEST(OnnxFile, ALargeFileIsJudgedWithoutItsWeights) {
+  const Folder folder;
+  constexpr std::uint64_t size = 200'000'000;
+  // Ends in one more graph, which is merged into the first. Its tensor's bytes are a hole.
+  const auto refusal = [&](std::string bytes, std::uint64_t count, std::uint64_t there) {
+    std::string end = varint(8 * 9 + 2) + varint(size);
+    end = field(1, count) + field(2, 1) + end;
+    for (const unsigned number : {5U, 7U})
+      end = varint(8 * number + 2) + varint(end.size() + size) + end;
+    bytes += end;
+    fs::resize_file(folder.write("large.onnx", bytes), bytes.size() + there);
+    return error_from([&] { detail::convert_file(folder / "large.onnx", folder / "out.hpp"); });
+  };
+  const std::string good = model_with(field(9, two()));
+  expect_little_memory([&] {
+    EXPECT_THAT(refusal(good, size / 4, size - 1), HasSubstr("cut short"));
+    EXPECT_THAT(refusal(good, size, size), HasSubstr("but it has 200000000"));
+    EXPECT_THAT(refusal(model_with(field(9, two()), "Det"), size / 4, size),
+                HasSubstr("no such operator"));
+  });
+}
+
+TEST(OnnxFile, ListsAndNamesCountButNotesDoNot) {
+  const Folder folder;
+  const std::string whole = model_with(field(9, two()));
+  const auto convert = [&](const std::string& node) {
+    detail::convert_file(folder.write("a.onnx", whole + field(7, field(1, node))), folder / "a.hpp",
+                         {.header_bytes = 2000});
+  };
+  EXPECT_NO_THROW(convert(field(6, std::string(3000, 'a'))));
+  EXPECT_THAT(error_from([&] { convert(field(3, std::string(3000, 'a'))); }),
+              HasSubstr("--header-bytes"));
+  EXPECT_THAT(error_from([&] { convert(field(5, field(8, std::string(100, '\1')))); }),
+              HasSubstr("--header-bytes"));
+  EXPECT_THAT(refusal_of(folder, model_with(external(std::string(5000, 'a')))),
+              HasSubstr("too long a name"));
+}
+
+TEST(OnnxFile, LinksDoNotMultiplyExternalData) {
+  const Folder folder;
+  std::string tensors;
+  for (const char* name : {"a", "b", "c", "d", "e", "f", "g", "h"}) {
+    fs::create_hard_link(folder.write("w", two()), folder / name);
+    tensors += field(5, field(2, 1) + field(8, name) + external(name));
+  }
+  EXPECT_THAT(refusal_of(folder, model_with(external("w")) + field(7, tensors)),
+              HasSubstr("more than 8 times over"));
 }
 
 TEST(OnnxFile, InspectSaysWhyAModelDoesNotConvert) {

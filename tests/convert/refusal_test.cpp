@@ -104,6 +104,60 @@ TEST(Refusal, AbsurdSizesAreNotAllocated) {
   expect_refused(wide, "--workspace-bytes");
 }
 
+TEST(Refusal, AGraphFarBeyondALimitIsNotBuilt) {
+  const auto refusal = [](const Sketch& s, const FileLimits& limits) {
+    return error_from([&] { graphs::import_graph(s.graph, limits); });
+  };
+  Sketch layers({batch, 2});
+  Sketch powers({batch, 2});
+  std::string x = "x";
+  for (int i = 0; i < 100; ++i) {
+    powers("Pow", {x, powers.number(1023)});
+    x = layers("Softmax", {x});
+  }
+  EXPECT_THAT(refusal(layers, {.layers = 10}), testing::StartsWith("node 88 "));
+  EXPECT_THAT(refusal(powers, {.operations = 10}),
+              testing::ContainsRegex("^node . .*--operations"));
+}
+
+TEST(Refusal, RepeatedWorkOnOneTensorIsCounted) {
+  const FileLimits tight{.workspace_bytes = 1 << 12};
+  const auto refusal = [&](const Sketch& s) {
+    return error_from([&] { graphs::import_graph(s.graph, tight); });
+  };
+  Sketch folds({batch, 500});
+  const std::string scale = folds.weights({2});
+  std::string x = folds("MatMul", {"x", folds.weights({500, 2})});
+  for (int i = 0; i < 10; ++i) x = folds("Mul", {x, scale});
+  EXPECT_EQ(graphs::import_graph(folds.graph, tight).values.size(), 1002U);
+  for (int i = 0; i < 10; ++i) x = folds("Mul", {x, scale});
+  EXPECT_THAT(refusal(folds), HasSubstr("--workspace-bytes"));
+
+  Sketch labels({batch, 1});
+  const std::string names =
+      labels.tensor({graphs::ElementType::string, {1}, {}, {std::string(400, 'a')}});
+  x = labels("ArgMax", {"x"}, {{"axis", 1}});
+  for (int i = 0; i < 10; ++i) x = labels("ArrayFeatureExtractor", {names, x});
+  EXPECT_THAT(refusal(labels), HasSubstr("--workspace-bytes"));
+}
+
+TEST(Refusal, WeightsAreFetchedOnceAndOnlyForASoundGraph) {
+  Sketch s({batch, 1});
+  int fetches = 0;
+  const auto stored = [&](const Integers& shape) {
+    return s.tensor(
+        {.shape = shape, .values = {}, .fetch = [&] { return Values{1.0 + ++fetches}; }});
+  };
+  const std::string weights = stored({1, 1});
+  const std::string product = s("MatMul", {s("MatMul", {"x", weights}), weights});
+  EXPECT_EQ(s.model().values, (Values{2, 2}));
+  s("Rflu", {product});
+  expect_refused(s, "no such operator");
+  stored({50'000, 50'000});
+  EXPECT_THAT(s.refusal(), HasSubstr("more than 2147483647 values"));
+  EXPECT_EQ(fetches, 1);
+}
+
 TEST(Refusal, LimitsCanBeRaised) {
   Sketch s({batch, 1});
   std::string sum = s("MatMul", {"x", s.weights({1, 1})});

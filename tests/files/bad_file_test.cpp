@@ -2,6 +2,7 @@
 
 #include "src/model_file/stored_model.hpp"
 #include "tests/files/common.hpp"
+#include "tests/files/little_memory.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -113,6 +114,47 @@ TEST_F(BadFiles, AnAbsurdNetworkIsRefusedBeforeItIsAllocated) {
                                  "{'kind':'MaxPool','kernel':40000,'stride':1,'dilation':1,"
                                  "'pad_before':20000,'pad_after':20000,'ceil_mode':false}")),
       HasSubstr("workspace_bytes"));
+}
+
+TEST_F(BadFiles, APoolsPaddingCountsInEveryChannel) {
+  const std::string pool =
+      "{'kind':'MaxPool','kernel':1000000,'stride':1,'dilation':1,"
+      "'pad_before':500000,'pad_after':500000,'ceil_mode':false}";
+  EXPECT_THAT(untyped_refusal(of_network("[500,1]", pool)), HasSubstr("workspace_bytes"));
+}
+
+TEST_F(BadFiles, ATypeOfUnknownWidthVouchesForNoValues) {
+  const auto with_weights = [](const std::string& outputs) {
+    return edited(
+        of_network("[40000]", "{'kind':'Dense','outputs':" + outputs + ",'bias':false}"), "{",
+        R"({"0.weight":{"dtype":"F0","data_offsets":[0,0],"shape":[)" + outputs + ",40000]},");
+  };
+  expect_little_memory(
+      [&] { EXPECT_THAT(untyped_refusal(with_weights("5000")), HasSubstr("is F0")); });
+  EXPECT_THAT(untyped_refusal(with_weights("60000")), HasSubstr("more than 2147483647 parameters"));
+}
+
+TEST_F(BadFiles, ALargeFileIsJudgedByItsHeader) {
+  const auto refusal_of = [&](const std::string& type, const std::string& metadata) {
+    const std::string header = edited(
+        edited(of_network("[10000]", "{'kind':'Dense','outputs':5000,'bias':false}"), "{",
+               R"({"0.weight":{"data_offsets":[0,200000000],"shape":[5000,10000],"dtype":")" +
+                   type + "\"},"),
+        R"("kinglet.version")", metadata + R"("kinglet.version")");
+    std::ofstream(path_, std::ios::binary) << header;
+    std::filesystem::resize_file(path_,
+                                 header.size() + 200'000'000);  // a hole, which takes no room
+    return error_from([&] { AnyPredictor{path_}; });
+  };
+  expect_little_memory([&] {
+    EXPECT_THAT(refusal_of("I32", ""), HasSubstr("is I32"));
+    EXPECT_THAT(refusal_of("F32", R"("kinglet.classes":"[",)"), HasSubstr("its classes"));
+  });
+}
+
+TEST_F(BadFiles, ANameTooLongToPairIsRefused) {
+  EXPECT_THAT(refusal(model_, edited(good_, "0.bias", std::string(1000, 'x') + ".bias")),
+              HasSubstr("has more than 1000 bytes"));
 }
 
 TEST_F(BadFiles, EachLimitCanBeRaised) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kinglet/activations.hpp>
+#include <map>
 #include <numbers>
 #include <optional>
 #include <string>
@@ -105,6 +106,24 @@ const std::vector<Spelling>& spellings() {
   return all;
 }
 
+class Lexicon {
+ public:
+  explicit Lexicon(int digits) : digits_(digits) {
+    for (const Spelling& known : spellings()) {
+      built_ins_.emplace(canonical_text(known.written, digits).value(), known.built_in);
+    }
+  }
+
+  [[nodiscard]] Expression look_up(const Expression& function) const {
+    const auto known = built_ins_.find(canonical_text(function, digits_).value_or(""));
+    return known != built_ins_.end() ? known->second : function;
+  }
+
+ private:
+  int digits_;
+  std::map<std::string, Expression> built_ins_;
+};
+
 }  // namespace
 
 bool gives_condition(Operator op) {
@@ -156,13 +175,10 @@ double compute(Operator op, std::span<const double, 3> operands) {
   fail("operator {} of a traced function has no operands", static_cast<int>(op));
 }
 
-Expression as_built_in(const Expression& function, int digits) {
-  if (const std::optional text = canonical_text(function, digits)) {
-    for (const Spelling& known : spellings()) {
-      if (text == canonical_text(known.written, digits)) return known.built_in;
-    }
-  }
-  return function;
+Expression as_built_in(const Expression& function, bool is_double) {
+  static const Lexicon for_floats(6);
+  static const Lexicon for_doubles(12);
+  return (is_double ? for_doubles : for_floats).look_up(function);
 }
 
 }  // namespace kinglet::detail

@@ -14,7 +14,7 @@ bool takes_condition(Operator op, std::size_t operand);
 double compute(Operator op, std::span<const double, 3> operands);
 
 // The built-in activation that `function` spells out, or else `function` itself. Constants count as
-// equal if they agree in this many decimal digits.
-Expression as_built_in(const Expression& function, int digits);
+// equal if they agree in 6 decimal digits, or for `is_double` in 12.
+Expression as_built_in(const Expression& function, bool is_double);
 
 }  // namespace kinglet::detail

@@ -118,17 +118,22 @@ class TypeWriter {
   std::map<std::string, std::string> known_;  // the name of each functor, by its text
 };
 
-std::string weights_text(const StoredModel& model, std::string_view real) {
-  if (model.values.empty())
-    return fmt::format("inline constexpr std::span<const {}> weights;\n", real);
-  std::string text =
+void append_weights(const StoredModel& model, std::string_view real, std::string& text) {
+  if (model.values.empty()) {
+    text += fmt::format("inline constexpr std::span<const {}> weights;\n", real);
+    return;
+  }
+  text +=
       fmt::format("inline constexpr std::array<{}, {}> weights = {{", real, model.values.size());
+  constexpr std::size_t room_for_the_rest = 2000;
+  text.reserve(text.size() + model.values.size() * (model.is_double ? 28 : 19) + room_for_the_rest);
   const std::size_t per_line = model.is_double ? 3 : 6;
   for (std::size_t i = 0; i < model.values.size(); ++i) {
     text += i % per_line == 0 ? "\n    " : " ";
-    text += number_text(model.values[i], model.is_double) + ',';
+    text += number_text(model.values[i], model.is_double);
+    text += ',';
   }
-  return text + "\n};\n";
+  text += "\n};\n";
 }
 
 std::string classes_text(const Texts& classes) {
@@ -143,7 +148,7 @@ std::string classes_text(const Texts& classes) {
   return text + "};\n\n";
 }
 
-constexpr const char* outline =
+constexpr const char* before_weights =
     R"(// Written by `kinglet convert`. It needs Kinglet's headers, and nothing to link.
 #pragma once
 
@@ -164,7 +169,9 @@ namespace kl = ::kinglet;
 using Logits = {logits};
 
 {classes}/// The parameters, then each Normalize's means, scales and shifts.
-{weights}
+)";
+
+constexpr const char* after_weights = R"(
 // Files that are built for different instruction sets each keep their own copy.
 inline namespace KINGLET_EMBED_ARCHITECTURE {{
 
@@ -218,10 +225,13 @@ std::string header_text(const StoredModel& model, const std::string& name) {
   entries.pop_back();
   const std::string logits = has_softmax ? TypeWriter::list_type("Chain", entries, indent) : "Net";
   const char* const real = model.is_double ? "double" : "float";
-  return fmt::format(fmt::runtime(outline), fmt::arg("name", name), fmt::arg("real", real),
-                     fmt::arg("functors", writer.functors), fmt::arg("net", net),
-                     fmt::arg("logits", logits), fmt::arg("classes", classes_text(model.classes)),
-                     fmt::arg("weights", weights_text(model, real)));
+  std::string text =
+      fmt::format(fmt::runtime(before_weights), fmt::arg("name", name),
+                  fmt::arg("functors", writer.functors), fmt::arg("net", net),
+                  fmt::arg("logits", logits), fmt::arg("classes", classes_text(model.classes)));
+  append_weights(model, real, text);
+  text += fmt::format(fmt::runtime(after_weights), fmt::arg("name", name), fmt::arg("real", real));
+  return text;
 }
 
 }  // namespace kinglet::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "src/cli/onnx/steps.hpp"
 
@@ -30,7 +31,7 @@ bool* bias_flag_of_linear(Piece& piece) {
 }
 
 // Makes `before` do the work of the Normalize after it, if it can.
-bool fold(Piece& before, const Piece& normalize) {
+bool fold(Steps& steps, Piece& before, const Piece& normalize) {
   if (!std::ranges::all_of(normalize.values, [](double value) { return std::isfinite(value); })) {
     return false;
   }
@@ -53,8 +54,12 @@ bool fold(Piece& before, const Piece& normalize) {
   const double* const means = normalize.values.data();
   const double* const scales = means + channels;
   const double* const shifts = scales + channels;
-  for (std::size_t i = first_weight; i < first_bias; ++i) {
-    values[i] *= scales[(i - first_weight) / weights_each];
+  steps.reserve(std::ssize(values));
+  for (std::size_t channel = 0; channel < channels; ++channel) {
+    for (double& weight :
+         std::span(values).subspan(first_weight + channel * weights_each, weights_each)) {
+      weight *= scales[channel];
+    }
   }
   for (std::size_t i = 0; i < biases; ++i) {
     const std::size_t channel = i / (biases / channels);
@@ -74,11 +79,11 @@ bool fuse(std::vector<Piece>& pieces, const Piece& apply) {
   return true;
 }
 
-void append(std::vector<Piece>& pieces, Piece next) {
+void append(Steps& steps, std::vector<Piece>& pieces, Piece next) {
   if (pieces.empty()) return pieces.push_back(std::move(next));
   Piece& last = pieces.back();
   if (next.is<ApplySpec>() && fuse(pieces, next)) return;
-  if (next.is<NormalizeSpec>() && fold(last, next)) return;
+  if (next.is<NormalizeSpec>() && fold(steps, last, next)) return;
 
   bool cancels = false;
   if (next.is<PermuteSpec>() && last.is<PermuteSpec>()) {
@@ -97,14 +102,21 @@ void append(std::vector<Piece>& pieces, Piece next) {
   if (!cancels) pieces.push_back(std::move(next));
 }
 
-std::vector<Piece> pieces_of(std::vector<Step>& steps, const std::vector<std::size_t>& path) {
+std::vector<Piece> pieces_of(Steps& steps, const std::vector<std::size_t>& path) {
   std::vector<Piece> pieces;
   for (const std::size_t index : path) {
     Step& step = steps[index];
-    append(pieces, {step.layer, std::move(step.values), steps[step.parent].output, step.output,
-                    pieces_of(steps, step.body)});
+    append(steps, pieces,
+           {step.layer, std::move(step.values), steps[step.parent].output, step.output,
+            pieces_of(steps, step.body)});
   }
   return pieces;
+}
+
+std::size_t count_values(const std::vector<Piece>& pieces) {
+  std::size_t count = 0;
+  for (const Piece& piece : pieces) count += piece.values.size() + count_values(piece.body);
+  return count;
 }
 
 std::vector<LayerDescription> collect(std::vector<Piece> pieces, Numbers& parameters,
@@ -122,10 +134,13 @@ std::vector<LayerDescription> collect(std::vector<Piece> pieces, Numbers& parame
 
 }  // namespace
 
-StoredModel assemble(std::vector<Step>& steps, const std::vector<std::size_t>& path) {
+StoredModel assemble(Steps& steps, const std::vector<std::size_t>& path) {
   StoredModel model;
   Numbers fixed;
-  model.network = {steps[0].output, collect(pieces_of(steps, path), model.values, fixed)};
+  std::vector<Piece> pieces = pieces_of(steps, path);
+  model.values.reserve(
+      count_values(pieces));  // its pages are touched only as the pieces free theirs
+  model.network = {steps[0].output, collect(std::move(pieces), model.values, fixed)};
   model.values.insert(model.values.end(), fixed.begin(), fixed.end());
   return model;
 }

@@ -42,7 +42,9 @@ Value look_up_label(const Call& call) {
   const auto* names = call.get_if<Constant>(0);
   const auto* label = call.get_if<Label>(1);
   if (names == nullptr || label == nullptr) fail("it can only look up the label of an ArgMax");
-  call.reserve((*names)->shape);
+  // Each becomes a string, which takes the room of four values or more.
+  call.reserve({count_of((*names)->shape), 4});
+  for (const std::string& name : (*names)->strings) call.reserve({std::ssize(name) / 8});
   call.import.classes = (*names)->strings;
   for (const double number : (*names)->values) {
     if (!(std::abs(number) < 0x1p53)) fail("the label {} is too large to be kept exactly", number);

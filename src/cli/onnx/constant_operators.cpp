@@ -19,7 +19,7 @@ Constant list_of(ElementType type, const Numbers& values) {
 }
 
 Value constant(const Call& call) {
-  if (const auto tensor = call.find<Constant>("value")) return *tensor;
+  if (const auto tensor = call.find<Constant>("value")) return fetched(*tensor);
   if (const auto real = call.find<double>("value_float")) {
     return make_constant({ElementType::float32, {}, {*real}});
   }
@@ -59,7 +59,8 @@ Value expanded(const Call& call, const Tensor& tensor, const Integers& sizes) {
 }
 
 Value constant_of_shape(const Call& call) {
-  const Constant given = call.find<Constant>("value").value_or(list_of(ElementType::float32, {0}));
+  const Constant given =
+      fetched(call.find<Constant>("value").value_or(list_of(ElementType::float32, {0})));
   if (given->values.size() != 1) fail("attribute value must be one number");
   return expanded(call, {given->type, {}, given->values}, integers_in(call.constant(0)));
 }

@@ -39,6 +39,7 @@ Value work_out(const Call& call) {
     if (call.has_input(i)) inputs[i] = broadcast(call.constant(i), result.shape);
   }
   Numbers slots;
+  result.values.reserve(inputs[0].size());
   for (std::size_t element = 0; element < inputs[0].size(); ++element) {
     slots.clear();
     for (const Node& node : function.nodes) {
@@ -71,7 +72,9 @@ Flow widened(const Call& call, Flow flow, const Tensor& constant) {
 Value extend_function(const Call& call, Flow result) {
   ExpressionBuilder& functions = call.steps().functions;
   std::vector<int> copies;
-  for (const Node& node : trace_node(call, true).nodes) {
+  const Expression traced = trace_node(call, true);
+  call.steps().reserve_operations(traced.nodes.size());
+  for (const Node& node : traced.nodes) {
     std::array operands{-1, -1, -1};
     for (std::size_t i = 0; const int operand : operands_of(node)) {
       operands[i] = copies[static_cast<std::size_t>(operand)];

@@ -105,8 +105,11 @@ class Exporter {
 
   std::string stored(const ParameterTensor& tensor, Integers shape) {
     const auto first = model_.values.begin() + static_cast<std::ptrdiff_t>(tensor.offset);
-    return constant(tensor.name,
-                    {type_, std::move(shape), Numbers(first, first + tensor.shape.size())});
+    const auto last = first + tensor.shape.size();
+    return constant(tensor.name, {.type = type_,
+                                  .shape = std::move(shape),
+                                  .values = {},
+                                  .fetch = [first, last] { return Numbers(first, last); }});
   }
 
   Names with_parameters(const std::string& x, const PlannedLayer& layer) {

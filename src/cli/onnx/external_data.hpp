@@ -1,9 +1,14 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <string>
+#include <utility>
+
+#include "src/cli/onnx/wire_reader.hpp"
 
 namespace kinglet::detail::onnx_graph {
 
@@ -14,16 +19,21 @@ struct ExternalPlace {
   std::string length = {};  // empty for as many as the tensor needs
 };
 
-// Reads tensors from the files in a model's folder, and from nowhere else.
+// Finds tensors in the files in a model's folder, and nowhere else.
 class ExternalData {
  public:
-  explicit ExternalData(const std::filesystem::path& model);
+  explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
 
-  std::string read(const ExternalPlace& place, std::uint64_t size);
+  // The path of a file, and bytes that it really has.
+  std::pair<std::string, ByteRun> locate(const ExternalPlace& place, std::uint64_t size);
+  [[nodiscard]] std::uint64_t bytes_in_use() const { return bytes_in_use_; }
 
  private:
-  std::filesystem::path folder_;
-  std::map<std::filesystem::path, std::uint64_t> bytes_read_;
+  [[nodiscard]] std::string resolve(const std::string& location) const;
+
+  std::filesystem::path model_;
+  std::map<std::pair<dev_t, ino_t>, std::uint64_t> bytes_claimed_;  // of each file, by any name
+  std::uint64_t bytes_in_use_ = 0;
 };
 
 }  // namespace kinglet::detail::onnx_graph

@@ -1,6 +1,6 @@
 #pragma once
 
-// An ONNX model as plain values. Only the two *_protobuf.cpp files know the classes of its format.
+// An ONNX model as plain values. Only the *_protobuf.cpp files know the classes of its format.
 
 #include <cstdint>
 #include <map>
@@ -47,15 +47,18 @@ struct Graph {
   std::map<std::string, Constant> initializers = {};
   std::vector<std::string> classes = {};  // from the metadata that Kinglet writes
   std::string producer = {};
+  std::optional<std::uint64_t> file_bytes = {};  // with those of its external data
 };
 
-// These three throw if Kinglet was built without ONNX.
+// These three throw if Kinglet was built without ONNX. The first checks that the numbers of each
+// tensor are there, and leaves them to be fetched.
 Graph read_graph(const std::string& path, const FileLimits& limits = {});
 void write_graph(const Graph& graph, const std::string& path);
 Tensor read_tensor(const std::string& path);  // a file of one TensorProto
 
 // Throws for whatever it does not understand, naming the node.
 StoredModel import_graph(const Graph& graph, const FileLimits& limits = {});
+// The graph fetches its weights from `model`, which must outlive it.
 Graph export_graph(const StoredModel& model);
 
 }  // namespace kinglet::detail::onnx_graph

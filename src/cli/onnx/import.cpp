@@ -33,7 +33,19 @@ const KnownOperator& operator_of(const GraphNode& node) {
   fail("Kinglet has no such operator{}", domain.empty() ? "" : " in " + quoted_name(domain));
 }
 
-Value read_node(const GraphNode& node, Import& import, const Values& values, bool is_output) {
+template <class Work>
+void naming_node(const Graph& graph, std::size_t index, const Work& work) try {
+  work(graph.nodes[index]);
+} catch (const Error& error) {
+  const GraphNode& node = graph.nodes[index];
+  const std::string type = quoted_name(node.type);
+  fail("node {} {} ({}): {}", index + 1,
+       quoted_name(node.name.empty() ? node.outputs[0] : node.name),
+       type.substr(1, type.rfind('"') - 1), error.what());
+}
+
+// What can be told before any weight is read. Gives the node's output an empty value.
+void declare_node(const GraphNode& node, const Import& import, Values& values) {
   const KnownOperator& known = operator_of(node);
   for (const auto& [name, value] : node.attributes) {
     if (std::ranges::count(known.attributes, name) == 0) {
@@ -47,13 +59,19 @@ Value read_node(const GraphNode& node, Import& import, const Values& values, boo
     if (import.uses.contains(name))
       fail("only its first output can be used, not {}", quoted_name(name));
   }
-  Call call{node, import, {}, is_output && import.uses.at(node.outputs[0]) == 1};
   for (const std::string& name : node.inputs) {
-    const auto entry = values.find(name);
-    if (!name.empty() && entry == values.end()) fail("no earlier node gives {}", quoted_name(name));
-    call.inputs.push_back(name.empty() ? Value() : entry->second);
+    if (!name.empty() && !values.contains(name))
+      fail("no earlier node gives {}", quoted_name(name));
   }
-  return known.read(call);
+  if (!values.try_emplace(node.outputs[0]).second) {
+    fail("its output {} is already defined", quoted_name(node.outputs[0]));
+  }
+}
+
+// A constant is in memory from its first use to its last.
+Value take(Value& value, int& uses_left) {
+  if (auto* constant = std::get_if<Constant>(&value)) *constant = fetched(*constant);
+  return --uses_left == 0 ? std::exchange(value, {}) : value;
 }
 
 // Leaves out the nodes that no output depends on.
@@ -98,16 +116,21 @@ const Port& checked_input(const Graph& graph) {
   return input;
 }
 
+// Values of one byte, and those that tensors share, count as fewer.
 std::size_t values_in(const Graph& graph) {
   std::size_t count = 0;
-  for (const auto& [name, tensor] : graph.initializers) count += tensor->values.size();
+  const auto add = [&](const Tensor& tensor) {
+    count += tensor.fetch ? static_cast<std::size_t>(count_of(tensor.shape)) : tensor.values.size();
+    if (count > largest_size) fail("its tensors hold more than {} values", largest_size);
+  };
+  for (const auto& [name, tensor] : graph.initializers) add(*tensor);
   for (const GraphNode& node : graph.nodes) {
     for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* tensor = std::get_if<Constant>(&attribute)) count += (*tensor)->values.size();
+      if (const auto* tensor = std::get_if<Constant>(&attribute)) add(**tensor);
       if (const auto* numbers = std::get_if<Numbers>(&attribute)) count += numbers->size();
     }
   }
-  return count;
+  return graph.file_bytes ? std::min<std::size_t>(count, *graph.file_bytes / 2) : count;
 }
 
 void check_limits(const StoredModel& model, const FileLimits& limits) {
@@ -133,13 +156,12 @@ Flow only_output(const Graph& graph, const Values& values, Steps& steps) {
   std::vector<Flow> results;
   std::vector<Flow> labelled;
   for (const Port& output : graph.outputs) {
-    const auto entry = values.find(output.name);
-    if (entry == values.end()) fail("no node gives the output {}", quoted_name(output.name));
-    if (const auto* flow = std::get_if<Flow>(&entry->second)) {
+    const Value& value = values.at(output.name);
+    if (const auto* flow = std::get_if<Flow>(&value)) {
       results.push_back(*flow);
-    } else if (const auto* label = std::get_if<Label>(&entry->second)) {
+    } else if (const auto* label = std::get_if<Label>(&value)) {
       labelled.push_back(label->scores);
-    } else if (labelled.empty() || !std::holds_alternative<Constant>(entry->second)) {
+    } else if (labelled.empty() || !std::holds_alternative<Constant>(value)) {
       fail("output {} is not the result of a layer", quoted_name(output.name));
     }
   }
@@ -174,19 +196,24 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits) {
 
   Values values(graph.initializers.begin(), graph.initializers.end());
   values[input.name] = Flow{0, shape};
-  for (const std::size_t index : needed_nodes(graph, import.uses)) {
-    const GraphNode& node = graph.nodes[index];
-    try {
-      const bool is_output = graph.outputs.back().name == node.outputs[0];
-      if (!values.try_emplace(node.outputs[0], read_node(node, import, values, is_output)).second) {
-        fail("its output {} is already defined", quoted_name(node.outputs[0]));
+  const std::vector<std::size_t> needed = needed_nodes(graph, import.uses);
+  for (const std::size_t index : needed) {
+    naming_node(graph, index, [&](const GraphNode& node) { declare_node(node, import, values); });
+  }
+  for (const Port& port : graph.outputs) {
+    if (!values.contains(port.name)) fail("no node gives the output {}", quoted_name(port.name));
+  }
+  std::map<std::string, int> uses_left = import.uses;
+  for (const std::size_t index : needed) {
+    naming_node(graph, index, [&](const GraphNode& node) {
+      const std::string& result = node.outputs[0];
+      Call call{
+          node, import, {}, graph.outputs.back().name == result && import.uses.at(result) == 1};
+      for (const std::string& name : node.inputs) {
+        call.inputs.push_back(name.empty() ? Value() : take(values.at(name), uses_left.at(name)));
       }
-    } catch (const Error& error) {
-      const std::string type = quoted_name(node.type);
-      fail("node {} {} ({}): {}", index + 1,
-           quoted_name(node.name.empty() ? node.outputs[0] : node.name),
-           type.substr(1, type.rfind('"') - 1), error.what());
-    }
+      values.at(result) = operator_of(node).read(call);
+    });
   }
 
   const Flow output = only_output(graph, values, import.steps);

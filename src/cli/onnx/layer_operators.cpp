@@ -31,6 +31,24 @@ Flow add_product(const Call& call, std::int64_t inputs, std::int64_t outputs, Nu
   });
 }
 
+// The weights as [outputs][inputs], with room for the biases that may follow.
+Numbers rows_of(const Tensor& weights, bool is_transposed) {
+  Numbers values;
+  if (weights.values.empty()) return values;
+  const auto outputs = static_cast<std::size_t>(weights.shape[is_transposed ? 0 : 1]);
+  values.reserve(weights.values.size() + outputs);
+  if (is_transposed) {
+    values.assign(weights.values.begin(), weights.values.end());
+    return values;
+  }
+  for (std::size_t output = 0; output < outputs; ++output) {
+    for (std::size_t i = output; i < weights.values.size(); i += outputs) {
+      values.push_back(weights.values[i]);
+    }
+  }
+  return values;
+}
+
 // Of vectors and matrices, as where a weight is divided by its spectral norm.
 Value constant_product(const Call& call) {
   const Tensor& left = call.constant(0);
@@ -66,8 +84,7 @@ Value matrix_product(const Call& call) {
   const std::int64_t inputs = weights.shape[0];
   const std::int64_t outputs = rank == 2 ? weights.shape[1] : 1;
   call.reserve(weights.shape);
-  Flow result =
-      add_product(call, inputs, outputs, strided(weights.values, {outputs, inputs}, {1, outputs}));
+  Flow result = add_product(call, inputs, outputs, rows_of(weights, rank == 1));
   if (rank == 1) result.shape.pop_back();
   return result;
 }
@@ -80,12 +97,12 @@ Value gemm(const Call& call) {
   const std::int64_t inputs = weights.shape[is_transposed ? 1 : 0];
   const std::int64_t outputs = weights.shape[is_transposed ? 0 : 1];
   call.reserve(weights.shape);
-  Numbers values =
-      is_transposed ? weights.values : strided(weights.values, {outputs, inputs}, {1, outputs});
+  Numbers values = rows_of(weights, is_transposed);
   const double alpha = call.real("alpha", 1);
   const double beta = call.real("beta", 1);
   for (double& weight : values) weight *= alpha;
   if (call.has_input(2) && beta != 0) {
+    call.reserve({outputs});
     for (const double bias : broadcast(call.constant(2), {1, outputs}))
       values.push_back(beta * bias);
   }

@@ -1,99 +1,56 @@
-#include <google/protobuf/descriptor.h>
-#include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/wire_format_lite.h>
 #include <onnx/onnx_pb.h>
-
-#include <bit>
-#include <cstring>
 
 #include "src/cli/convert/quoted.hpp"
 #include "src/cli/onnx/external_data.hpp"
 #include "src/cli/onnx/graph.hpp"
+#include "src/cli/onnx/scan_protobuf.hpp"
+#include "src/cli/onnx/stored_values.hpp"
 #include "src/fail.hpp"
-#include "src/model_file/file_bytes.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
 
-namespace protobuf = google::protobuf;
 namespace format = ::ONNX_NAMESPACE;
+using Form = StoredValues::Form;
 
-[[noreturn]] void fail_to_parse() { fail("it is cut short, corrupt or no ONNX file"); }
-
-// Two bytes of a file can become an object of hundreds, so the fields are counted before parsing.
-void count_fields(protobuf::io::CodedInputStream& stream, const protobuf::Descriptor& type,
-                  std::int64_t& left) {
-  using Wire = protobuf::internal::WireFormatLite;
-  while (const std::uint32_t tag = stream.ReadTag()) {
-    if (--left < 0)
-      fail("it has too many nodes and names; for a file that you trust, raise --header-bytes");
-    if (Wire::GetTagWireType(tag) == Wire::WIRETYPE_START_GROUP) fail_to_parse();
-    const auto* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
-    if (field == nullptr || field->message_type() == nullptr ||
-        Wire::GetTagWireType(tag) != Wire::WIRETYPE_LENGTH_DELIMITED) {
-      if (!Wire::SkipField(&stream, tag)) fail_to_parse();
-      continue;
-    }
-    int length = 0;
-    if (!stream.ReadVarintSizeAsInt(&length) || length > stream.BytesUntilLimit()) fail_to_parse();
-    const auto inner = stream.IncrementRecursionDepthAndPushLimit(length);
-    if (inner.second < 0) fail_to_parse();
-    count_fields(stream, *field->message_type(), left);
-    if (!stream.DecrementRecursionDepthAndPopLimit(inner.first)) fail_to_parse();
+// The field that lists a tensor's values where there is no raw data.
+std::pair<int, Form> list_for(ElementType type) {
+  using Stored = format::TensorProto;
+  if (type == ElementType::float32) return {Stored::kFloatDataFieldNumber, Form::raw};
+  if (type == ElementType::float64) return {Stored::kDoubleDataFieldNumber, Form::raw};
+  if (type == ElementType::int64) return {Stored::kInt64DataFieldNumber, Form::varints};
+  if (type == ElementType::uint32 || type == ElementType::uint64) {
+    return {Stored::kUint64DataFieldNumber, Form::varints};
   }
+  return {Stored::kInt32DataFieldNumber, Form::varints_of_32_bits};
 }
 
-template <class Message>
-Message parse(const std::string& path, const FileLimits& limits) {
-  FileBytes file(path);
-  const std::uint64_t size = file.available(largest_size);
-  if (size >= largest_size) fail("it has {} bytes, and an ONNX file is under 2 GiB", size);
-  std::string bytes(size, '\0');
-  file.read(0, bytes);
-
-  protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
-                                        static_cast<int>(size));
-  stream.PushLimit(static_cast<int>(size));
-  constexpr std::int64_t bytes_per_field = 20;
-  std::int64_t left = limits.header_bytes / bytes_per_field;
-  count_fields(stream, *Message::descriptor(), left);
-  Message message;
-  if (!message.ParseFromString(bytes)) fail_to_parse();
-  return message;
+ExternalPlace place_of(const format::TensorProto& stored) {
+  ExternalPlace place;
+  for (const auto& entry : stored.external_data()) {
+    if (entry.key() == "location") place.location = entry.value();
+    if (entry.key() == "offset") place.offset = entry.value();
+    if (entry.key() == "length") place.length = entry.value();
+  }
+  return place;
 }
 
-Numbers decode_bytes(ElementType type, const std::string& bytes) {
-  static_assert(std::endian::native == std::endian::little);
-  const std::size_t width = bytes_of(type);
-  Numbers values(bytes.size() / width);
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, &bytes[i * width], width);
-    values[i] = decode(type, bits);
-  }
-  return values;
-}
-
-Numbers listed_values(ElementType type, const format::TensorProto& stored) {
-  Numbers values;
-  const auto add_bits = [&](const auto& list) {
-    for (const auto bits : list) values.push_back(decode(type, static_cast<std::uint64_t>(bits)));
-  };
-  if (type == ElementType::float32) return {stored.float_data().begin(), stored.float_data().end()};
-  if (type == ElementType::float64)
-    return {stored.double_data().begin(), stored.double_data().end()};
-  if (type == ElementType::int64) {
-    add_bits(stored.int64_data());
-  } else if (type == ElementType::uint32 || type == ElementType::uint64) {
-    add_bits(stored.uint64_data());
-  } else {
-    add_bits(stored.int32_data());
-  }
-  return values;
+void check_count(const Tensor& tensor, std::uint64_t given) {
+  const std::int64_t count = count_of(tensor.shape);
+  if (std::cmp_equal(given, count)) return;
+  fail("its shape {} needs {} values, but it has {}", shape_text(tensor.shape), count, given);
 }
 
 struct Reader {
-  const FileLimits& limits;
+  Reader(const std::string& path, const FileLimits& file_limits, google::protobuf::Message& message)
+      : limits(file_limits),
+        file(std::make_shared<FileBytes>(path)),
+        runs(scan(*file, limits, message)),
+        external(path) {}
+
+  FileLimits limits;
+  std::shared_ptr<FileBytes> file;
+  ValueRuns runs;
   ExternalData external;
 
   void check_rank(int rank) const {
@@ -107,32 +64,30 @@ struct Reader {
     Tensor tensor{static_cast<ElementType>(stored.data_type()),
                   {stored.dims().begin(), stored.dims().end()},
                   {}};
-    const auto count = static_cast<std::size_t>(count_of(tensor.shape));
-    const std::size_t bytes = count * bytes_of(tensor.type);
+    const auto bytes = static_cast<std::uint64_t>(count_of(tensor.shape)) * bytes_of(tensor.type);
     if (tensor.type == ElementType::string) {
       tensor.strings.assign(stored.string_data().begin(), stored.string_data().end());
-    } else if (bytes_of(tensor.type) == 0) {
+      check_count(tensor, tensor.strings.size());
+    }
+    if (bytes_of(tensor.type) == 0) return tensor;
+    if (stored.data_location() == format::TensorProto::EXTERNAL) {
+      tensor.fetch = [type = tensor.type, place = external.locate(place_of(stored), bytes)] {
+        FileBytes data(place.first);
+        return StoredValues{type, Form::raw, {place.second}}.read(data);
+      };
       return tensor;
-    } else if (stored.data_location() == format::TensorProto::EXTERNAL) {
-      ExternalPlace place;
-      for (const auto& entry : stored.external_data()) {
-        if (entry.key() == "location") place.location = entry.value();
-        if (entry.key() == "offset") place.offset = entry.value();
-        if (entry.key() == "length") place.length = entry.value();
-      }
-      tensor.values = decode_bytes(tensor.type, external.read(place, bytes));
-    } else if (stored.has_raw_data()) {
-      if (stored.raw_data().size() != bytes) {
+    }
+    const auto [number, form] = list_for(tensor.type);
+    StoredValues values{tensor.type, form, std::move(runs[{&stored, number}])};
+    if (const auto raw = runs.extract({&stored, format::TensorProto::kRawDataFieldNumber})) {
+      values = {tensor.type, Form::raw, raw.mapped()};
+      if (values.runs[0].size != bytes) {
         fail("its shape {} needs {} bytes, but it has {}", shape_text(tensor.shape), bytes,
-             stored.raw_data().size());
+             values.runs[0].size);
       }
-      tensor.values = decode_bytes(tensor.type, stored.raw_data());
-    } else {
-      tensor.values = listed_values(tensor.type, stored);
     }
-    if (const std::size_t given = tensor.values.size() + tensor.strings.size(); given != count) {
-      fail("its shape {} needs {} values, but it has {}", shape_text(tensor.shape), count, given);
-    }
+    check_count(tensor, values.count(*file));
+    tensor.fetch = [values = std::move(values), source = file] { return values.read(*source); };
     return tensor;
   }
 
@@ -188,9 +143,9 @@ struct Reader {
 }  // namespace
 
 Graph read_graph(const std::string& path, const FileLimits& limits) {
-  const auto model = parse<format::ModelProto>(path, limits);
+  format::ModelProto model;
+  Reader reader(path, limits, model);
   if (!model.has_graph()) fail_to_parse();
-  Reader reader{limits, ExternalData(path)};
   Graph graph;
   graph.producer = model.producer_name() + " " + model.producer_version();
   for (const auto& opset : model.opset_import()) {
@@ -209,14 +164,15 @@ Graph read_graph(const std::string& path, const FileLimits& limits) {
     if (!graph.initializers.contains(input.name())) graph.inputs.push_back(reader.port(input));
   }
   for (const auto& output : model.graph().output()) graph.outputs.push_back(reader.port(output));
+  graph.nodes.reserve(static_cast<std::size_t>(model.graph().node_size()));
   for (const auto& node : model.graph().node()) graph.nodes.push_back(reader.node(node));
+  graph.file_bytes = reader.file->available(0) + reader.external.bytes_in_use();
   return graph;
 }
 
 Tensor read_tensor(const std::string& path) {
-  const FileLimits limits;
-  return Reader{limits, ExternalData(path)}.unnamed_tensor(
-      parse<format::TensorProto>(path, limits));
+  format::TensorProto stored;
+  return *fetched(Reader(path, {}, stored).tensor(stored));
 }
 
 }  // namespace kinglet::detail::onnx_graph

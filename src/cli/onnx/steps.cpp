@@ -10,6 +10,13 @@
 #include "src/plan/shape_text.hpp"
 
 namespace kinglet::detail::onnx_graph {
+namespace {
+
+// Steps fold into fewer layers, and traces into fewer operations, but not by this factor. So a
+// graph far beyond a limit is refused before it is built.
+constexpr std::size_t most_folding = 8;
+
+}  // namespace
 
 Shape sample_shape(const Integers& shape) {
   Shape sample;
@@ -28,7 +35,8 @@ Steps::Steps(Shape input, bool is_double, std::size_t given, const FileLimits& l
       is_double_(is_double),
       allowance_(16 * given + static_cast<std::size_t>(limits.workspace_bytes) / 32),
       most_nesting_(static_cast<std::size_t>(limits.nesting)),
-      most_operations_(static_cast<std::size_t>(limits.operations)) {
+      most_operations_(static_cast<std::size_t>(limits.operations)),
+      most_layers_(static_cast<std::size_t>(limits.layers)) {
   functions.input(0);
 }
 
@@ -42,7 +50,18 @@ void Steps::reserve(std::int64_t count) {
   allowance_ -= static_cast<std::size_t>(count);
 }
 
+void Steps::reserve_operations(std::size_t count) {
+  operations_ += count;
+  if (operations_ / most_folding > most_operations_) {
+    fail("the activations have more than the limit (--operations) of {} operations",
+         most_operations_);
+  }
+}
+
 std::size_t Steps::add(std::size_t parent, const LayerSpec& spec, Numbers values) {
+  if (steps_.size() / most_folding > most_layers_) {
+    fail("the network has more than the limit (--layers) of {} layers", most_layers_);
+  }
   const Shape input = steps_[parent].output;
   const Inferred result =
       std::visit([&](const auto& one) { return append_layer(input, one); }, spec);
@@ -80,7 +99,7 @@ std::optional<Expression> Steps::extract(int function, int argument) const {
 std::size_t Steps::add_activation(std::size_t parent, const Expression& function) {
   reserve(static_cast<std::int64_t>(4 * function.nodes.size()));
   const std::size_t step = add(parent, ApplySpec{});
-  steps_[step].layer.activation = as_built_in(function, is_double_ ? 12 : 6);
+  steps_[step].layer.activation = as_built_in(function, is_double_);
   return step;
 }
 
@@ -203,7 +222,7 @@ Flow Steps::skip_connection(Flow first, Flow second) {
 
 StoredModel Steps::finish(const Flow& output) {
   const std::size_t last = view(output, sample_shape(output.shape));
-  StoredModel model = assemble(steps_, path(0, last).value());
+  StoredModel model = assemble(*this, path(0, last).value());
   model.is_double = is_double_;
   if (!is_double_) {
     for (double& value : model.values) value = static_cast<float>(value);

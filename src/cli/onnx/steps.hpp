@@ -59,6 +59,9 @@ class Steps {
   // To be called before that many values are computed. Throws once they outgrow the file by far.
   void reserve(std::int64_t count);
 
+  // To be called before that many operations are added to `functions`.
+  void reserve_operations(std::size_t count);
+
   // The step that gives exactly the flow's values, in any shape or in that one.
   std::size_t settle(const Flow& flow);
   std::size_t view(const Flow& flow, Shape shape);
@@ -98,9 +101,11 @@ class Steps {
   std::size_t allowance_;
   std::size_t most_nesting_;
   std::size_t most_operations_;
+  std::size_t most_layers_;
+  std::size_t operations_ = 0;
 };
 
 // The network along `path`, with as few layers as give the same results. Takes the steps' values.
-StoredModel assemble(std::vector<Step>& steps, const std::vector<std::size_t>& path);
+StoredModel assemble(Steps& steps, const std::vector<std::size_t>& path);
 
 }  // namespace kinglet::detail::onnx_graph

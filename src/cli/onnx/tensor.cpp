@@ -85,6 +85,13 @@ double decode(ElementType type, std::uint64_t bits) {
   // clang-format on
 }
 
+Constant fetched(const Constant& tensor) {
+  if (!tensor->fetch) return tensor;
+  Numbers values = tensor->fetch();
+  if (std::ssize(values) != count_of(tensor->shape)) fail("it changed while it was being read");
+  return std::make_shared<const Tensor>(Tensor{tensor->type, tensor->shape, std::move(values)});
+}
+
 std::int64_t count_of(std::span<const std::int64_t> shape) {
   constexpr std::int64_t most = std::int64_t{1} << 48;
   std::int64_t count = 1;

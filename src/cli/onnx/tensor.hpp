@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -50,9 +51,13 @@ struct Tensor {
   Numbers values;
   std::vector<std::string> strings = {};
   bool holds_batch = false;  // some value is `any_batch`
+  // If set, it gives the values, which are left where they are until they are needed.
+  std::function<Numbers()> fetch = {};
 };
 
 using Constant = std::shared_ptr<const Tensor>;
+
+Constant fetched(const Constant& tensor);
 
 // Throws for a negative size, and for a product far beyond any memory.
 std::int64_t count_of(std::span<const std::int64_t> shape);

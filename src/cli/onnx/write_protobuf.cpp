@@ -1,11 +1,12 @@
 #include <onnx/onnx_pb.h>
 
 #include <bit>
-#include <cstring>
+#include <span>
 
 #include "src/cli/onnx/graph.hpp"
 #include "src/fail.hpp"
 #include "src/io/atomic_file.hpp"
+#include "src/model_file/append_as.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
@@ -13,26 +14,38 @@ namespace {
 namespace format = ::ONNX_NAMESPACE;
 using Kind = format::AttributeProto;
 
-template <class Number>
-std::string bytes_as(const Numbers& values) {
-  static_assert(std::endian::native == std::endian::little);
-  std::string bytes(values.size() * sizeof(Number), '\0');
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto number = static_cast<Number>(values[i]);
-    std::memcpy(&bytes[i * sizeof(Number)], &number, sizeof(Number));
+// What comes before `size` bytes of field `number`.
+std::string field_start(int number, std::uint64_t size) {
+  std::string bytes;
+  for (std::uint64_t value : {8 * static_cast<std::uint64_t>(number) + 2, size}) {
+    for (; value >= 128; value /= 128) bytes += static_cast<char>(128 + value % 128);
+    bytes += static_cast<char>(value);
   }
   return bytes;
 }
 
-void store(const Tensor& tensor, format::TensorProto& stored) {
+std::uint64_t raw_size(const Tensor& tensor) {
+  return static_cast<std::uint64_t>(count_of(tensor.shape)) * bytes_of(tensor.type);
+}
+
+// All of an initializer but its values, which go straight into the file's bytes.
+std::string initializer_start(const std::string& name, const Tensor& tensor) {
+  format::TensorProto stored;
+  stored.set_name(name);
   stored.set_data_type(static_cast<int>(tensor.type));
   stored.mutable_dims()->Add(tensor.shape.begin(), tensor.shape.end());
-  if (tensor.type == ElementType::float32)
-    return stored.set_raw_data(bytes_as<float>(tensor.values));
-  if (tensor.type == ElementType::float64)
-    return stored.set_raw_data(bytes_as<double>(tensor.values));
-  if (tensor.type == ElementType::int64)
-    return stored.set_raw_data(bytes_as<std::int64_t>(tensor.values));
+  const std::string start = stored.SerializeAsString() +
+                            field_start(format::TensorProto::kRawDataFieldNumber, raw_size(tensor));
+  return field_start(format::GraphProto::kInitializerFieldNumber, start.size() + raw_size(tensor)) +
+         start;
+}
+
+void append_values(const Tensor& tensor, std::string& bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::span values(tensor.values);
+  if (tensor.type == ElementType::float32) return append_as<float>(values, bytes);
+  if (tensor.type == ElementType::float64) return append_as<double>(values, bytes);
+  if (tensor.type == ElementType::int64) return append_as<std::int64_t>(values, bytes);
   fail("convert: tensors of {} are not written", type_name(tensor.type));
 }
 
@@ -85,20 +98,29 @@ void write_graph(const Graph& graph, const std::string& path) {
     entry.set_key(class_key_prefix + std::to_string(i));
     entry.set_value(graph.classes[i]);
   }
-  format::GraphProto& stored = *model.mutable_graph();
+  format::GraphProto stored;
   stored.set_name("network");
   for (const Port& port : graph.inputs) store(port, *stored.add_input());
   for (const Port& port : graph.outputs) store(port, *stored.add_output());
   for (const GraphNode& node : graph.nodes) store(node, *stored.add_node());
+
+  std::string bytes = stored.SerializeAsString();
+  std::uint64_t size = bytes.size();
   for (const auto& [name, tensor] : graph.initializers) {
-    format::TensorProto& entry = *stored.add_initializer();
-    entry.set_name(name);
-    store(*tensor, entry);
+    size += initializer_start(name, *tensor).size() + raw_size(*tensor);
   }
-  if (const std::size_t size = model.ByteSizeLong(); size >= largest_size) {
-    fail("convert: {} would have {} bytes, and an ONNX file is under 2 GiB", path, size);
+  const std::string start =
+      model.SerializeAsString() + field_start(format::ModelProto::kGraphFieldNumber, size);
+  if (start.size() + size >= largest_size) {
+    fail("convert: {} would have {} bytes, and an ONNX file is under 2 GiB", path,
+         start.size() + size);
   }
-  write_atomically("convert", path, {model.SerializeAsString()});
+  bytes.reserve(size);
+  for (const auto& [name, tensor] : graph.initializers) {
+    bytes += initializer_start(name, *tensor);
+    append_values(*fetched(tensor), bytes);
+  }
+  write_atomically("convert", path, {start, bytes});
 }
 
 }  // namespace kinglet::detail::onnx_graph
