@@ -80,3 +80,9 @@ if(TARGET kinglet_convert)
 endif()
 
 add_subdirectory(docs)
+
+# Never built: this only tells clang-tidy how to compile what scripts/fuzz builds.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(kinglet_fuzz_sources OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_link_libraries(kinglet_fuzz_sources PRIVATE kinglet_test_support)
+target_compile_definitions(kinglet_fuzz_sources PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
