@@ -108,7 +108,8 @@ LayerSpec draw_spec(Shape input) {
     case 6: return detail::LayerNormSpec{draw_from({0.1, 1e-5})};
     case 7: return detail::NormalizeSpec{};
     case 8: return detail::ResidualSpec{};
-    case 9: return draw_from({Custom<Reverse>::spec, Custom<NeighbourProducts>::spec});
+    // NeighbourProducts has a straight sum of its own, which must stay short.
+    case 9: return input.size() <= 12 ? Custom<NeighbourProducts>::spec : Custom<Reverse>::spec;
     default: return detail::FlattenSpec{};
   }
   // clang-format on
@@ -178,8 +179,7 @@ detail::NetworkDescription draw_network(CustomLayers custom) {
 
 detail::LossPlan draw_loss(const detail::Plan& plan) {
   const int outputs = plan.output_size;
-  // The kernel's straight sums over more classes than this lose more than the tolerance allows.
-  if (outputs == plan.output_shape[0] && outputs <= 150 && one_in(2)) {
+  if (outputs == plan.output_shape[0] && one_in(2)) {
     CrossEntropy loss{.label_smoothing = draw_from({0.0, 0.25})};
     for (int i = one_in(2) ? 0 : outputs; i < outputs; ++i) {
       loss.class_weights.push_back(0.5 * (1 + i % 3));

@@ -7,7 +7,6 @@
 #include "src/cpu/cpu_executor.hpp"
 #include "src/loss_data.hpp"
 #include "src/plan/make_plan.hpp"
-#include "src/random.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -29,16 +28,6 @@ std::vector<T> not_yet_written(std::size_t size) {
 
 Values times(Values values, double factor) {
   for (double& value : values) value *= factor;
-  return values;
-}
-
-// Each value moves up or down by a float's rounding.
-Values jittered(Values values) {
-  const detail::RandomStream random(values.size(), detail::RandomUse::dropout);
-  constexpr double rounding = std::numeric_limits<float>::epsilon();
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    values[i] *= random.fraction(i) < 0.5 ? 1 - rounding : 1 + rounding;
-  }
   return values;
 }
 
@@ -131,10 +120,12 @@ double Comparison::input_gradient_scale() const {
 }
 
 bool Comparison::is_well_conditioned() const {
+  constexpr double jitter = 2 * std::numeric_limits<float>::epsilon();
   const ReferenceResult moved =
-      reference_batch(plan_, loss_, jittered(parameters_), jittered(problem_.inputs), targets_);
+      reference_batch(plan_, loss_, jittered(parameters_, jitter),
+                      jittered(problem_.inputs, jitter), targets_, jitter);
   const auto stays = [&](const Values& actual, const Values& expected, double scale) {
-    return bool(all_near(actual, expected, tolerance<float>(scale) / 4));
+    return bool(all_near(actual, expected, tolerance<float>(scale) / 2));
   };
   return stays({moved.loss}, {expected_.loss}, std::max(1.0, expected_.loss)) &&
          stays(moved.outputs, expected_.outputs, output_scale()) &&

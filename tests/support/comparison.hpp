@@ -55,8 +55,8 @@ class Comparison {
   [[nodiscard]] const Values& targets() const { return targets_; }
   [[nodiscard]] const ReferenceResult& expected() const { return expected_; }
 
-  // False if merely rounding the parameters and inputs to float would use up much of the tolerance,
-  // as where terms cancel. No arithmetic can then be expected to stay within it.
+  // False if merely rounding the reference's values to float would use up half the tolerance, as
+  // where terms cancel. No arithmetic can then be expected to stay within it.
   [[nodiscard]] bool is_well_conditioned() const;
 
   // Outputs, loss, accuracy and both gradients, in both precisions.

@@ -1,8 +1,11 @@
 #include "tests/support/reference.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
+
+#include "src/random.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -99,10 +102,20 @@ Values row_of(const Values& rows, std::size_t index, std::size_t size) {
   return {row.begin(), row.end()};
 }
 
+Values jittered(Values values, double share) {
+  if (share == 0) return values;
+  const detail::RandomStream random(0, detail::RandomUse::dropout);
+  for (double& value : values) {
+    value *= random.fraction(std::bit_cast<std::uint64_t>(value)) < 0.5 ? 1 - share : 1 + share;
+  }
+  return values;
+}
+
 ReferenceSample::ReferenceSample(const detail::Plan& plan, const Values& parameters,
-                                 const Values& input)
+                                 const Values& input, double jitter)
     : plan_(plan),
       parameters_(parameters),
+      jitter_(jitter),
       inputs_(plan.layers.size()),
       slopes_(plan.layers.size()),
       output_(forward(0, plan.layers.size(), input)) {}
@@ -122,8 +135,10 @@ Values ReferenceSample::forward(std::size_t begin, std::size_t end, Values value
       const Dual result =
           reference_function(*layer.description.activation, {values[i]}, 0, margin_);
       values[i] = result.value;
-      slopes_[index][i] = result.slope;
+      // A derivative that is found from the output, as Tanh's is, inherits the output's error.
+      slopes_[index][i] = result.slope + jitter_ * result.value;
     }
+    values = jittered(std::move(values), jitter_);
   }
   return values;
 }
@@ -133,6 +148,7 @@ Values ReferenceSample::backward(std::size_t begin, std::size_t end, Values grad
   if (begin == end) return gradient;
   gradient = backward(after(begin), end, std::move(gradient), parameter_gradient);
   for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= slopes_[begin][i];
+  gradient = jittered(std::move(gradient), jitter_);
   const detail::PlannedLayer& layer = plan_.layers[begin];
   Values input_gradient(inputs_[begin].size());
   reference_layer({layer, parameters_, inputs_[begin], margin_, &gradient, &input_gradient,
@@ -156,7 +172,7 @@ double reference_loss(const detail::LossPlan& loss, const Values& output, const 
 
 ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan& loss,
                                 const Values& parameters, const Values& inputs,
-                                const Values& targets) {
+                                const Values& targets, double jitter) {
   const auto input_size = static_cast<std::size_t>(plan.input_size);
   const std::size_t samples = inputs.size() / input_size;
   const double divisor = divisor_of(loss, targets, samples);
@@ -164,7 +180,7 @@ ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan
   result.parameter_gradient.resize(plan.parameter_count);
   Values magnitudes(plan.parameter_count);
   for (std::size_t index = 0; index < samples; ++index) {
-    ReferenceSample sample(plan, parameters, row_of(inputs, index, input_size));
+    ReferenceSample sample(plan, parameters, row_of(inputs, index, input_size), jitter);
     const Values target = row_of(targets, index, targets.size() / samples);
     Values gradient;
     result.loss +=

@@ -43,10 +43,14 @@ struct LayerPass {
 };
 Values reference_layer(const LayerPass& pass);
 
-// One sample's way through a network.
+// Moves each value up or down by this share of it. Equal values stay equal.
+Values jittered(Values values, double share);
+
+// One sample's way through a network. `jitter` imitates a lower precision between its layers.
 class ReferenceSample {
  public:
-  ReferenceSample(const detail::Plan& plan, const Values& parameters, const Values& input);
+  ReferenceSample(const detail::Plan& plan, const Values& parameters, const Values& input,
+                  double jitter = 0);
 
   [[nodiscard]] const Values& output() const { return output_; }
   [[nodiscard]] Margin& margin() { return margin_; }
@@ -62,6 +66,7 @@ class ReferenceSample {
 
   const detail::Plan& plan_;
   const Values& parameters_;
+  double jitter_;
   std::vector<Values> inputs_;  // of each layer
   std::vector<Values> slopes_;  // of each layer's activation
   Margin margin_;
@@ -84,7 +89,7 @@ struct ReferenceResult {
 
 ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan& loss,
                                 const Values& parameters, const Values& inputs,
-                                const Values& targets);
+                                const Values& targets, double jitter = 0);
 
 class ReferenceAdam {
  public:
