@@ -52,6 +52,15 @@ foreach(folder IN LISTS folders)
     DISCOVERY_TIMEOUT 60)
 endforeach()
 
+# The interface's tests run on the widest instruction set, and here on each of the others.
+if(KINGLET_TARGETS_X86_64)
+  foreach(set baseline sse4 avx2)
+    add_test(NAME interface.on_${set} COMMAND interface_tests --gtest_brief=1
+                                              --gtest_filter=-HeavyDataSet.*)
+    set_tests_properties(interface.on_${set} PROPERTIES ENVIRONMENT KINGLET_ISA=${set})
+  endforeach()
+endif()
+
 if(TARGET properties_tests)
   target_link_libraries(properties_tests PRIVATE rapidcheck)
 endif()

@@ -1,7 +1,7 @@
 # gpu_tests runs under the stand-ins, in the environment that scripts/emulate-gpu would give it.
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(gpu_tests ${sources})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp ../interface/*_on_device_test.cpp)
+add_executable(gpu_tests ${sources} ../interface/common.cpp)
 add_dependencies(gpu_tests kinglet_standins)
 target_link_libraries(gpu_tests PRIVATE kinglet_test_support kinglet_standin_paths
                                         GTest::gtest_main ${CMAKE_DL_LIBS})

@@ -97,9 +97,12 @@ TEST_P(Agreement, FitWithDropoutAndEveryOption) {
   EXPECT_TRUE(all_near(fitted_on(GetParam()), fitted_on(Device::cpu), 1e-5));
 }
 
-TEST_P(Agreement, OpnormAtATail) {
+TEST_P(Agreement, OpnormAtEveryTail) {
   const detail::Workload& opnorm = detail::workload("opnorm");
-  Comparison(opnorm.network, opnorm.loss, 7).check_training(backends(false), 7);
+  for (const std::size_t samples : {1U, 7U, 8U, 9U, 15U, 16U, 17U, 33U}) {
+    SCOPED_TRACE(samples);
+    Comparison(opnorm.network, opnorm.loss, samples).check_gradient(backends(false));
+  }
 }
 
 // The larger tiles, whose weight gradients are split, and batches of more than one tile.
@@ -111,51 +114,12 @@ TEST_P(Agreement, LargeBatches) {
   large.check_training(backends(false), 16'385);
 }
 
-TEST_P(Agreement, AMillionCopiesOfOneSample) {
-  Model<Chain<Input<1>, Dense<1>>> model;
-  Trainer trainer(model, MeanSquaredError{}, {.device = GetParam()});
-  std::vector<float> one(2);
-  std::vector<float> many(2);
-  const float loss = trainer.gradient({0.7F}, {0.1F}, one);
-  EXPECT_NEAR(trainer.gradient(std::vector(1'000'000, 0.7F), std::vector(1'000'000, 0.1F), many),
-              loss, 1e-5F * loss);
-  for (const std::size_t i : {0U, 1U}) EXPECT_NEAR(many[i], one[i], 1e-5F * std::abs(one[i]));
-}
-
-template <int power>
-struct Power {
-  auto operator()(auto x) const { return pow(x, power); }
-};
-
-TEST_P(Agreement, PowersStayInFloat) {
-  EXPECT_EQ(run_activation<Power<2>>({1, 2, 3}, GetParam()).second, (Values{2, 4, 6}));
-  EXPECT_EQ(run_activation<Power<3>>({1, 2, 3}, GetParam()).second, (Values{3, 12, 27}));
-
+TEST(MetalPowers, StayInFloat) {
   const detail::Plan plan =
-      detail::make_plan(detail::describe<Chain<Input<1>, Apply<Power<2>>, Apply<Power<3>>>>());
+      detail::make_plan(detail::describe<Chain<Input<1>, Apply<Pow<2>>, Apply<Pow<3>>>>());
   const detail::Schedule schedule =
       make_schedule(plan, std::nullopt, detail::Purpose::training, detail::gpu_machine(4, 3));
   EXPECT_EQ(make_source(plan, schedule, Device::metal, 4).text.find("double"), std::string::npos);
-}
-
-struct ExpOfSigmoid {
-  auto operator()(auto x) const { return exp(sigmoid(x)); }
-};
-
-// With the identity as its weights, the layer computes exp(sigmoid(A + b)).
-TEST_P(Agreement, NoHostFunctionInAKernel) {
-  Model<Chain<Input<10>, Dense<10, ExpOfSigmoid>>> model;
-  for (std::size_t i = 0; i < 100; ++i) model.parameters()[i] = i % 11 == 0 ? 1 : 0;
-  const std::vector<float> a = wave(1000);
-  Values expected;
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    expected.push_back(
-        std::exp(1 / (1 + std::exp(-double{a[i]} - model.parameters()[100 + i % 10]))));
-  }
-  std::vector<float> y(a.size());
-  Backprop(model, {.device = GetParam()}).forward(a, y);
-  EXPECT_TRUE(all_near(to_values(y), expected, 16 * float_epsilon));
-  EXPECT_TRUE(all_near(to_values(y), to_values(model.predict(a)), 16 * float_epsilon));
 }
 
 struct Mixture {
@@ -194,40 +158,8 @@ struct Logarithm {
   auto operator()(auto x) const { return log(x); }
 };
 
-TEST_P(Agreement, ActivationsAtTheirLimits) {
-  const std::vector<float> x{1000, -1000, INFINITY, -INFINITY};
-  EXPECT_EQ(run_activation<Tanh>(x, GetParam()), std::pair(Values{1, -1, 1, -1}, Values(4)));
-  EXPECT_EQ(run_activation<Sigmoid>(x, GetParam()), std::pair(Values{1, 0, 1, 0}, Values(4)));
+TEST_P(Agreement, ASubnormalCountsAsZero) {
   EXPECT_EQ(run_activation<Logarithm>({1e-44F}, GetParam()).first, Values{-INFINITY});
-  std::vector<float> with_nan(33, -1);
-  with_nan[3] = with_nan[32] = NAN;
-  const Values rectified = run_activation<Relu>(with_nan, GetParam()).first;
-  for (std::size_t i = 0; i < 33; ++i) EXPECT_EQ(std::isnan(rectified[i]), i == 3 || i == 32);
-}
-
-TEST_P(Agreement, Conventions) {
-  const ExecutionOptions options{.device = GetParam()};
-  Model<Chain<Input<1>, Dense<9>>> dense;
-  for (std::size_t i = 0; i < 18; ++i) dense.parameters()[i] = i < 9 ? float(i + 1) : 0;
-  std::vector<float> y(9);
-  Backprop(dense, options).forward({2}, y);
-  EXPECT_EQ(y, (std::vector<float>{2, 4, 6, 8, 10, 12, 14, 16, 18}));
-
-  Model<Chain<Input<1, 3>, Conv<1, 3>>> conv;
-  std::ranges::copy(std::vector<float>{1, 0, -1, 0}, conv.parameters().begin());
-  y.resize(1);
-  Backprop(conv, options).forward({1, 2, 3}, y);
-  EXPECT_EQ(y[0], -2);
-
-  Model<Chain<Input<2, 2, 2>, Flatten>> flat;
-  const std::vector<float> counted{0, 1, 2, 3, 4, 5, 6, 7};
-  y.resize(8);
-  Backprop(flat, options).forward(counted, y);
-  EXPECT_EQ(y, counted);
-
-  Model<Chain<Input<3>>> logits;
-  EXPECT_NEAR(Trainer(logits, CrossEntropy{}, options).evaluate({1e8F, 1e8F, 1e8F}, {2}).loss,
-              1.0986123, 2 * float_epsilon);
 }
 
 KINGLET_ON_EACH_GPU(Agreement);

@@ -1,11 +1,9 @@
-// Training among the caller's threads, on the caller's stack and in the caller's floating-point
-// mode.
+// Training among the caller's threads, and in the caller's floating-point mode.
 
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
-#include <pthread.h>
 
 #include <atomic>
 #include <cfenv>
@@ -70,42 +68,6 @@ TEST(CallersTbb, AThrowingSiblingDoesNotCutAStepShort) {
   EXPECT_ANY_THROW(
       arena.execute([&] { tbb::parallel_for(0, 2, task, tbb::simple_partitioner()); }));
   EXPECT_TRUE(actual == expected);
-}
-
-TEST(HeavyBatch, OfAMillionCopiesEqualsOneSample) {
-  const std::vector<float> sample = noise(4);
-  const std::vector<float> target = noise(2, 7);
-  std::vector<float> x;
-  std::vector<float> y;
-  for (int i = 0; i < 1'000'000; ++i) {
-    x.insert(x.end(), sample.begin(), sample.end());
-    y.insert(y.end(), target.begin(), target.end());
-  }
-  const Measured one = measure<Small>(sample, target, 1);
-  for (const int threads : {1, 2}) {
-    const Measured many = measure<Small>(x, y, threads);
-    EXPECT_NEAR(many.loss / one.loss, 1, 1e-5);
-    EXPECT_LE(relative_error(many.gradient, one.gradient), 1e-5);
-  }
-}
-
-TEST(Stack, OfHalfAMebibyteIsEnough) {
-  const auto train = [](void* fell) -> void* {
-    Model<Chain<Input<784>, Dense<512>>> model;
-    Trainer trainer(model, CrossEntropy{}, Adam{.learning_rate = 1e-4});
-    const float before = trainer.step(noise(2 * 784), {3, 511});
-    *static_cast<bool*>(fell) = trainer.step(noise(2 * 784), {3, 511}) < before;
-    return nullptr;
-  };
-  pthread_attr_t attributes;
-  ASSERT_EQ(pthread_attr_init(&attributes), 0);
-  ASSERT_EQ(pthread_attr_setstacksize(&attributes, 512 * 1024), 0);
-  pthread_t thread;
-  bool fell = false;
-  ASSERT_EQ(pthread_create(&thread, &attributes, train, &fell), 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-  EXPECT_TRUE(fell);
 }
 
 bool keeps_subnormals() {

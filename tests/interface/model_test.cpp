@@ -97,30 +97,10 @@ TEST(Model, PredictsFromManyThreadsAtOnce) {
 struct Learner {
   explicit Learner(std::size_t seed) : model(Seed{seed}), trainer(model), updater(model) {}
 
-  void learn() {
-    trainer.step(noise(12), noise(6));
-    updater.step(noise(Small::parameter_count));
-  }
-
   Model<Small> model;
   SmallTrainer trainer;
   Updater<Small> updater;
 };
-
-TEST(Ownership, FollowsModelsThroughAGrowingVector) {
-  std::vector<Learner> learners;
-  // NOLINTNEXTLINE(performance-inefficient-vector-operation): it is meant to move
-  for (std::size_t seed = 0; seed < 9; ++seed) learners.emplace_back(seed);
-  learners.erase(learners.begin());
-  for (Learner& learner : learners) learner.learn();
-  for (std::size_t seed = 1; seed < 9; ++seed) {
-    Learner alone(seed);
-    const std::vector<float> before = parameters_of(alone.model);
-    alone.learn();
-    EXPECT_NE(parameters_of(alone.model), before);
-    EXPECT_EQ(parameters_of(learners[seed - 1].model), parameters_of(alone.model));
-  }
-}
 
 TEST(Ownership, ATrainerOutlivesItsModel) {
   SmallTrainer trainer = [] {

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "src/plan/make_plan.hpp"
 #include "tests/interface/common.hpp"
@@ -14,7 +13,6 @@ using detail::make_plan;
 using detail::MaxPoolSpec;
 using detail::Shape;
 using testing::ElementsAre;
-using testing::FloatEq;
 using testing::IsNan;
 
 template <class... Entries>
@@ -95,24 +93,6 @@ TEST(Lowering, PadsFirstAndLeavesOutFlattenAndIdentity) {
   EXPECT_EQ(plan.parameter_count, Net::parameter_count);
 }
 
-TEST(Conventions, DenseWritesOneOutputPastAVector) {
-  Model<Chain<Input<1>, Dense<9>>> model;
-  std::ranges::fill(model.parameters(), 0.0F);
-  std::iota(model.parameters().begin(), model.parameters().begin() + 9, 1.0F);
-  EXPECT_THAT(model.predict({2}), ElementsAre(2, 4, 6, 8, 10, 12, 14, 16, 18));
-}
-
-TEST(Conventions, ConvDoesNotFlipItsKernel) {
-  Model<Chain<Input<1, 3>, Conv<1, 3>>> model;
-  std::ranges::copy(std::array{1.0F, 0.0F, -1.0F, 0.0F}, model.parameters().begin());
-  EXPECT_THAT(model.predict({1, 2, 3}), ElementsAre(-2));
-}
-
-TEST(Conventions, FlattenKeepsTheOrder) {
-  const Model<Chain<Input<2, 2, 2>, Flatten>> model;
-  EXPECT_THAT(model.predict({0, 1, 2, 3, 4, 5, 6, 7}), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7));
-}
-
 TEST(Conventions, PaddingNeverWinsAPool) {
   const Model<Chain<Input<1, 4>, MaxPool<2, Pad<1>>>> model;
   EXPECT_THAT(model.predict({-1, -2, -3, -4}), ElementsAre(-1, -2, -4));
@@ -124,29 +104,6 @@ TEST(Conventions, NanPassesThroughReluAndMaxPool) {
   x[0] = x[65] = not_a_number;
   const std::vector<float> y = model.predict(x);
   EXPECT_THAT((std::array{y[0], y[1], y[31], y[32]}), ElementsAre(IsNan(), 1, 1, IsNan()));
-}
-
-TEST(Conventions, CrossEntropyDoesNotOverflow) {
-  Model<Chain<Input<3>, Flatten>> model;
-  Trainer trainer(model, CrossEntropy{});
-  for (const int label : {0, 1, 2}) {
-    EXPECT_THAT(trainer.step({1e8F, 1e8F, 1e8F}, {label}), FloatEq(1.0986123F));
-  }
-}
-
-template <class Function>
-void expect_saturation(float low) {
-  const Model<Chain<Input<4>, Apply<Function>>> model;
-  const std::array x{1000.0F, -1000.0F, infinity, -infinity};
-  EXPECT_THAT(model.predict(x), ElementsAre(1, low, 1, low));
-  std::vector<float> dx(4, 1);
-  Backprop(model).backward(x, {1, 1, 1, 1}, {.input_gradient = dx});
-  EXPECT_THAT(dx, ElementsAre(0, 0, 0, 0));
-}
-
-TEST(Conventions, ActivationsSaturate) {
-  expect_saturation<Tanh>(-1);
-  expect_saturation<Sigmoid>(0);
 }
 
 }  // namespace

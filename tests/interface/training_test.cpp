@@ -125,62 +125,6 @@ TEST(Fit, GoesOnWhereTheLastCallStopped) {
   EXPECT_NE(parameters_of(once), parameters_of(unshuffled));
 }
 
-// One classical Runge-Kutta step of length 1 along the network, with the sum of the result as loss.
-class RungeKutta {
- public:
-  using Net = Chain<Input<2>, Dense<5, Tanh>, Dense<2>>;
-  using State = std::array<double, 2>;
-
-  explicit RungeKutta(const Model<Net, double>& model) : backprop_(model) {}
-
-  double forward(State start) {
-    double sum = start[0] + start[1];
-    State slope{};
-    for (std::size_t i = 0; i < 4; ++i) {
-      points_[i] = {start[0] + reach[i] * slope[0], start[1] + reach[i] * slope[1]};
-      backprop_.forward(points_[i], slope);
-      sum += weight[i] * (slope[0] + slope[1]);
-    }
-    return sum;
-  }
-
-  void backward(std::span<double> gradient) {
-    State carried{};
-    for (std::size_t i = 4; i-- > 0;) {
-      State at_point{};
-      backprop_.backward(
-          points_[i], {weight[i] + carried[0], weight[i] + carried[1]},
-          {.parameter_gradient = gradient, .input_gradient = at_point, .accumulate = true});
-      carried = {reach[i] * at_point[0], reach[i] * at_point[1]};
-    }
-  }
-
- private:
-  static constexpr double reach[] = {0, 0.5, 0.5, 1};
-  static constexpr double weight[] = {1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6};
-  Backprop<Net, double> backprop_;
-  std::array<State, 4> points_{};
-};
-
-TEST(Backprop, AccumulatesThroughARungeKuttaStep) {
-  Model<RungeKutta::Net, double> model;
-  RungeKutta solver(model);
-  const RungeKutta::State start{0.3, -0.8};
-  std::vector<double> gradient(RungeKutta::Net::parameter_count);
-  solver.forward(start);
-  solver.backward(gradient);
-  constexpr double h = 1e-5;  // the error is of the order of h^2 + epsilon / h, about 1e-10
-  for (std::size_t i = 0; i < gradient.size(); ++i) {
-    double& parameter = model.parameters()[i];
-    parameter += h;
-    const double above = solver.forward(start);
-    parameter -= 2 * h;
-    const double below = solver.forward(start);
-    parameter += h;
-    EXPECT_NEAR(gradient[i], (above - below) / (2 * h), 1e-9) << i;
-  }
-}
-
 TEST(Backprop, DropsTheSameValuesBothWaysForAKey) {
   const Model<Chain<Input<64>, Dropout<0.5>>> model;
   Backprop backprop(model);

@@ -34,11 +34,6 @@ class Embed : public ::testing::TestWithParam<Target> {
   const EmbedBuild& build = *GetParam().build;
 };
 
-template <class... Nets>
-std::vector<detail::NetworkDescription> describe_all(List<Nets...> /*networks*/) {
-  return {detail::describe<Nets>()...};
-}
-
 template <class T>
 void check_network(const detail::NetworkDescription& network, Embedded<T> run) {
   const Expected expected(network, 5);
@@ -93,6 +88,20 @@ TEST_P(Embed, EveryFunction) {
     const detail::Expression& function = *networks[i].layers.at(0).activation;
     check_function(function, build.functions.at(i));
     check_function(function, build.double_functions.at(i));
+  }
+}
+
+TEST_P(Embed, GivesTheKnownResults) {
+  for (std::size_t index = 0; const KnownResult& known : known_results()) {
+    const Embedded<float> run = build.known_networks.at(index++);
+    const auto inputs = static_cast<std::size_t>(known.network.input.size());
+    const std::size_t samples = known.x.size() / inputs;
+    const float* const stored = known.parameters.empty() ? known.x.data() : known.parameters.data();
+    std::vector<float> y(known.y.size(), 7);
+    for (std::size_t i = 0; i < samples; ++i) {
+      ASSERT_TRUE(run(stored, &known.x[i * inputs], &y[i * y.size() / samples]));
+    }
+    expect_known_outputs(known, y);
   }
 }
 

@@ -111,13 +111,6 @@ TEST_F(PredictorTest, NamesWhatIsWrong) {
   EXPECT_TRUE(expected.matches(outputs_of(predict)));
 }
 
-TEST(Predictor, OutputsOnePastAVector) {
-  Predictor predict(model_with<Chain<Input<1>, Dense<9, NoBias>>>({1, 2, 3, 4, 5, 6, 7, 8, 9}));
-  std::vector<float> y(9);
-  predict({2}, y);
-  EXPECT_THAT(y, ElementsAre(2, 4, 6, 8, 10, 12, 14, 16, 18));
-}
-
 TEST(Predictor, NanPassesReluAndMaxPool) {
   Predictor predict(model_with<Chain<Input<1, 6>, Conv<1, 1, Relu, NoBias>, MaxPool<2>>>({1}));
   std::vector<float> y(3);

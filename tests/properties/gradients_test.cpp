@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "src/cpu/cpu_executor.hpp"
 #include "src/plan/make_plan.hpp"
@@ -65,8 +66,55 @@ RC_GTEST_PROP(GeneratedPlans, MatchTheReference, ()) {
   const std::size_t samples = draw_samples(plan);
   const std::vector<Backend> backends = draw_backends(samples);
   const Comparison comparison = compare_or_discard(network, loss, samples);
-  RC_PRE(comparison.is_well_conditioned());
-  require([&] { comparison.check(backends); });
+  require([&] { comparison.check(backends); }, [&] { return comparison.is_well_conditioned(); });
+}
+
+// The loss and its gradient with Dropout on, then the parameters after steps on shuffled batches.
+Values train(const ExecutorMaker<double>& make, const detail::Plan& plan,
+             const detail::LossPlan& loss, std::size_t samples) {
+  detail::SyntheticProblem<double> data(plan, loss, samples);
+  Values weights;
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < samples; ++i) {
+    weights.push_back(static_cast<double>((i + 1) % 4));
+    order.push_back(samples - 1 - i);
+  }
+  detail::Batch<double> batch = data.batch();
+  batch.weights = weights.data();
+  batch.context = {.total_weight = summed_weight(loss, batch), .dropout_key = 1};
+
+  const auto executor = make(plan, loss);
+  Values results(1 + plan.parameter_count);
+  results[0] = executor->gradient(data.parameters.data(), batch, results.data() + 1);
+
+  batch.order = order.data();
+  std::vector steps(3, detail::Step{{.learning_rate = 1e-3, .epsilon = 1e-3}, batch.context});
+  detail::OptimizerState<double> state(plan.parameter_count);
+  const std::size_t made =
+      executor->train(data.parameters.data(), state, batch, samples / 2 + 1, steps);
+  results.push_back(static_cast<double>(made));
+  results.insert(results.end(), data.parameters.begin(), data.parameters.end());
+  return results;
+}
+
+// The reference has no Dropout and no sample weights, and in float a step could cross a kink. So
+// this compares two runs in double, to a share that no lost or misplaced term could hide in.
+RC_GTEST_PROP(GeneratedPlans, TrainAsOnOneThread, ()) {
+  detail::NetworkDescription network = draw_network(CustomLayers::allowed);
+  network.layers.insert(network.layers.end() - draw(0, 1), dropout(0.25));
+  const detail::Plan plan = detail::make_plan(network);
+  const detail::LossPlan loss = draw_loss(plan);
+  RC_LOG() << text_of(plan) << "loss of kind " << loss.index() << '\n';
+  const std::size_t samples = draw_samples(plan);
+  const std::vector<Backend> backends = draw_backends(samples);
+  const auto set = std::size_t(draw(1, int(backends.size())) - 1);
+  RC_LOG() << backends[set].name << '\n';
+
+  const Values expected = train(cpu_backends()[set].make_double, plan, loss, samples);
+  const double scale = largest_magnitude(expected);
+  RC_PRE(std::isfinite(expected[0]) && scale < 1e3);
+  const Values actual = train(backends[set].make_double, plan, loss, samples);
+  require([&] { EXPECT_TRUE(all_near(actual, expected, 1e-10 * scale)); });
 }
 
 }  // namespace

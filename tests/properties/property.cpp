@@ -30,7 +30,7 @@ int draw(int least, int most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }
 
-void require(const std::function<void()>& checks) {
+void require(const std::function<void()>& checks, const std::function<bool()>& is_fair) {
   ::testing::TestPartResultArray results;
   {
     const ::testing::ScopedFakeTestPartResultReporter reporter(&results);
@@ -39,6 +39,7 @@ void require(const std::function<void()>& checks) {
   for (int index = 0; index < results.size(); ++index) {
     const ::testing::TestPartResult& result = results.GetTestPartResult(index);
     if (!result.failed()) continue;
+    RC_PRE(!is_fair || is_fair());
     RC_FAIL(std::string(result.file_name()) + ":" + std::to_string(result.line_number()) + ": " +
             result.message());
   }

@@ -22,7 +22,7 @@ Value draw_from(std::initializer_list<Value> choices) {
 }
 
 // Runs checks that use GoogleTest's EXPECT. The first that fails fails the case, so that it
-// shrinks.
-void require(const std::function<void()>& checks);
+// shrinks, unless `is_fair` then says that the case is to be drawn again.
+void require(const std::function<void()>& checks, const std::function<bool()>& is_fair = {});
 
 }  // namespace kinglet::test

@@ -1,6 +1,7 @@
 #include "tests/support/comparison.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
@@ -17,7 +18,7 @@ constexpr double least_margin = 4e-6;
 template <class T>
 ExecutorMaker<T> cpu_maker(int threads, detail::InstructionSet set) {
   return [=](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
-    return detail::make_cpu_executor<T>(plan, loss, {threads, set});
+    return detail::make_cpu_executor<T>(plan, loss, {threads, set, true});
   };
 }
 
@@ -120,32 +121,40 @@ double Comparison::input_gradient_scale() const {
 }
 
 bool Comparison::is_well_conditioned() const {
-  constexpr double jitter = 2 * std::numeric_limits<float>::epsilon();
-  const ReferenceResult moved =
-      reference_batch(plan_, loss_, jittered(parameters_, jitter),
-                      jittered(problem_.inputs, jitter), targets_, jitter);
   const auto stays = [&](const Values& actual, const Values& expected, double scale) {
     return bool(all_near(actual, expected, tolerance<float>(scale) / 2));
   };
-  return stays({moved.loss}, {expected_.loss}, std::max(1.0, expected_.loss)) &&
-         stays(moved.outputs, expected_.outputs, output_scale()) &&
-         stays(moved.input_gradient, expected_.input_gradient, input_gradient_scale()) &&
-         stays(moved.parameter_gradient, expected_.parameter_gradient,
-               expected_.parameter_gradient_scale);
+  // Each amount moves the values in other directions, and one set of those may cancel by chance.
+  return std::ranges::all_of(std::array{1.5, 1.75, 2.0, 2.25, 2.5}, [&](double roundings) {
+    const double jitter = roundings * std::numeric_limits<float>::epsilon();
+    const ReferenceResult moved =
+        reference_batch(plan_, loss_, jittered(parameters_, jitter),
+                        jittered(problem_.inputs, jitter), targets_, jitter);
+    return stays({moved.loss}, {expected_.loss}, std::max(1.0, expected_.loss)) &&
+           stays(moved.outputs, expected_.outputs, output_scale()) &&
+           stays(moved.input_gradient, expected_.input_gradient, input_gradient_scale()) &&
+           stays(moved.parameter_gradient, expected_.parameter_gradient,
+                 expected_.parameter_gradient_scale);
+  });
+}
+
+template <class T>
+void Comparison::check_gradient_of(detail::Executor<T>& executor) const {
+  const detail::SyntheticProblem<T> data = problem<T>();
+  std::vector gradient = not_yet_written<T>(plan_.parameter_count);
+  EXPECT_NEAR(executor.gradient(data.parameters.data(), data.batch(), gradient.data()),
+              expected_.loss, tolerance<T>(std::max(1.0, expected_.loss)));
+  EXPECT_TRUE(all_near(to_values(gradient), expected_.parameter_gradient,
+                       tolerance<T>(expected_.parameter_gradient_scale)));
 }
 
 template <class T>
 void Comparison::check_with_loss(const ExecutorMaker<T>& make) const {
   const detail::SyntheticProblem<T> data = problem<T>();
   const auto executor = make(plan_, loss_);
-  const double loss_tolerance = tolerance<T>(std::max(1.0, expected_.loss));
-  std::vector gradient = not_yet_written<T>(plan_.parameter_count);
-  EXPECT_NEAR(executor->gradient(data.parameters.data(), data.batch(), gradient.data()),
-              expected_.loss, loss_tolerance);
-  EXPECT_TRUE(all_near(to_values(gradient), expected_.parameter_gradient,
-                       tolerance<T>(expected_.parameter_gradient_scale)));
+  check_gradient_of(*executor);
   const detail::Score score = executor->evaluate(data.parameters.data(), data.batch());
-  EXPECT_NEAR(score.loss, expected_.loss, loss_tolerance);
+  EXPECT_NEAR(score.loss, expected_.loss, tolerance<T>(std::max(1.0, expected_.loss)));
   EXPECT_EQ(score.correct, expected_.correct);
 }
 
@@ -185,6 +194,10 @@ void Comparison::check(const std::vector<Backend>& backends) const {
     check_with_loss(backend.make_double);
     check_without_loss(backend.make_double);
   }
+}
+
+void Comparison::check_gradient(const std::vector<Backend>& backends) const {
+  for (const Backend& backend : backends) check_gradient_of(*backend.make_float(plan_, loss_));
 }
 
 template <class T>

@@ -25,7 +25,7 @@ struct Backend {
   ExecutorMaker<double> make_double;  // empty if it has no double
 };
 
-// One for each instruction set that this processor has.
+// One for each instruction set that this processor has. Threads share even the smallest work.
 std::vector<Backend> cpu_backends(int threads = 1);
 
 // Fails on NaN.
@@ -61,6 +61,8 @@ class Comparison {
 
   // Outputs, loss, accuracy and both gradients, in both precisions.
   void check(const std::vector<Backend>& backends) const;
+  // Only the loss and its gradient, in float, for a slow back end.
+  void check_gradient(const std::vector<Backend>& backends) const;
   // Losses and weights over Adam steps on a shuffled batch whose last part is short.
   void check_training(const std::vector<Backend>& backends, std::size_t batch_size) const;
 
@@ -71,6 +73,8 @@ class Comparison {
   [[nodiscard]] double tolerance(double scale) const;
   [[nodiscard]] double output_scale() const;
   [[nodiscard]] double input_gradient_scale() const;
+  template <class T>
+  void check_gradient_of(detail::Executor<T>& executor) const;
   template <class T>
   void check_with_loss(const ExecutorMaker<T>& make) const;
   template <class T>

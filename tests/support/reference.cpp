@@ -104,7 +104,8 @@ Values row_of(const Values& rows, std::size_t index, std::size_t size) {
 
 Values jittered(Values values, double share) {
   if (share == 0) return values;
-  const detail::RandomStream random(0, detail::RandomUse::dropout);
+  const detail::RandomStream random(std::bit_cast<std::uint64_t>(share),
+                                    detail::RandomUse::dropout);
   for (double& value : values) {
     value *= random.fraction(std::bit_cast<std::uint64_t>(value)) < 0.5 ? 1 - share : 1 + share;
   }

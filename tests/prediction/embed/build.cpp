@@ -29,6 +29,7 @@ constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming
                                          table_of<float>(Functions{}),
                                          table_of<double>(Functions{}),
                                          table_of<float>(Networks{}),
-                                         &run<Flat, double>};
+                                         &run<Flat, double>,
+                                         table_of<float>(KnownNetworks{})};
 
 }  // namespace kinglet::test

@@ -7,12 +7,9 @@
 #include <kinglet/activations.hpp>
 #include <kinglet/detail/network_description.hpp>
 
-namespace kinglet::test {
+#include "tests/support/known_results.hpp"
 
-template <class... Nets>
-struct List {
-  static constexpr std::size_t size = sizeof...(Nets);
-};
+namespace kinglet::test {
 
 struct EveryOperator {
   auto operator()(auto x) const {
@@ -74,6 +71,7 @@ struct EmbedBuild {
   std::array<Embedded<double>, Functions::size> double_functions;
   std::array<Embedded<float>, Networks::size> networks;
   Embedded<double> double_flat;
+  std::array<Embedded<float>, KnownNetworks::size> known_networks;
 };
 
 extern const EmbedBuild plain_build;
