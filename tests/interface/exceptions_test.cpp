@@ -76,8 +76,8 @@ TEST_F(Exceptions, FromAConstructorSpoilNoLaterOne) {
     Model<Net> another;
     EXPECT_EQ(Trainer(another, FragileFunctor{}).evaluate(x, y).loss, loss);
   };
-  // The activation, `initialize`, the loss and `forward`.
-  EXPECT_EQ(throw_everywhere(construct, construct), 4);
+  // The activation, `initialize`, the loss, and `forward` for each panel.
+  EXPECT_GE(throw_everywhere(construct, construct), 4);
 }
 
 TEST_F(Exceptions, FromASingleCallChangeNothing) {

@@ -98,6 +98,12 @@ TEST(ReadCsv, RefusesWhatIsBadOrAmbiguous) {
       {"a,b\n1,5,2,5\n", "the header has 2 names, but rows have 4 cells"},
       {"1,x,3\n4,5,6\n", "set .format.header"},
       {"0,1\n0.5,2\n1.0,3\n", "set .format.header"},
+      {"0,1\n63,0.5\n64,1.0\n", "set .format.header"},
+      {"0\n0.5\n0.25\n", "set .format.header"},
+      {"Results\n1\t0.5\n2\t0.4\n3\t0.3\n", "line 1: it may be a title, or a header"},
+      {"a,b\n1,2\n########,3\n", "line 3, column 1 (\"a\"): \"########\" is not a number"},
+      {"a,b\n1,2\n#BEZUG!,3\n", "\"#BEZUG!\" is not a number"},
+      {"kind,pixels\n1,32 13 60\n0,25 33 7\n", "\"32 13 60\" is not a number"},
       {"x\n1,5\n2,5\n", "may be one number or two"},
       {"a;b\n1,234;5\n", "may have decimals or thousands"},
       {"0,5;1\n0.5;2\n", "line 2, column 1: \"0.5\" does not have the decimal mark ','"},
@@ -120,6 +126,19 @@ TEST(ReadCsv, LetsOptionsSettleDoubts) {
   EXPECT_THAT(csv("0,1\n0.5,2\n", {.format = {.header = true}}), ElementsAre(0.5, 2));
   EXPECT_THAT(csv("0,1\n0.5,2\n", {.format = {.header = false}}), ElementsAre(0, 1, 0.5, 2));
   EXPECT_THAT(csv("9,9\n1,2\n", {.format = {.skip_lines = 1}}), ElementsAre(1, 2));
+}
+
+TEST(ReadCsv, LosesNoRowOrColumnToAGuess) {
+  EXPECT_THAT(csv("date,temp\nJan 1 2024,16\nJan 2 2024,5\n", {.ignore = 0}), ElementsAre(16, 5));
+  EXPECT_THAT(csv("Results\nepoch\tloss\n1\t5\n2\t4\n3\t3\n"), ElementsAre(1, 5, 2, 4, 3, 3));
+  EXPECT_THAT(csv("a b\n1 5 6\n2 7 8\n3 9 1\n", {.format = {.header = true}}),
+              ElementsAre(5, 6, 7, 8, 9, 1));
+  EXPECT_THAT(csv_error("sepal length  sepal width\n1.5 2\n3.5 4\n", {.format = {.header = true}}),
+              HasSubstr("the header has 4 names"));
+  EXPECT_THAT(csv_error("id,n,x\nA1,bob,1\n#12,al,2\n", {.columns = "x"}),
+              HasSubstr("may start a row or a comment"));
+  EXPECT_THAT(table_error("fig,,\nfig,1,2\npear,3,4\n", {.target = 0}),
+              HasSubstr("line 1, column 2: the cell is empty"));
 }
 
 TEST(ReadCsv, ChoosesColumns) {
@@ -197,6 +216,8 @@ TEST(ReadTable, KeepsNumericTargets) {
   const auto coded = table("1,10\n2,-1\n3,9\n4,9.0\n", {.target = -1, .classes = true});
   EXPECT_THAT(coded.labels, ElementsAre(2, 0, 1, 1));
   EXPECT_THAT(coded.class_names, ElementsAre("-1", "9", "10"));
+  EXPECT_THAT(table("0;1,00\n0;1\n0;1,5\n0;1,50\n", {.target = -1, .classes = true}).class_names,
+              ElementsAre("1", "1.5"));
 }
 
 TEST(ReadTable, MakesNoClassOfASlip) {

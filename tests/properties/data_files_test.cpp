@@ -97,12 +97,12 @@ void check_idx(char code) {
 }
 
 RC_GTEST_PROP(DataFiles, CsvRoundTrips, ()) {
-  draw_from({check_csv<float>, check_csv<double>, check_csv<std::int64_t>})();
+  draw_from<void (*)()>({check_csv<float>, check_csv<double>, check_csv<std::int64_t>})();
 }
 
 RC_GTEST_PROP(DataFiles, NpyRoundTrips, ()) {
-  draw_from({check_npy<float, double>, check_npy<double, double>, check_npy<std::int8_t, float>,
-             check_npy<std::uint32_t, std::int64_t>})();
+  draw_from<void (*)()>({check_npy<float, double>, check_npy<double, double>,
+                         check_npy<std::int8_t, float>, check_npy<std::uint32_t, std::int64_t>})();
 }
 
 RC_GTEST_PROP(DataFiles, IdxRoundTrips, ()) {

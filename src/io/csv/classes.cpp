@@ -22,13 +22,17 @@ std::optional<T> value_of(std::string_view name) {
   return value;
 }
 
-// 1, 1.0 and 1.000e+00 are one class. Codes such as 007 and 1E3 keep their spelling.
+// 1, 1.0 and 1.000e+00 are one class, as are 1.5 and 1,50. Codes such as 007 and 1E3 keep their
+// spelling, and so does 1,000, which may be a thousand.
 std::string one_spelling(const std::string& name) {
-  if (name.find('.') == std::string::npos && !name.starts_with('+') && !name.ends_with(",0")) {
+  const std::size_t mark = name.find_first_of(".,");
+  if (mark == std::string::npos ? !name.starts_with('+')
+                                : name[mark] == ',' && mark + 4 == name.size()) {
     return name;
   }
-  const auto whole = value_of<std::int64_t>(name);
-  return whole ? std::to_string(*whole) : name;
+  if (const auto whole = value_of<std::int64_t>(name)) return std::to_string(*whole);
+  const auto real = value_of<double>(name);
+  return real ? fmt::format("{}", *real) : name;
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ class LayoutFinder {
     if (!format_.skip_lines) skip_titles();
     const SampleRow& top = rows_[0];
     if (format_.header ? *format_.header : is_header()) {
-      if (profile_.lacks_row_names(top)) layout_.names.emplace_back();
+      if (profile_.lacks_row_names(top)) add_row_names(top);
       for (const Cell& cell : top.cells) layout_.names.push_back(name_in(cell));
       rows_ = rows_.subspan(1);
       check_header_width(top);
@@ -41,6 +41,22 @@ class LayoutFinder {
                                [&](const Cell& cell) { return lower_case(name_in(cell)) == name; });
   }
 
+  // R quotes its header. Without quotes, this may as well be a title above a column that counts.
+  void add_row_names(const SampleRow& header) {
+    if (header.cells[0].quote == 0 && !format_.header && !has_wanted_name(header)) {
+      text_.fail_on_line(header.line,
+                         "it may be a title, or a header that leaves out the row names; set "
+                         ".format.skip_lines or .format.header");
+    }
+    layout_.names.emplace_back();
+  }
+
+  // A lone name where the others have text is a row with empty cells.
+  [[nodiscard]] bool is_lone_title(const SampleRow& row) const {
+    if (filled_cells(row) != 1 || profile_.width() == 1) return false;
+    return row.cells.size() < profile_.width() || profile_.misplaced_text(row);
+  }
+
   void skip_titles() {
     std::size_t data = 0;
     while (data + 1 < rows_.size() && !profile_.is_data(rows_[data])) ++data;
@@ -49,16 +65,19 @@ class LayoutFinder {
     for (std::size_t i = 0; i < data && format_.header != false; ++i) {
       const SampleRow& row = rows_[i];
       if (!profile_.is_header(row) || (header && has_wanted_name(rows_[*header]))) continue;
-      if (!header || row.follows_blank || has_wanted_name(row)) header = i;
+      const bool is_fuller = header && row.cells.size() > rows_[*header].cells.size() &&
+                             profile_.lacks_row_names(rows_[*header]);
+      if (!header || is_fuller || row.follows_blank || has_wanted_name(row)) header = i;
     }
     std::size_t start = header.value_or(0);
     for (std::size_t i = 0; i < data && !header; ++i) {
       const SampleRow& row = rows_[i];
       const bool is_prose = sample_.dialect.separator == ' ' && row.count(Content::number) == 0 &&
                             row.cells.size() != profile_.width();
-      const bool is_lone = filled_cells(row) == 1 && profile_.width() > 1;
+      // If the caller knows of a header, and no row looks like one, this may be it.
+      const bool is_title = format_.header != true && (is_prose || is_lone_title(row));
       const bool is_apart = rows_[i + 1].follows_blank && row.cells.size() != sample_.width;
-      if (is_apart || (start == i && (is_lone || is_prose))) start = i + 1;
+      if (is_apart || (start == i && is_title)) start = i + 1;
     }
     if (!header && start > 0) refuse_split_numbers(rows_[start - 1], rows_.subspan(start));
     rows_ = rows_.subspan(start);
@@ -95,8 +114,8 @@ class LayoutFinder {
   // pandas names columns 0, 1, 2 and so on, after an empty cell if it writes its index.
   [[nodiscard]] bool counts_columns(std::size_t first) const {
     const std::vector<Cell>& cells = rows_[0].cells;
-    if (cells.size() < 2 || rows_.size() < 2 || (first == 1 && !cells[0].text.empty()))
-      return false;
+    if (cells.size() <= first || rows_.size() < 2) return false;
+    if (first == 1 && !cells[0].text.empty()) return false;
     for (std::size_t i = first; i < cells.size(); ++i) {
       if (cells[i].text != std::to_string(i - first)) return false;
     }
@@ -108,10 +127,13 @@ class LayoutFinder {
   [[nodiscard]] std::optional<std::size_t> numeric_names() const {
     const SampleRow& top = rows_[0];
     const auto below = rows_.subspan(1);
-    if (counts_columns(0) && std::ranges::all_of(below, [](const SampleRow& row) {
-          return row.cells[0].text.find_first_of(".,") != std::string_view::npos;
-        })) {
-      return 0;
+    const std::size_t counted = counts_columns(0) ? top.cells.size() : 0;
+    for (std::size_t column = 0; column < counted; ++column) {
+      const auto has_fraction = [&](const SampleRow& row) {
+        return column < row.cells.size() &&
+               row.cells[column].text.find_first_of(".,") != std::string_view::npos;
+      };
+      if (std::ranges::all_of(below, has_fraction)) return column;
     }
     std::vector<std::string> numbers;
     for (std::size_t column = 0; column < top.cells.size(); ++column) {

@@ -11,11 +11,19 @@ constexpr std::size_t npos = std::string_view::npos;
 
 bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
-// Such as #N/A and #DIV/0!.
+// Such as #N/A, #DIV/0! in any language, and the #### of a column that is too narrow.
 bool is_spreadsheet_error(std::string_view text) {
-  constexpr std::string_view errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!", "#NAME?",
-                                         "#NUM!", "#NULL!",  "#NV",     "#WERT!"};
-  return std::ranges::any_of(errors, [&](auto error) { return text.starts_with(error); });
+  if (text.starts_with("#N/A") || text.starts_with("#NV")) return true;
+  if (text.starts_with("###")) {
+    const std::string_view rest = text.substr(text.find_first_not_of('#'));
+    return (rest[0] == ',' || rest[0] == ';') && rest[1] != rest[0] && rest[1] != '\n';
+  }
+  if (!text.starts_with('#')) return false;
+  const auto is_in_word = [](char byte) {
+    return (byte >= 'A' && byte <= 'Z') || byte == '/' || byte == '0' || (byte & 0x80) != 0;
+  };
+  const auto* const end = std::find_if_not(text.data() + 1, text.data() + text.size(), is_in_word);
+  return end - text.data() > 2 && (*end == '!' || *end == '?');
 }
 
 class Splitter {

@@ -10,6 +10,8 @@
 namespace kinglet::detail::csv {
 namespace {
 
+bool is_number(const Cell& cell) { return content_of(cell.text) == Content::number; }
+
 bool is_mostly_text(std::span<const SampleRow> rows, std::size_t column) {
   std::int64_t lead = 0;
   for (const SampleRow& row : rows) {
@@ -70,6 +72,12 @@ RowReader::RowReader(Text& text, const Sample& sample, const Layout& layout,
 
 bool RowReader::next() {
   while (!text_.lines().empty() || text_.extend()) {
+    if (text_.lines()[0] == '\n') {
+      const std::size_t blanks =
+          std::min(text_.lines().find_first_not_of('\n'), text_.lines().size());
+      text_.consume(blanks, blanks);
+      continue;
+    }
     if (take_plain_row()) return true;
     const std::size_t line = text_.line();
     split_next();
@@ -167,7 +175,7 @@ std::string RowReader::read_number(std::size_t line, std::size_t column) {
 void RowReader::refuse_data_as_comment(std::size_t line, std::string_view whole) const {
   const std::vector<Cell>& cells = record_.cells;
   if (!layout_.starts_with_text || cells.size() != slots_.size() || whole.size() < 2 ||
-      whole[1] == ' ' || content_of(cells[slots_.size() > 1 ? 1 : 0].text) != Content::number) {
+      whole[1] == ' ' || std::ranges::none_of(cells, is_number)) {
     return;
   }
   text_.fail_on_cell(line, 0, layout_.name(0), whole.substr(0, whole.find(dialect_.separator)),
@@ -177,10 +185,8 @@ void RowReader::refuse_data_as_comment(std::size_t line, std::string_view whole)
 
 void RowReader::fail_on(std::size_t line, std::size_t column, std::string_view cause) const {
   const std::string_view cell = record_.cells[column].text;
-  const bool may_be_header = is_first_ && !layout_.names.empty() &&
-                             std::ranges::none_of(record_.cells, [](const Cell& each) {
-                               return content_of(each.text) == Content::number;
-                             });
+  const bool may_be_header =
+      is_first_ && !layout_.names.empty() && std::ranges::none_of(record_.cells, is_number);
   text_.fail_on_cell(
       line, column, layout_.name(column), cell,
       fmt::format("{}{}", cause,

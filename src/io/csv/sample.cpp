@@ -79,6 +79,7 @@ struct Fit {
   std::size_t extent = 0;
   bool has_commas_in_text = false;
   bool has_quoted_numbers = false;
+  bool has_header = false;
 
   [[nodiscard]] auto weight() const { return std::pair(number_bytes, rows); }
 };
@@ -91,6 +92,7 @@ Fit fit_of(Sample& sample) {
     ++fit.rows;
     fit.extent = std::max(fit.extent, row.extent());
     const bool has_numbers = row.count(Content::number) > 0;
+    fit.has_header |= fit.rows == 1 && !has_numbers && row.count(Content::text) > 1;
     for (std::size_t i = 0; has_numbers && i < row.cells.size(); ++i) {
       const Cell& cell = row.cells[i];
       if (row.contents[i] == Content::number) {
@@ -121,7 +123,7 @@ char find_separator(const Text& text, Dialect dialect, char decimal) {
     if (sample.width < 2 || (separator == decimal && !fit.has_quoted_numbers)) continue;
     // Spaces also stand inside of cells, so they must explain more than any other separator.
     if (separator == ' ' && best_fit.number_bytes > 0 &&
-        (fit.has_commas_in_text ||
+        (fit.has_commas_in_text || (best_fit.has_header && !fit.has_header) ||
          (best != ',' && best_fit.extent > 1 && fit.rows <= best_fit.rows))) {
       continue;
     }
