@@ -28,6 +28,8 @@ function(kinglet_compile_as_kernels target)
   # unless the whole file has it. No kernel uses those instructions.
   if(KINGLET_TARGETS_AARCH64 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(APPEND simd_options -march=armv8-a+crypto)
+    # Scheduling before registers are allocated hoists a block's loads, and so spills its sums.
+    list(APPEND simd_options -fno-schedule-insns)
   endif()
   # GCC's induction variables crowd a register block's addresses out; short layers gain 5% without.
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

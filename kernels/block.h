@@ -14,6 +14,7 @@ struct ProductBlock {
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
       block.weights[row] = first_row + smaller(row, count - 1) * row_stride;
+      KINGLET_SETTLE(block.weights[row]);
     }
   }
 
@@ -31,6 +32,7 @@ struct ProductBlock {
   KINGLET_FUNCTION void add_terms(KINGLET_THREAD ProductBlock& block,
                                   KINGLET_DEVICE const typename L::Real* source,
                                   KINGLET_DEVICE const int* term, KINGLET_DEVICE const int* end) {
+    KINGLET_SETTLE(source);
     do {
       KINGLET_DEVICE const typename L::Real* feature = source + term[1];
       typename L::Vector values[L::vectors];
@@ -51,12 +53,31 @@ struct ProductBlock {
   }
 };
 
+KINGLET_FUNCTION int packed_block(WeightRows weights, Item item) {
+  return weights.first + item.z * weights.group_stride + item.x * weights.packed_block_stride;
+}
+
+// Of an item whose x is a block that starts at `row`, and whose z is a group.
+template <class Real>
+KINGLET_FUNCTION KINGLET_DEVICE const Real* first_weight(WeightRows weights, Tile<Real> tile,
+                                                         Item item, int row) {
+  if (weights.packed_block_stride != 0) return tile.packed + packed_block(weights, item);
+  return tile.parameters + weights.first + item.z * weights.group_stride + row * weights.row_stride;
+}
+
+// At least half of a block's rows are real, or a shorter block would have done.
+template <int Rows>
+KINGLET_FUNCTION bool is_spare_row(int row, int count) {
+  return 2 * row >= Rows && row >= count;
+}
+
 // Calls Kernel::block<L, Finish, Height>(self, tile, item, first_row, count) for one row block.
 template <class L, class Finish, int Full, int Short, class Kernel>
 KINGLET_FUNCTION void run_row_block(Kernel self, Tile<typename L::Real> tile, Item item,
                                     int block) {
   if (block < self.blocks.full_blocks) {
-    Kernel::template block<L, Finish, Full>(self, tile, item, block * Full, Full);
+    Kernel::template block<L, Finish, Full>(self, tile, item, block * Full,
+                                            smaller(Full, self.blocks.rows - block * Full));
     return;
   }
   const int first = block * Short + self.blocks.full_blocks * (Full - Short);

@@ -62,3 +62,45 @@ KINGLET_FUNCTION void finish(Tile<typename L::Real> tile, Output output, int fea
   store_feature<L>(tile, output.values + feature, vector,
                    Finish::template apply<L>(tile, output.extra + feature, vector, value));
 }
+
+// The same for a kernel that steps through many results, which is cheaper than finding each anew.
+template <class L>
+struct Cursor {
+  KINGLET_DEVICE typename L::Real* values;
+  Tile<typename L::Real> extra;  // with its features counted from the one that goes with `values`
+};
+
+template <class L>
+KINGLET_FUNCTION Cursor<L> settled(Cursor<L> cursor) {
+  KINGLET_SETTLE(cursor.values);
+  KINGLET_SETTLE(cursor.extra.values);
+  KINGLET_SETTLE(cursor.extra.masks);
+  return cursor;
+}
+
+template <class L>
+KINGLET_FUNCTION Cursor<L> cursor_at(Tile<typename L::Real> tile, Output output, int feature) {
+  const Cursor<L> cursor = {feature_at<L>(tile, output.values + feature),
+                            from_feature<L>(tile, output.extra + feature)};
+  return settled<L>(cursor);
+}
+
+template <class L>
+KINGLET_FUNCTION Cursor<L> moved_on(Cursor<L> cursor, int features) {
+  cursor.values += features * panel_width<L>();
+  cursor.extra = from_feature<L>(cursor.extra, features);
+  return settled<L>(cursor);
+}
+
+template <class L>
+KINGLET_FUNCTION Cursor<L> in_next_panel(Cursor<L> cursor) {
+  cursor.values += cursor.extra.panel_values;
+  cursor.extra = at_panel<L>(cursor.extra, 1);
+  return settled<L>(cursor);
+}
+
+template <class L, class Finish>
+KINGLET_FUNCTION void finish_at(Cursor<L> cursor, int vector, typename L::Vector value) {
+  L::store(cursor.values + vector * L::lanes,
+           Finish::template apply<L>(cursor.extra, 0, vector, value));
+}

@@ -13,7 +13,24 @@ KINGLET_FUNCTION void transpose_in(
     for (int i = 0; i < 4; ++i) L::store(to + i * panel_width<L>(), four[i]);
   }
   for (; column < end; ++column, to += panel_width<L>()) {
+    KINGLET_UNROLL
     for (int slot = 0; slot < L::slots; ++slot) to[L::lane(slot)] = rows[slot][column];
+  }
+}
+
+// The same for whole rows, where up to three values after each may be read too.
+template <class L>
+KINGLET_FUNCTION void transpose_in_reading_on(
+    KINGLET_DEVICE const typename L::Real* KINGLET_THREAD const* rows, int size,
+    KINGLET_DEVICE typename L::Real* to) {
+  const int rest = size & 3;
+  transpose_in<L>(rows, 0, size - rest, to);
+  if (rest == 0) return;
+  typename L::Vector four[4];
+  L::load_columns(rows, size - rest, four);
+  KINGLET_UNROLL
+  for (int i = 0; i < 3; ++i) {
+    if (i < rest) L::store(to + (size - rest + i) * panel_width<L>(), four[i]);
   }
 }
 

@@ -1,5 +1,6 @@
 // A loss first gives, for each sample, its terms and their derivatives. SumLoss and ScaleGradient
-// then leave out the lanes past the end of the batch, whatever those hold.
+// then leave out the lanes past the end of the batch, whatever those hold. SquaredError does it
+// all.
 
 // logits[classes], label -> loss, whether the label was predicted, derivatives[classes].
 // The loss is the sum of -log(probability) over the classes, each by its share: the constants from
@@ -38,21 +39,24 @@ struct CrossEntropyTerms {
     }
 
     // The largest logit comes off first, so that nothing overflows and ln 3 survives beside 1e8.
-    Vector sum = L::zero();
-    Vector total_share = L::zero();
-    Vector shared_logits = L::zero();
+    RunningSum<L> powers = empty_sum<L>();
+    RunningSum<L> shares = empty_sum<L>();
+    RunningSum<L> shared_logits = empty_sum<L>();
     index = L::zero();
     for (int i = 0; i < self.classes; ++i, index = index + one) {
       const Vector shifted = load_feature<L>(tile, self.logits + i, item.x) - largest;
       const Vector power = exp_of<L>(shifted);
       store_feature<L>(tile, self.derivatives + i, item.x, power);
-      sum = sum + power;
+      add_to_sum<L>(&powers, power);
       const Vector share = share_of<L>(self, tile, i, index == label);
-      total_share = total_share + share;
+      add_to_sum<L>(&shares, share);
       // A class may be ruled out with a logit of -infinity.
-      shared_logits = shared_logits + L::drop(share == L::zero(), share * shifted);
+      add_to_sum<L>(&shared_logits, L::drop(share == L::zero(), share * shifted));
     }
-    store_feature<L>(tile, self.loss, item.x, total_share * log_of<L>(sum) - shared_logits);
+    const Vector sum = total_of<L>(&powers);
+    const Vector total_share = total_of<L>(&shares);
+    store_feature<L>(tile, self.loss, item.x,
+                     total_share * log_of<L>(sum) - total_of<L>(&shared_logits));
     store_feature<L>(tile, self.correct, item.x,
                      L::keep(L::but_not(predicted == label, L::is_nan(largest)), one));
 
@@ -72,6 +76,8 @@ KINGLET_FUNCTION typename L::Vector sample_weight(Tile<typename L::Real> tile, i
   return tile.settings.weighted != 0 ? load_feature<L>(tile, weight, vector) : L::splat(1);
 }
 
+enum { terms_per_run = 64 };  // a sum in two levels loses less
+
 // Leaves the panel's summed loss and its count of correct terms in the first two values of the
 // feature `totals`. There is one item.
 struct SumLoss {
@@ -85,7 +91,6 @@ struct SumLoss {
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(SumLoss self, Tile<typename L::Real> tile, Item /*item*/) {
-    enum { terms_per_run = 128 };  // a sum in two levels loses less
     typename L::Vector totals[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
     for (int vector = 0; vector < L::vectors; ++vector) {
       const typename L::Mask real = real_lanes<L>(tile, vector);
@@ -101,7 +106,7 @@ struct SumLoss {
         totals[1] = totals[1] + L::keep(real, load_feature<L>(tile, self.correct + term, vector));
       }
     }
-    L::store_sums(feature_at<L>(tile, self.totals), totals, 2, false);
+    L::store_sums(feature_at<L>(tile, self.totals), totals, smaller(4, panel_width<L>()), false);
   }
 };
 
@@ -127,5 +132,47 @@ struct ScaleGradient {
         finish<L, Finish>(tile, self.output, feature, vector, L::keep(real, derivative * scale));
       }
     }
+  }
+};
+
+// The whole of the squared error: its terms, SumLoss and ScaleGradient. In a small network, each
+// pass of its own would cost as much as a layer does. There is one item.
+struct SquaredError {
+  enum { per_panel = 1, finishes = 1 };
+
+  Output output;  // of the gradient
+  int predictions;
+  int targets;
+  int size;
+  int weight;
+  int totals;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(SquaredError self, Tile<typename L::Real> tile, Item /*item*/) {
+    using Vector = typename L::Vector;
+    typename L::Mask real[L::vectors];
+    Vector weights[L::vectors];
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      real[vector] = real_lanes<L>(tile, vector);
+      weights[vector] = sample_weight<L>(tile, self.weight, vector);
+    }
+    const Vector scale = L::splat(2 * tile.settings.loss_scale);
+    Vector totals[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+    for (int begin = 0; begin < self.size; begin += terms_per_run) {
+      Vector sum = L::zero();
+      for (int term = begin; term < smaller(begin + terms_per_run, self.size); ++term) {
+        KINGLET_UNROLL
+        for (int vector = 0; vector < L::vectors; ++vector) {
+          const Vector error = load_feature<L>(tile, self.predictions + term, vector) -
+                               load_feature<L>(tile, self.targets + term, vector);
+          const Vector weighted = L::keep(real[vector], error * weights[vector]);
+          sum = sum + L::keep(real[vector], weighted * error);
+          finish<L, Finish>(tile, self.output, term, vector, weighted * scale);
+        }
+      }
+      totals[0] = totals[0] + sum;
+    }
+    L::store_sums(feature_at<L>(tile, self.totals), totals, smaller(4, panel_width<L>()), false);
   }
 };

@@ -27,18 +27,18 @@ struct Gather {
   enum { per_panel = 1, finishes = 1 };
 
   Output output;
-  int positions;
+  int pitch;  // from one channel to the next
   int source;
-  int source_positions;
+  int source_pitch;
   int table;
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(Gather self, Tile<typename L::Real> tile, Item item) {
     const int from = tile.tables[self.table + item.x];
-    const int source = self.source + item.y * self.source_positions + from;
+    const int source = self.source + item.y * self.source_pitch + from;
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, self.output, item.y * self.positions + item.x, vector,
+      finish<L, Finish>(tile, self.output, item.y * self.pitch + item.x, vector,
                         from < 0 ? L::zero() : load_feature<L>(tile, source, vector));
     }
   }

@@ -1,9 +1,9 @@
 // Pooling works from lists, the same for every channel. A link joins an output position to one
 // input position in its window, and each has a mask word: the lanes in which that input won.
 struct PoolShape {
-  int positions;  // written
+  int pitch;  // from one channel of the output to the next
   int source;
-  int source_positions;
+  int source_pitch;
   int lists;  // a table: position p has the entries from lists[p] up to lists[p + 1]
   int winners;
   int links;  // of one channel
@@ -21,7 +21,7 @@ struct MaxPoolForward {
     const PoolShape shape = self.shape;
     const int begin = tile.tables[shape.lists + item.x];
     const int end = tile.tables[shape.lists + item.x + 1];
-    const int source = shape.source + item.y * shape.source_positions;
+    const int source = shape.source + item.y * shape.source_pitch;
     const int winners = shape.winners + item.y * shape.links - tile.tables[shape.lists];
 
     typename L::Vector largest[L::vectors];
@@ -50,8 +50,7 @@ struct MaxPoolForward {
     }
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, self.output, item.y * shape.positions + item.x, vector,
-                        largest[vector]);
+      finish<L, Finish>(tile, self.output, item.y * shape.pitch + item.x, vector, largest[vector]);
     }
   }
 };
@@ -66,7 +65,7 @@ struct MaxPoolBackward {
   template <class L, class Finish>
   KINGLET_FUNCTION void run(MaxPoolBackward self, Tile<typename L::Real> tile, Item item) {
     const PoolShape shape = self.shape;
-    const int source = shape.source + item.y * shape.source_positions;
+    const int source = shape.source + item.y * shape.source_pitch;
     const int winners = shape.winners + item.y * shape.links;
     typename L::Vector sums[L::vectors];
     KINGLET_UNROLL
@@ -82,7 +81,7 @@ struct MaxPoolBackward {
     }
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
-      finish<L, Finish>(tile, self.output, item.y * shape.positions + item.x, vector, sums[vector]);
+      finish<L, Finish>(tile, self.output, item.y * shape.pitch + item.x, vector, sums[vector]);
     }
   }
 };
@@ -93,14 +92,14 @@ struct SumShares {
   enum { per_panel = 1, finishes = 1 };
 
   Output output;
-  int positions;
+  int pitch;
   int source;
-  int source_positions;
+  int source_pitch;
   int lists;
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(SumShares self, Tile<typename L::Real> tile, Item item) {
-    const int source = self.source + item.y * self.source_positions;
+    const int source = self.source + item.y * self.source_pitch;
     const int begin = tile.tables[self.lists + item.x];
     const int end = tile.tables[self.lists + item.x + 1];
     for (int vector = 0; vector < L::vectors; ++vector) {
@@ -109,8 +108,7 @@ struct SumShares {
         add_to_sum<L>(&sum, load_feature<L>(tile, source + tile.tables[entry], vector) *
                                 L::splat(tile.constants[tile.tables[entry + 1]]));
       }
-      finish<L, Finish>(tile, self.output, item.y * self.positions + item.x, vector,
-                        total_of<L>(&sum));
+      finish<L, Finish>(tile, self.output, item.y * self.pitch + item.x, vector, total_of<L>(&sum));
     }
   }
 };

@@ -10,14 +10,13 @@ struct Product {
 
   Output output;
   RowBlocks blocks;  // of one group
+  int pitch;         // from one row of the output to the next
   int positions;
   int positions_each;
   int panels_each;
   int source;
   int source_group_stride;
-  int weights;
-  int weight_group_stride;
-  int weight_row_stride;
+  WeightRows weights;
   int biases;  // or -1
   // For each position, its first run of terms: the origin, the first and the end of the terms, and
   // the next run or -1. Near an edge, the gradient's runs leave out taps that reach no output.
@@ -31,60 +30,59 @@ struct Product {
   template <class L, class Finish, int Rows>
   KINGLET_FUNCTION void block(Product self, Tile<typename L::Real> tile, Item item, int first,
                               int count) {
+    using Real = typename L::Real;
     using Block = ProductBlock<L, Rows>;
     Block block;
-    Block::aim(block,
-               tile.parameters + self.weights + item.z * self.weight_group_stride +
-                   first * self.weight_row_stride,
-               self.weight_row_stride, count);
+    Block::aim(block, first_weight(self.weights, tile, item, first), self.weights.row_stride,
+               count);
     const int channel = item.z * self.blocks.rows + first;
-
-    const int begin = item.y * self.positions_each;
-    const int end = smaller(begin + self.positions_each, self.positions);
-    const int panels = smaller(self.panels_each, panels_in<L>(tile));
-    for (int panel = 0; panel < panels; ++panel, tile = at_panel<L>(tile, 1)) {
-      KINGLET_DEVICE const typename L::Real* const source =
-          feature_at<L>(tile, self.source + item.z * self.source_group_stride);
-      Tile<typename L::Real> target = from_feature<L>(tile, channel * self.positions + begin);
-      KINGLET_DEVICE const int* visit = tile.tables + self.visits + 4 * begin;
-      for (int position = begin; position < end; ++position, visit += 4) {
-        start<L, Rows>(self, tile, block, channel, count);
-        for (KINGLET_DEVICE const int* run = visit; run[1] != run[2]; run = tile.tables + run[3]) {
-          Block::add_terms(block, source + run[0], tile.tables + run[1], tile.tables + run[2]);
-          if (run[3] < 0) break;
-        }
-        store<L, Finish, Rows>(self, target, block, count);
-        target = from_feature<L>(target, 1);
-      }
-    }
-  }
-
-  // Biases are read afresh each time; kept in registers, they would push the sums out.
-  template <class L, int Rows>
-  KINGLET_FUNCTION void start(Product self, Tile<typename L::Real> tile,
-                              KINGLET_THREAD ProductBlock<L, Rows>& block, int channel, int count) {
-    if (self.biases < 0) {
-      ProductBlock<L, Rows>::clear(block);
-      return;
-    }
-    KINGLET_DEVICE const typename L::Real* const biases = tile.parameters + self.biases + channel;
+    Real biases[Rows];
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      ProductBlock<L, Rows>::fill_row(block, row, L::splat(biases[smaller(row, count - 1)]));
+      biases[row] =
+          self.biases < 0 ? 0 : tile.parameters[self.biases + channel + smaller(row, count - 1)];
+    }
+
+    const int end = smaller((item.y + 1) * self.positions_each, self.positions);
+    const int panels = smaller(self.panels_each, panels_in<L>(tile));
+    for (int position = item.y * self.positions_each; position < end; ++position) {
+      KINGLET_DEVICE const int* const visit = tile.tables + self.visits + 4 * position;
+      KINGLET_DEVICE const int* const terms = tile.tables + visit[1];
+      KINGLET_DEVICE const int* const terms_end = tile.tables + visit[2];
+      const int next_run = visit[3];
+      KINGLET_DEVICE const Real* source =
+          feature_at<L>(tile, self.source + item.z * self.source_group_stride) + visit[0];
+      Cursor<L> cursor = cursor_at<L>(tile, self.output, channel * self.pitch + position);
+      int left = panels;
+      do {
+        // Read afresh each time; kept in registers, they would push the sums out.
+        KINGLET_THREAD const Real* bias = biases;
+        KINGLET_SETTLE(bias);
+        KINGLET_UNROLL
+        for (int row = 0; row < Rows; ++row) Block::fill_row(block, row, L::splat(bias[row]));
+        if (terms != terms_end) Block::add_terms(block, source, terms, terms_end);
+        for (int run = next_run; run >= 0; run = tile.tables[run + 2]) {
+          Block::add_terms(block, source, tile.tables + tile.tables[run],
+                           tile.tables + tile.tables[run + 1]);
+        }
+        store<L, Finish, Rows>(block, cursor, self.pitch, count);
+        source += tile.panel_values;
+        cursor = in_next_panel<L>(cursor);
+      } while (--left > 0);  // so a GPU's compiler sees that it makes one turn
     }
   }
 
   template <class L, class Finish, int Rows>
-  KINGLET_FUNCTION void store(Product self, Tile<typename L::Real> target,
-                              KINGLET_THREAD const ProductBlock<L, Rows>& block, int count) {
+  KINGLET_FUNCTION void store(KINGLET_THREAD const ProductBlock<L, Rows>& block, Cursor<L> cursor,
+                              int pitch, int count) {
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      if (row >= count) break;
+      if (is_spare_row<Rows>(row, count)) break;
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        finish<L, Finish>(target, self.output, 0, vector, block.sums[row][vector]);
+        finish_at<L, Finish>(cursor, vector, block.sums[row][vector]);
       }
-      target = from_feature<L>(target, self.positions);
+      cursor = moved_on<L>(cursor, pitch);
     }
   }
 };

@@ -53,12 +53,17 @@ struct GpuMemory {
 
 template <class L>
 KINGLET_FUNCTION Tile<typename L::Real> current_tile(GpuMemory<typename L::Real> memory) {
-  const Tile<typename L::Real> tile = {
-      memory.values,           memory.masks,
-      memory.scratch,          memory.tables,
-      memory.constants,        memory.state,
-      memory.gradient,         memory.panel_values,
-      memory.panel_mask_bytes, memory.records[memory.queue->tile].settings};
+  const Tile<typename L::Real> tile = {memory.values,
+                                       memory.masks,
+                                       memory.scratch,
+                                       memory.tables,
+                                       memory.constants,
+                                       memory.state,
+                                       memory.scratch,
+                                       memory.gradient,
+                                       memory.panel_values,
+                                       memory.panel_mask_bytes,
+                                       memory.records[memory.queue->tile].settings};
   return tile;
 }
 

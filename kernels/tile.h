@@ -22,6 +22,7 @@ struct Tile {
   KINGLET_DEVICE const int* tables;
   KINGLET_DEVICE const Real* constants;
   KINGLET_DEVICE const Real* parameters;
+  KINGLET_DEVICE Real* packed;  // copies of some weights, on a CPU
   KINGLET_DEVICE Real* gradient;
   int panel_values;  // from one panel to the next
   int panel_mask_bytes;
@@ -41,10 +42,19 @@ struct Output {
   int extra;
 };
 
-// Rows cut into blocks: `full_blocks` of the register block's height, then short ones.
+// Rows cut into blocks: `full_blocks` of the register block's height, then short ones. The last
+// block may have spare rows.
 struct RowBlocks {
   int rows;
   int full_blocks;
+};
+
+// Where the weights of each group and row stand: among the parameters, or packed by blocks of rows.
+struct WeightRows {
+  int first;
+  int group_stride;
+  int row_stride;
+  int packed_block_stride;  // 0 if they are not packed
 };
 
 // The parameters that one item of an update covers.

@@ -7,11 +7,13 @@
 struct WeightSums {
   int output_gradient;
   int positions;
+  int pitch;  // from one row of the output gradient to the next
   int source;
   int source_group_stride;
   int weights;
+  int channels;
   int fan_in;
-  int columns;  // a table: for each of fan_in weights, its offset in the source
+  int columns;  // a table: for each weight, its offset in the source; padded to whole blocks
   int terms;    // a table: for each panel and position, an offset in each operand
 };
 
@@ -35,103 +37,34 @@ KINGLET_FUNCTION bool split_accumulates(Tile<typename L::Real> tile, Splits spli
   return splits.stride == 0 && (split > 0 || tile.settings.accumulate != 0);
 }
 
-// Keeps a vector for each weight, and sums its lanes once, after the loop.
-// Item: x is a block of rows, y a block of columns, z a group and a split.
-struct WeightGradient {
-  enum { per_panel = 0, finishes = 0 };
-
-  WeightSums sums;
-  RowBlocks blocks;
-  Splits splits;
-
-  template <class L, class Finish>
-  KINGLET_FUNCTION void run(WeightGradient self, Tile<typename L::Real> tile, Item item) {
-    run_row_block<L, Finish, L::gradient_rows, short_gradient_rows>(self, tile, item, item.x);
-  }
-
-  template <class L, class Finish, int Rows>
-  KINGLET_FUNCTION void block(WeightGradient self, Tile<typename L::Real> tile, Item item,
-                              int first, int count) {
-    using Real = typename L::Real;
-    using Vector = typename L::Vector;
-    const WeightSums shape = self.sums;
-    const int group = item.z / self.splits.count;
-    const int split = item.z % self.splits.count;
-    const int channel = group * self.blocks.rows + first;
-    const int first_column = item.y * gradient_columns;
-
-    KINGLET_DEVICE const Real* columns[gradient_columns];
-    KINGLET_UNROLL
-    for (int column = 0; column < gradient_columns; ++column) {
-      columns[column] =
-          feature_at<L>(tile, shape.source + group * shape.source_group_stride) +
-          tile.tables[shape.columns + smaller(first_column + column, shape.fan_in - 1)];
-    }
-    KINGLET_DEVICE const Real* rows[Rows];
-    Vector sums[Rows][gradient_columns];
-    KINGLET_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      rows[row] = feature_at<L>(
-          tile, shape.output_gradient + (channel + smaller(row, count - 1)) * shape.positions);
-      KINGLET_UNROLL
-      for (int column = 0; column < gradient_columns; ++column) sums[row][column] = L::zero();
-    }
-
-    const int begin = split * self.splits.terms_each;
-    const int end = smaller(begin + self.splits.terms_each, panels_in<L>(tile) * shape.positions);
-    KINGLET_DEVICE const int* const terms = tile.tables + shape.terms;
-    for (KINGLET_DEVICE const int* term = terms + 2 * begin; term < terms + 2 * end; term += 2) {
-      KINGLET_UNROLL
-      for (int vector = 0; vector < L::vectors; ++vector) {
-        Vector factors[Rows];
-        KINGLET_UNROLL
-        for (int row = 0; row < Rows; ++row) {
-          factors[row] = L::load(rows[row] + term[0] + vector * L::lanes);
-        }
-        KINGLET_UNROLL
-        for (int column = 0; column < gradient_columns; ++column) {
-          const Vector value = L::load(columns[column] + term[1] + vector * L::lanes);
-          KINGLET_UNROLL
-          for (int row = 0; row < Rows; ++row) {
-            sums[row][column] = L::mul_add(factors[row], value, sums[row][column]);
-          }
-        }
-      }
-    }
-
-    KINGLET_DEVICE Real* const weights = sums_of_split<L>(tile, self.splits, split, shape.weights);
-    KINGLET_UNROLL
-    for (int row = 0; row < Rows; ++row) {
-      if (row >= count) break;
-      L::store_sums(weights + (channel + row) * shape.fan_in + first_column, sums[row],
-                    smaller(gradient_columns, shape.fan_in - first_column),
-                    split_accumulates<L>(tile, self.splits, split));
-    }
-  }
-};
-
 // Item: x is a block of four channels, z a split.
 struct BiasGradient {
   enum { per_panel = 0, finishes = 0 };
 
   WeightSums sums;
   Splits splits;
-  int channels;
 
   template <class L, class Finish>
   KINGLET_FUNCTION void run(BiasGradient self, Tile<typename L::Real> tile, Item item) {
+    sum_channels<L>(self, tile, item.z, item.x * gradient_columns, self.sums.channels);
+  }
+
+  // Up to four, from `first` on.
+  template <class L>
+  KINGLET_FUNCTION void sum_channels(BiasGradient self, Tile<typename L::Real> tile, int split,
+                                     int first, int end_channel) {
     const WeightSums shape = self.sums;
-    const int first = item.x * gradient_columns;
-    const int count = smaller(gradient_columns, self.channels - first);
+    const int count = smaller(gradient_columns, end_channel - first);
     KINGLET_DEVICE const typename L::Real* rows[gradient_columns];
     typename L::Vector sums[gradient_columns];
     KINGLET_UNROLL
     for (int row = 0; row < gradient_columns; ++row) {
       rows[row] = feature_at<L>(
-          tile, shape.output_gradient + (first + smaller(row, count - 1)) * shape.positions);
+          tile, shape.output_gradient + (first + smaller(row, count - 1)) * shape.pitch);
+      KINGLET_SETTLE(rows[row]);
       sums[row] = L::zero();
     }
-    const int begin = item.z * self.splits.terms_each;
+    const int begin = split * self.splits.terms_each;
     const int end = smaller(begin + self.splits.terms_each, panels_in<L>(tile) * shape.positions);
     for (int term = begin; term < end; ++term) {
       const int offset = tile.tables[shape.terms + 2 * term];
@@ -145,9 +78,71 @@ struct BiasGradient {
         sums[row] = sums[row] + sum;
       }
     }
-    L::store_sums(sums_of_split<L>(tile, self.splits, item.z, shape.weights) +
-                      self.channels * shape.fan_in + first,
-                  sums, count, split_accumulates<L>(tile, self.splits, item.z));
+    L::store_sums(sums_of_split<L>(tile, self.splits, split, shape.weights) +
+                      shape.channels * shape.fan_in + first,
+                  sums, count, split_accumulates<L>(tile, self.splits, split));
+  }
+};
+
+// Keeps a vector for each weight, and sums its lanes once, after the loop.
+// Item: x is a run of columns, y a block of rows, z a group and a split.
+struct WeightGradient {
+  enum { per_panel = 0, finishes = 0 };
+
+  WeightSums sums;
+  RowBlocks blocks;
+  Splits splits;
+  int first_column;  // TransposedWeightGradient has those before it
+  int columns_each;
+  int takes_biases;
+
+  template <class L, class Finish>
+  KINGLET_FUNCTION void run(WeightGradient self, Tile<typename L::Real> tile, Item item) {
+    run_row_block<L, Finish, L::gradient_rows, short_gradient_rows>(self, tile, item, item.y);
+  }
+
+  template <class L, class Finish, int Rows>
+  KINGLET_FUNCTION void block(WeightGradient self, Tile<typename L::Real> tile, Item item,
+                              int first, int count) {
+    using Real = typename L::Real;
+    using Block = GradientBlock<L, Rows>;
+    const WeightSums shape = self.sums;
+    const int group = item.z / self.splits.count;
+    const int split = item.z % self.splits.count;
+    const int channel = group * self.blocks.rows + first;
+    Block block;
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      block.rows[row] = feature_at<L>(
+          tile, shape.output_gradient + (channel + smaller(row, count - 1)) * shape.pitch);
+      KINGLET_SETTLE(block.rows[row]);
+    }
+    KINGLET_DEVICE const Real* const source =
+        feature_at<L>(tile, shape.source + group * shape.source_group_stride);
+    const int begin = split * self.splits.terms_each;
+    const int end = smaller(begin + self.splits.terms_each, panels_in<L>(tile) * shape.positions);
+    KINGLET_DEVICE const int* const terms = tile.tables + shape.terms;
+    KINGLET_DEVICE Real* const weights =
+        sums_of_split<L>(tile, self.splits, split, shape.weights) + channel * shape.fan_in;
+    const bool accumulate = split_accumulates<L>(tile, self.splits, split);
+
+    const int first_column = self.first_column + item.x * self.columns_each;
+    const int end_column = smaller(first_column + self.columns_each, shape.fan_in);
+    for (int column = first_column; column < end_column; column += gradient_columns) {
+      Block::sum_terms(block, source, tile.tables + shape.columns + column, terms + 2 * begin,
+                       terms + 2 * end);
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        if (is_spare_row<Rows>(row, count)) break;
+        L::store_sums(weights + row * shape.fan_in + column, block.sums[row],
+                      smaller(gradient_columns, end_column - column), accumulate);
+      }
+    }
+    if (self.takes_biases == 0 || item.x != 0) return;
+    const BiasGradient biases = {shape, self.splits};
+    for (int row = channel; row < channel + count; row += gradient_columns) {
+      BiasGradient::sum_channels<L>(biases, tile, split, row, channel + count);
+    }
   }
 };
 

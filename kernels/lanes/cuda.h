@@ -4,6 +4,8 @@
 #define KINGLET_DEVICE
 #define KINGLET_THREAD
 #define KINGLET_UNROLL _Pragma("unroll")
+#define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
+#define KINGLET_SETTLE(pointer)
 #define KINGLET_REAL(literal) static_cast<typename L::Real>(literal)
 
 template <class T>

@@ -15,10 +15,11 @@ struct HighwayLanes {
   static constexpr int mask_bytes = (lanes + 7) / 8;
   static constexpr int digits = std::numeric_limits<T>::digits;
 
-  // AVX-512 has the vector registers for more rows, but not the general ones for their addresses.
+  // Wide rather than tall, which takes the fewest loads: on an Ice Lake with AVX-512, 6 rows by 4
+  // vectors reach 95% of peak, 12 by 2 reach 83% and 8 by 2 reach 76%.
   static constexpr bool has_32_registers = HWY_ARCH_ARM_A64 != 0 || HWY_TARGET == HWY_AVX3;
-  static constexpr int vectors = HWY_ARCH_ARM_A64 != 0 ? 4 : 2;
-  static constexpr int product_rows = HWY_TARGET == HWY_AVX3 ? 8 : 6;
+  static constexpr int vectors = has_32_registers ? 4 : 2;
+  static constexpr int product_rows = 6;
   static constexpr int gradient_rows = has_32_registers ? 6 : 3;
 
   KINGLET_FUNCTION Vector splat(Real value) { return hn::Set(Tag(), value); }
@@ -26,6 +27,14 @@ struct HighwayLanes {
   KINGLET_FUNCTION Vector infinity() { return splat(std::numeric_limits<T>::infinity()); }
   KINGLET_FUNCTION Vector not_a_number() { return splat(std::numeric_limits<T>::quiet_NaN()); }
   KINGLET_FUNCTION Vector load(const Real* from) { return hn::LoadU(Tag(), from); }
+  KINGLET_FUNCTION Vector load_once(const Real* from) {
+    Vector value = load(from);
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+    __asm__("" : "+v"(value.raw));  // or GCC loads it within each of two instructions that use it
+#endif
+    return value;
+  }
+  KINGLET_FUNCTION void prefetch(const Real* from) { __builtin_prefetch(from); }
   KINGLET_FUNCTION void store(Real* to, Vector value) { hn::StoreU(value, Tag(), to); }
 
   KINGLET_FUNCTION Vector mul_add(Vector a, Vector b, Vector c) { return hn::MulAdd(a, b, c); }
@@ -91,7 +100,15 @@ struct HighwayLanes {
     hn::StoreMaskBits(Tag(), mask, words + static_cast<ptrdiff_t>(index) * mask_bytes);
   }
   KINGLET_FUNCTION Mask load_mask(const unsigned char* words, int index) {
-    return hn::LoadMaskBits(Tag(), words + static_cast<ptrdiff_t>(index) * mask_bytes);
+    const unsigned char* const word = words + static_cast<ptrdiff_t>(index) * mask_bytes;
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_SCALAR
+    return hn::LoadMaskBits(Tag(), word);
+#else
+    // A broadcast from memory is cheaper than Highway's way, through a general register.
+    static constexpr hwy::MakeUnsigned<T> lane_bits[] = {1, 2, 4, 8, 16, 32, 64, 128};
+    const auto bits = hn::BitCast(BitsTag(), hn::Set(hn::Repartition<uint8_t, Tag>(), *word));
+    return hn::RebindMask(Tag(), hn::TestBit(bits, hn::LoadU(BitsTag(), lane_bits)));
+#endif
   }
 
   KINGLET_FUNCTION int lane(int slot) { return slot; }

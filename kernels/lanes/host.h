@@ -10,6 +10,16 @@
 #ifndef KINGLET_UNROLL  // empty under sanitizers, which take minutes over unrolled code
 #define KINGLET_UNROLL _Pragma("GCC unroll 32")
 #endif
+// For a loop over a panel's vectors. Given NEON's four at once, compilers mix them and spill.
+#if defined(__aarch64__)
+#define KINGLET_UNROLL_IF_NARROW _Pragma("GCC unroll 1")
+#else
+#define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
+#endif
+
+// Makes the compiler keep a pointer as it is. It would otherwise take an address apart, and add the
+// parts up again at each use in a register block.
+#define KINGLET_SETTLE(pointer) __asm__("" : "+r"(pointer))
 
 // A literal with a decimal point, in the precision of the policy `L` that is in scope.
 #define KINGLET_REAL(literal) static_cast<typename L::Real>(literal)

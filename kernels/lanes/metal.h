@@ -8,6 +8,8 @@
 #define KINGLET_DEVICE device
 #define KINGLET_THREAD thread
 #define KINGLET_UNROLL _Pragma("clang loop unroll(full)")
+#define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
+#define KINGLET_SETTLE(pointer)
 #define KINGLET_REAL(literal) literal##f
 
 uint builtin_lane [[thread_index_in_simdgroup]];

@@ -65,9 +65,7 @@ KINGLET_FUNCTION void conv_planes(const single::ConvStep& step, const int* terms
         KINGLET_UNROLL
         for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = bias;
       }
-      const T* source = x + run * step.plane.width + column;
-      asm("" : "+r"(source));  // or GCC adds the parts of this address anew for every term
-      Block::add_terms(block, source, terms, terms + 2 * fan_in);
+      Block::add_terms(block, x + run * step.plane.width + column, terms, terms + 2 * fan_in);
       if (step.rectifies) rectify_block(block);
       KINGLET_UNROLL
       for (int row = 0; row < Rows; ++row) {

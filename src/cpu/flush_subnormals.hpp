@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstdint>
+#include <kinglet/detail/float_mode.hpp>
 
 namespace kinglet::detail {
 
@@ -14,7 +14,7 @@ class FlushSubnormals {
   FlushSubnormals& operator=(const FlushSubnormals&) = delete;
 
  private:
-  std::uint64_t callers_mode_;
+  KernelMode mode_;
 };
 
 }  // namespace kinglet::detail

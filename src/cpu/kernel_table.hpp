@@ -7,18 +7,26 @@
 
 namespace kinglet::detail {
 
+// A box in a grid.
+struct ItemRange {
+  Item first;
+  Item end;
+};
+
 // The kernels, as compiled for one instruction set.
 template <class T>
 struct KernelTable {
-  // Runs every item of the call's grid, on every panel of the tile.
-  using Runner = void (*)(const KernelCall& call, const Tile<T>& tile);
+  // Runs those items of the call's grid on every panel of the tile.
+  using Runner = void (*)(const KernelCall& call, const Tile<T>& tile, const ItemRange& items);
 
   Machine machine;
   std::array<std::array<Runner, finish_names.size()>, kernel_names.size()> runners{};
 
-  // Fills `size` features of a panel from a panel's width of rows, and the reverse.
-  void (*transpose_in)(const T* rows, int size, T* features) = nullptr;
-  void (*gather_in)(const T* const* rows, int size, T* features) = nullptr;
+  // Fills those features of the tile from its samples' rows: the first, or those that `order`
+  // lists.
+  void (*load_rows)(const Tile<T>& tile, Features features, const T* rows,
+                    const std::size_t* order) = nullptr;
+  // The reverse, for one panel.
   void (*transpose_out)(const T* features, int size, T* rows, int samples,
                         bool accumulate) = nullptr;
 
@@ -29,9 +37,9 @@ struct KernelTable {
   void (*update)(const UpdateFactors<T>& factors, T clip, const T* gradients, T* parameters,
                  T* first_moments, T* second_moments, int count) = nullptr;
 
-  void run(const KernelCall& call, const Tile<T>& tile) const {
-    runners[static_cast<std::size_t>(call.kernel)][static_cast<std::size_t>(call.finish)](call,
-                                                                                          tile);
+  void run(const KernelCall& call, const Tile<T>& tile, const ItemRange& items) const {
+    runners[static_cast<std::size_t>(call.kernel)][static_cast<std::size_t>(call.finish)](
+        call, tile, items);
   }
 };
 

@@ -19,18 +19,22 @@ namespace {
 #include "kernels/all.h"
 
 template <class L, class Kernel, class Finish>
-void run_items(const KernelCall& call, const Tile<typename L::Real>& tile) {
+void run_items(const KernelCall& call, const Tile<typename L::Real>& whole,
+               const ItemRange& items) {
   Kernel kernel;
   std::memcpy(&kernel, call.arguments.data(), sizeof(kernel));
-  const Item grid = call.grid;
+  // Copies, which no store can alias.
+  const auto tile = whole;
+  const auto [first, end] = items;
   const int panels = Kernel::per_panel != 0 ? panels_in<L>(tile) : 1;
   int panels_each = 1;
   if constexpr (requires { kernel.panels_each; }) panels_each = kernel.panels_each;
   for (int index = 0; index < panels; index += panels_each) {
     const auto panel = at_panel<L>(tile, index);
-    for (int z = 0; z < grid.z; ++z) {
-      for (int y = 0; y < grid.y; ++y) {
-        for (int x = 0; x < grid.x; ++x) Kernel::template run<L, Finish>(kernel, panel, {x, y, z});
+    for (int z = first.z; z < end.z; ++z) {
+      for (int y = first.y; y < end.y; ++y) {
+        for (int x = first.x; x < end.x; ++x)
+          Kernel::template run<L, Finish>(kernel, panel, {x, y, z});
       }
     }
   }
@@ -48,21 +52,41 @@ auto runners_of()
   }
 }
 
-// `rows` is the first of consecutive rows, or a list of them.
-template <class L, class Rows>
-void panel_in(Rows rows, int size, typename L::Real* features) {
-  for (int lane = 0; lane < panel_width<L>(); lane += L::lanes) {
-    // A copy, which the stores cannot alias, stays in registers.
-    const typename L::Real* vector_rows[L::lanes];
-    KINGLET_UNROLL
-    for (int slot = 0; slot < L::lanes; ++slot) {
-      if constexpr (std::is_same_v<Rows, const typename L::Real*>) {
-        vector_rows[slot] = rows + ptrdiff_t{lane + slot} * size;
-      } else {
-        vector_rows[slot] = rows[lane + slot];
+// Spare lanes repeat the last sample, so they hold nothing worse than the batch does, and the zero
+// gradient that they are given stays zero.
+template <class L, class T = typename L::Real>
+void load_tile(const Tile<T>& tile, Features features, const T* rows, const size_t* order) {
+  const int samples = tile.settings.samples;
+  const int size = features.size;
+  const int panel_values = tile.panel_values;
+  T* panel = feature_at<L>(tile, features.first);
+  // These rows have enough after them to be read in whole blocks of four.
+  const int followed = order == nullptr ? samples - ((-size & 3) + size - 1) / size : 0;
+  for (int start = 0; start < samples; start += panel_width<L>(), panel += panel_values) {
+    for (int lane = 0; lane < panel_width<L>(); lane += L::lanes) {
+      const int first = start + lane;
+      const T* vector_rows[L::lanes];
+      if (first + L::lanes <= followed) {
+        const T* row = rows + ptrdiff_t{first} * size;
+        KINGLET_UNROLL
+        for (int slot = 0; slot < L::lanes; ++slot, row += size) vector_rows[slot] = row;
+        transpose_in_reading_on<L>(vector_rows, size, panel + lane);
+        continue;
+      }
+      KINGLET_UNROLL
+      for (int slot = 0; slot < L::lanes; ++slot) {
+        const auto sample = static_cast<size_t>(smaller(first + slot, samples - 1));
+        vector_rows[slot] =
+            rows + (order != nullptr ? order[sample] : sample) * static_cast<size_t>(size);
+      }
+      if (first + 1 < samples) {
+        transpose_in<L>(vector_rows, 0, size, panel + lane);
+        continue;
+      }
+      for (int column = 0; column < size; ++column) {
+        L::store(panel + lane + column * panel_width<L>(), L::splat(vector_rows[0][column]));
       }
     }
-    transpose_in<L>(vector_rows, 0, size, features + lane);
   }
 }
 
@@ -100,8 +124,7 @@ KernelTable<T> make_table() {
 #define KINGLET_RUNNERS(Kernel) runners_of<L, Kernel>(),
   table.runners = {KINGLET_KERNELS(KINGLET_RUNNERS)};
 #undef KINGLET_RUNNERS
-  table.transpose_in = &panel_in<L, const T*>;
-  table.gather_in = &panel_in<L, const T* const*>;
+  table.load_rows = &load_tile<L>;
   table.transpose_out = &panel_out<L>;
   table.add = &add_array<L>;
   table.penalize = &penalize<L>;

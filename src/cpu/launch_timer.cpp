@@ -64,10 +64,11 @@ LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionS
       rule_(options.rule),
       original_(parameters, parameters + plan.stored_count()),
       parameters_(original_),
+      packed_(static_cast<std::size_t>(runner_.schedule().packed_values)),
       gradient_(plan.parameter_count),
       other_gradient_(plan.parameter_count),
       state_(plan.parameter_count),
-      update_(1, set),
+      update_({.set = set}),
       clock_seconds_(seconds_to_read_clock()) {
   const auto add = [&](StepPart part, const Launch* launch = nullptr) {
     parts_.push_back(std::move(part));
@@ -83,7 +84,7 @@ LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionS
   add({StepStage::gradient_sum, 0, "GradientSum"});
   add({StepStage::gradient_norm, 0, "GradientNorm"});
   add({StepStage::update, 0, rule_.is_sgd ? "Sgd" : "Adam"});
-  runner_.prepare(workspace_);
+  runner_.prepare(workspace_, batch_.count);
   first_tile_ = load_tile(0);
   time_step();  // so that a part that runs alone has real values to work on
 }
@@ -99,7 +100,9 @@ std::vector<double> LaunchTimer<T>::time_step() {
   for (std::size_t index = 0; index * runner_.tile_samples() < batch_.count; ++index) {
     const Tile<T> tile = load_tile(index);
     count(0);
-    for (part = 1; launches_[part] != nullptr; count(part++)) run_part(part, tile);
+    for (part = 1; launches_[part] != nullptr; count(part++)) {
+      if (index == 0 || !launches_[part]->packs) run_part(part, tile);
+    }
   }
   for (; part < parts_.size(); count(part++)) run_part(part, first_tile_);
   for (double& time : seconds) time = std::max(time, 0.0);
@@ -122,15 +125,17 @@ Tile<T> LaunchTimer<T>::load_tile(std::size_t index) {
   const std::size_t start = index * runner_.tile_samples();
   const Batch<T> part = batch_.part(start, runner_.tile_samples());
   const double divisor = loss_divisor(batch_, runner_.schedule());
-  Tile<T> tile = runner_.load(workspace_, parameters_.data(), part,
-                              tile_settings(part, start, divisor, index > 0));
+  Tile<T> tile = runner_.tile_in(workspace_, parameters_.data(),
+                                 tile_settings(part, start, divisor, index > 0));
+  runner_.fill(tile, part);
+  tile.packed = packed_.data();
   tile.gradient = gradient_.data();
   return tile;
 }
 
 template <class T>
 void LaunchTimer<T>::run_part(std::size_t part, const Tile<T>& tile) {
-  if (launches_[part] != nullptr) return runner_.run(*launches_[part], tile, workspace_);
+  if (launches_[part] != nullptr) return runner_.run(*launches_[part], tile, workspace_.scratch);
   const std::array buffers{gradient_.data(), other_gradient_.data()};
   const StepStage stage = parts_[part].stage;
   if (stage == StepStage::layout) {

@@ -62,6 +62,7 @@ class LaunchTimer {
   UpdateRule rule_;
   AlignedBuffer<T> original_;
   AlignedBuffer<T> parameters_;
+  AlignedBuffer<T> packed_;
   AlignedBuffer<T> gradient_;
   AlignedBuffer<T> other_gradient_;
   OptimizerState<T> state_;

@@ -5,8 +5,6 @@
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
 
-#include <exception>
-#include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -69,23 +67,7 @@ void run_tasks(int count, void (*task)(const void* context, int index), const vo
     run(0);
     return;
   }
-  // Exceptions do not pass through oneTBB, which loses their type if it was built for another
-  // standard library. The lowest task's is thrown, so that it does not depend on the scheduling.
-  std::mutex mutex;
-  std::exception_ptr failure;
-  int failed_index = count;
-  const auto run_and_catch = [&](int index) {
-    try {
-      run(index);
-    } catch (...) {
-      const std::scoped_lock lock(mutex);
-      if (index > failed_index) return;
-      failed_index = index;
-      failure = std::current_exception();
-    }
-  };
-  spread(count, run_and_catch);
-  if (failure) std::rethrow_exception(failure);
+  spread(count, run);
 }
 
 }  // namespace kinglet::detail

@@ -1,13 +1,12 @@
 #include "src/cpu/tile_runner.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
+
+#include "src/schedule/scheduler.hpp"
 
 namespace kinglet::detail {
 namespace {
-
-constexpr std::size_t widest_panel = 32;
 
 template <class Buffer>
 void grow(Buffer& buffer, std::size_t size) {
@@ -16,16 +15,22 @@ void grow(Buffer& buffer, std::size_t size) {
 
 }  // namespace
 
+Item grid_of(const Launch& launch) {
+  if (const auto* call = std::get_if<KernelCall>(&launch.call)) return call->grid;
+  const auto* call = std::get_if<FunctionCall>(&launch.call);
+  return call != nullptr ? elementwise_grid(call->size) : Item{1, 1, 1};
+}
+
 template <class T>
 TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
     : schedule_(std::move(schedule)),
       kernels_(&kernel_table<T>(set)),
       width_(kernels_->machine.panel_width()),
-      scratch_values_(static_cast<std::size_t>(schedule_.scratch_values)),
-      work_per_sample_(16.0 * schedule_.panel_values / width_) {
+      scratch_values_(static_cast<std::size_t>(schedule_.own_scratch_values)),
+      work_per_sample_(load_work()) {
   for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
-    if (launch.pass != Pass::input_gradient) work_per_sample_ += launch.flops;
+    if (launch.pass != Pass::input_gradient && !launch.packs) work_per_sample_ += launch.work;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
       scratch_values_ =
@@ -41,56 +46,65 @@ std::size_t TileRunner<T>::tile_samples() const {
 }
 
 template <class T>
-void TileRunner<T>::prepare(Workspace<T>& workspace) const {
+double TileRunner<T>::load_work() const {
+  constexpr double work_per_value = 16;
+  return work_per_value * (schedule_.inputs.size + schedule_.targets.size);
+}
+
+template <class T>
+void TileRunner<T>::prepare(Workspace<T>& workspace, std::size_t samples) const {
   constexpr std::size_t mask_overread = 8;  // Highway may read this much for one mask
-  const auto panels = static_cast<std::size_t>(schedule_.tile_panels);
+  const std::size_t panels =
+      (std::min(samples, tile_samples()) + panel_samples() - 1) / panel_samples();
   grow(workspace.values, panels * static_cast<std::size_t>(schedule_.panel_values));
   grow(workspace.masks,
        panels * static_cast<std::size_t>(schedule_.panel_mask_bytes) + mask_overread);
-  grow(workspace.scratch, scratch_values_);
-  grow(workspace.operands, most_operands_);
+  grow(workspace.tile_scratch, static_cast<std::size_t>(schedule_.scratch_values));
+  prepare(workspace.scratch);
 }
 
 template <class T>
-Tile<T> TileRunner<T>::load(Workspace<T>& workspace, const T* parameters, const Batch<T>& batch,
-                            const TileSettings<T>& settings) const {
-  const Tile<T> tile{.values = workspace.values.data(),
-                     .masks = workspace.masks.data(),
-                     .scratch = workspace.scratch.data(),
-                     .tables = schedule_.tables.data(),
-                     .constants = constants_.data(),
-                     .parameters = parameters,
-                     .gradient = nullptr,
-                     .panel_values = schedule_.panel_values,
-                     .panel_mask_bytes = schedule_.panel_mask_bytes,
-                     .settings = settings};
-  load_rows(tile, batch, batch.inputs, schedule_.inputs);
-  if (batch.targets != nullptr) load_rows(tile, batch, batch.targets, schedule_.targets);
-  if (batch.labels.data != nullptr) load_labels(tile, batch);
-  if (batch.weights != nullptr) load_rows(tile, batch, batch.weights, {schedule_.sample_weight, 1});
+void TileRunner<T>::prepare(Scratch<T>& scratch) const {
+  grow(scratch.values, scratch_values_);
+  grow(scratch.operands, most_operands_);
+}
+
+template <class T>
+Tile<T> TileRunner<T>::tile_in(Workspace<T>& workspace, const T* parameters,
+                               const TileSettings<T>& settings) const {
+  return {.values = workspace.values.data(),
+          .masks = workspace.masks.data(),
+          .scratch = workspace.tile_scratch.data(),
+          .tables = schedule_.tables.data(),
+          .constants = constants_.data(),
+          .parameters = parameters,
+          .packed = nullptr,
+          .gradient = nullptr,
+          .panel_values = schedule_.panel_values,
+          .panel_mask_bytes = schedule_.panel_mask_bytes,
+          .settings = settings};
+}
+
+template <class T>
+Tile<T> TileRunner<T>::panels_of(Tile<T> tile, int first, int end) const {
+  tile.values = address(tile, first, 0);
+  tile.masks += std::ptrdiff_t{first} * tile.panel_mask_bytes;
+  tile.settings.samples = std::min(tile.settings.samples, end * width_) - first * width_;
+  tile.settings.first_sample += static_cast<unsigned>(first * width_);
   return tile;
 }
 
-// Spare lanes repeat the last sample, so they hold nothing worse than the batch does, and the zero
-// gradient that they are given stays zero.
 template <class T>
-void TileRunner<T>::load_rows(const Tile<T>& tile, const Batch<T>& batch, const T* data,
-                              Features features) const {
-  const auto size = static_cast<std::size_t>(features.size);
-  const auto width = static_cast<std::size_t>(width_);
-  std::array<const T*, widest_panel> rows;
-  for (int panel = 0; panel < panels_in(tile); ++panel) {
-    const Batch<T> part = batch.part(static_cast<std::size_t>(panel) * width, width);
-    T* const to = address(tile, panel, features.first);
-    if (part.order == nullptr && part.count == width) {
-      kernels_->transpose_in(data + part.first * size, features.size, to);
-      continue;
-    }
-    for (std::size_t lane = 0; lane < width; ++lane) {
-      rows[lane] = data + part.row(std::min(lane, part.count - 1)) * size;
-    }
-    kernels_->gather_in(rows.data(), features.size, to);
-  }
+void TileRunner<T>::fill(const Tile<T>& tile, const Batch<T>& batch) const {
+  const auto load_rows = [&](const T* data, Features features) {
+    if (batch.order != nullptr)
+      return kernels_->load_rows(tile, features, data, batch.order + batch.first);
+    kernels_->load_rows(tile, features, data + batch.first * std::size_t(features.size), nullptr);
+  };
+  load_rows(batch.inputs, schedule_.inputs);
+  if (batch.targets != nullptr) load_rows(batch.targets, schedule_.targets);
+  if (batch.labels.data != nullptr) load_labels(tile, batch);
+  if (batch.weights != nullptr) load_rows(batch.weights, {schedule_.sample_weight, 1});
 }
 
 template <class T>
@@ -105,25 +119,37 @@ void TileRunner<T>::load_labels(const Tile<T>& tile, const Batch<T>& batch) cons
 }
 
 template <class T>
-void TileRunner<T>::run(const Launch& launch, const Tile<T>& tile, Workspace<T>& workspace) const {
-  if (const auto* call = std::get_if<KernelCall>(&launch.call)) return kernels_->run(*call, tile);
-  if (const auto* call = std::get_if<HostCall>(&launch.call)) {
-    if constexpr (std::is_same_v<T, float>) {
-      return call->in_float(tile);
-    } else {
-      return call->in_double(tile);
-    }
+void TileRunner<T>::run(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
+                        Scratch<T>& scratch) const {
+  if (const auto* call = std::get_if<KernelCall>(&launch.call)) {
+    if (!call->own_scratch) return kernels_->run(*call, tile, items);
+    Tile<T> own = tile;
+    own.scratch = scratch.values.data();
+    return kernels_->run(*call, own, items);
   }
+  const auto* call = std::get_if<HostCall>(&launch.call);
+  if (call == nullptr) return run_function(launch, tile, items, scratch);
+  if constexpr (std::is_same_v<T, float>) {
+    call->in_float(tile);
+  } else {
+    call->in_double(tile);
+  }
+}
+
+template <class T>
+void TileRunner<T>::run_function(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
+                                 Scratch<T>& scratch) const {
   const auto& program = programs_[static_cast<std::size_t>(&launch - schedule_.launches.data())];
   const auto& call = std::get<FunctionCall>(launch.call);
-  T** const operands = workspace.operands.data();
-  for (int panel = 0; panel < panels_in(tile); ++panel) {
+  const int first = items.first.x * features_per_item;
+  const int count = std::min(items.end.x * features_per_item, call.size) - first;
+  T** const operands = scratch.operands.data();
+  for (int panel = 0, panels = panels_in(tile); panel < panels; ++panel) {
     T** operand = operands;
-    for (const int feature : call.inputs) *operand++ = address(tile, panel, feature);
-    for (const int feature : call.outputs) *operand++ = address(tile, panel, feature);
-    program->run(operands, operands + call.inputs.size(),
-                 static_cast<std::size_t>(call.size) * static_cast<std::size_t>(width_),
-                 tile.scratch);
+    for (const int feature : call.inputs) *operand++ = address(tile, panel, feature + first);
+    for (const int feature : call.outputs) *operand++ = address(tile, panel, feature + first);
+    program->run(operands, operands + call.inputs.size(), std::size_t(count) * panel_samples(),
+                 scratch.values.data());
   }
 }
 
@@ -138,11 +164,15 @@ void TileRunner<T>::store(const Tile<T>& tile, Features features, T* rows, bool 
 
 template <class T>
 void TileRunner<T>::add_totals(const Tile<T>& tile, Score& totals) const {
-  for (int panel = 0; panel < panels_in(tile); ++panel) {
+  double loss = 0;
+  double correct = 0;
+  for (int panel = 0, panels = panels_in(tile); panel < panels; ++panel) {
     const T* const sums = address(tile, panel, schedule_.totals);
-    totals.loss += static_cast<double>(sums[0]);
-    totals.correct += static_cast<std::size_t>(sums[1]);
+    loss += static_cast<double>(sums[0]);
+    correct += static_cast<double>(sums[1]);
   }
+  totals.loss += loss;
+  totals.correct += static_cast<std::size_t>(correct);
 }
 
 template <class T>

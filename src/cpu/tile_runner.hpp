@@ -1,6 +1,5 @@
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <vector>
 
@@ -11,14 +10,24 @@
 
 namespace kinglet::detail {
 
-// The memory in which one thread works on a tile.
+// What one thread needs for the length of a launch.
+template <class T>
+struct Scratch {
+  AlignedBuffer<T> values;
+  std::vector<T*> operands;
+};
+
+// The memory of one tile, and of one thread that works on it.
 template <class T>
 struct Workspace {
   AlignedBuffer<T> values;
   AlignedBuffer<unsigned char> masks;
-  AlignedBuffer<T> scratch;
-  std::vector<T*> operands;
+  AlignedBuffer<T> tile_scratch;
+  Scratch<T> scratch;
 };
+
+// The items of a launch, in each panel.
+Item grid_of(const Launch& launch);
 
 // Takes one tile through a schedule, on the calling thread.
 template <class T>
@@ -27,27 +36,38 @@ class TileRunner {
   TileRunner(Schedule schedule, InstructionSet set);
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+  [[nodiscard]] std::size_t panel_samples() const { return static_cast<std::size_t>(width_); }
   [[nodiscard]] std::size_t tile_samples() const;
-  // A rough count of the operations that one sample takes.
+  // For each sample, counted as in Launch::work.
+  [[nodiscard]] double load_work() const;
   [[nodiscard]] double work_per_sample() const { return work_per_sample_; }
 
-  // Grows `workspace` to what this schedule needs.
-  void prepare(Workspace<T>& workspace) const;
+  // These grow the memory to what this schedule needs, for a batch of up to `samples`.
+  void prepare(Workspace<T>& workspace, std::size_t samples) const;
+  void prepare(Scratch<T>& scratch) const;
+
+  // It has no gradient and no packed weights yet.
+  [[nodiscard]] Tile<T> tile_in(Workspace<T>& workspace, const T* parameters,
+                                const TileSettings<T>& settings) const;
+  [[nodiscard]] int panels_in(const Tile<T>& tile) const;
+  [[nodiscard]] Tile<T> panels_of(Tile<T> tile, int first, int end) const;
 
   // Copies the batch's inputs in, and whatever else it has.
-  [[nodiscard]] Tile<T> load(Workspace<T>& workspace, const T* parameters, const Batch<T>& batch,
-                             const TileSettings<T>& settings) const;
-  void run(const Launch& launch, const Tile<T>& tile, Workspace<T>& workspace) const;
+  void fill(const Tile<T>& tile, const Batch<T>& batch) const;
+  void run(const Launch& launch, const Tile<T>& tile, Scratch<T>& scratch) const {
+    run(launch, tile, {{}, grid_of(launch)}, scratch);
+  }
+  void run(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
+           Scratch<T>& scratch) const;
   void store(const Tile<T>& tile, Features features, T* rows, bool accumulate) const;
   // Adds the tile's summed loss and its correct samples.
   void add_totals(const Tile<T>& tile, Score& totals) const;
 
  private:
-  [[nodiscard]] int panels_in(const Tile<T>& tile) const;
   [[nodiscard]] T* address(const Tile<T>& tile, int panel, int feature) const;
-  void load_rows(const Tile<T>& tile, const Batch<T>& batch, const T* data,
-                 Features features) const;
   void load_labels(const Tile<T>& tile, const Batch<T>& batch) const;
+  void run_function(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
+                    Scratch<T>& scratch) const;
 
   Schedule schedule_;
   const KernelTable<T>* kernels_;

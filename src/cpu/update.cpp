@@ -4,7 +4,6 @@
 #include <array>
 
 #include "src/cpu/kernel_table.hpp"
-#include "src/cpu/parallel.hpp"
 #include "src/update_factors.hpp"
 
 namespace kinglet::detail {
@@ -12,8 +11,9 @@ namespace {
 
 // Chunks are fixed, so that the norm does not depend on the threads, and short enough for L1.
 constexpr std::size_t chunk_size = 2048;
-// Fewer would take less time than handing them to another thread.
-constexpr std::size_t least_chunks_per_task = 8;
+// For each parameter, counted as in Launch::work.
+constexpr double work_per_buffer = 8;
+constexpr double update_work = 36;
 
 template <class T>
 void add_others(const KernelTable<T>& kernels, std::span<T* const> gradients,
@@ -27,11 +27,12 @@ void add_others(const KernelTable<T>& kernels, std::span<T* const> gradients,
 
 template <class T>
 template <class Function>
-void CpuUpdate<T>::for_each_chunk(const Function& function) {
+void CpuUpdate<T>::for_each_chunk(double work_per_value, const Function& function) {
   const std::size_t count = chunks_.size();
   const std::size_t tasks =
-      std::clamp<std::size_t>(count / least_chunks_per_task, 1, static_cast<std::size_t>(threads_));
-  parallel_for(static_cast<int>(tasks), [&](int number) {
+      std::min(count, static_cast<std::size_t>(
+                          cut_.tasks(work_per_value * static_cast<double>(count * chunk_size))));
+  team_.share(static_cast<int>(tasks), [&](int number, int /*member*/) {
     const auto task = static_cast<std::size_t>(number);
     for (std::size_t index = count * task / tasks; index < count * (task + 1) / tasks; ++index) {
       function(chunks_[index], index);
@@ -43,9 +44,10 @@ template <class T>
 void CpuUpdate<T>::sum(std::span<T* const> gradients, std::size_t count) {
   if (gradients.size() == 1) return;
   cut_chunks(std::array{ParameterRange{0, count}}, chunk_size, chunks_);
-  for_each_chunk([&](const ParameterChunk& chunk, std::size_t /*index*/) {
-    add_others(kernel_table<T>(set_), gradients, chunk);
-  });
+  for_each_chunk(work_per_buffer * static_cast<double>(gradients.size()),
+                 [&](const ParameterChunk& chunk, std::size_t /*index*/) {
+                   add_others(kernel_table<T>(set_), gradients, chunk);
+                 });
 }
 
 template <class T>
@@ -57,11 +59,12 @@ GradientSize CpuUpdate<T>::prepare(const UpdateRule& rule, std::span<T* const> g
   penalties.l2_penalty = static_cast<T>(rule.l2_penalty);
   cut_chunks(state.ranges, chunk_size, chunks_);
   sums_.resize(2 * chunks_.size());
-  for_each_chunk([&](const ParameterChunk& chunk, std::size_t index) {
-    add_others(kernels, gradients, chunk);
-    kernels.penalize(penalties, gradients.front() + chunk.first, parameters + chunk.first,
-                     chunk.count, &sums_[2 * index]);
-  });
+  for_each_chunk(work_per_buffer * static_cast<double>(gradients.size()),
+                 [&](const ParameterChunk& chunk, std::size_t index) {
+                   add_others(kernels, gradients, chunk);
+                   kernels.penalize(penalties, gradients.front() + chunk.first,
+                                    parameters + chunk.first, chunk.count, &sums_[2 * index]);
+                 });
   GradientSize size;
   for (std::size_t index = 0; index < sums_.size(); index += 2) {
     size.squared_norm += static_cast<double>(sums_[index]);
@@ -81,7 +84,7 @@ void CpuUpdate<T>::apply(const UpdateRule& rule, GradientSize size, const T* gra
     factors_.push_back(update_factors<T>(rule, state.steps - range.missed_steps + 1));
   }
   cut_chunks(state.ranges, chunk_size, chunks_);
-  for_each_chunk([&](const ParameterChunk& chunk, std::size_t /*index*/) {
+  for_each_chunk(update_work, [&](const ParameterChunk& chunk, std::size_t /*index*/) {
     kernels.update(factors_[static_cast<std::size_t>(chunk.range)], clip, gradient + chunk.first,
                    parameters + chunk.first, state.first_moment.data() + chunk.first,
                    state.second_moment.data() + chunk.first, chunk.count);

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "src/cpu/instruction_set.hpp"
+#include "src/cpu/team.hpp"
+#include "src/cpu/work_cut.hpp"
 #include "src/schedule/kernel_list.hpp"
 #include "src/update_rule.hpp"
 
@@ -20,8 +21,8 @@ struct GradientSize {
 template <class T>
 class CpuUpdate {
  public:
-  // `threads` is at least 1.
-  CpuUpdate(int threads, InstructionSet set) : threads_(threads), set_(set) {}
+  explicit CpuUpdate(const CpuOptions& options)
+      : team_(options.threads), cut_(options), set_(options.set) {}
 
   // Adds the other buffers to the first, in order.
   void sum(std::span<T* const> gradients, std::size_t count);
@@ -36,9 +37,10 @@ class CpuUpdate {
 
  private:
   template <class Function>
-  void for_each_chunk(const Function& function);
+  void for_each_chunk(double work_per_value, const Function& function);
 
-  int threads_;
+  Team team_;
+  WorkCut cut_;
   InstructionSet set_;
   std::vector<ParameterChunk> chunks_;
   std::vector<T> sums_;                    // two for each chunk

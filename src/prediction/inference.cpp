@@ -38,7 +38,7 @@ Inference<T>::Inference(const Plan& plan, const T* stored, InstructionSet set) {
   if (is_worth_tiles(plan)) {
     const Machine& machine = kernel_table<T>(set).machine;
     code.tiles.emplace(make_schedule(plan, std::nullopt, Purpose::inference, machine), set);
-    code.tiles->prepare(tile_memory_);
+    code.tiles->prepare(tile_memory_, code.tiles->tile_samples());
     code.panel_width = static_cast<std::size_t>(machine.panel_width());
   }
   memory_.resize(code.program.memory_size);
@@ -73,13 +73,16 @@ void Inference<T>::run(const T* x, T* y, std::size_t samples) {
     const std::size_t rest = samples % code_->panel_width;
     Batch<T> batch;
     batch.inputs = x;
-    batch.count = 4 * rest >= 3 * code_->panel_width ? samples : samples - rest;
+    const bool fills_panel = 4 * rest >= 3 * code_->panel_width || rest >= 32;
+    batch.count = fills_panel ? samples : samples - rest;
     while (done < batch.count) {
       const Batch<T> part = batch.part(done, runner.tile_samples());
       const Tile<T> tile =
-          runner.load(tile_memory_, memory_.data(), part, tile_settings(part, done, 1, false));
-      for (const Launch& launch : runner.schedule().launches)
-        runner.run(launch, tile, tile_memory_);
+          runner.tile_in(tile_memory_, memory_.data(), tile_settings(part, done, 1, false));
+      runner.fill(tile, part);
+      for (const Launch& launch : runner.schedule().launches) {
+        runner.run(launch, tile, tile_memory_.scratch);
+      }
       runner.store(tile, runner.schedule().outputs, y + done * outputs, false);
       done += part.count;
     }

@@ -3,6 +3,7 @@
 #include <kinglet/profile.hpp>
 #include <limits>
 
+#include "src/cpu/cpu_executor.hpp"
 #include "src/cpu/flush_subnormals.hpp"
 #include "src/cpu/parallel.hpp"
 #include "src/fail.hpp"
@@ -46,7 +47,7 @@ template <class T>
 void add_rows(Profile& result, const TrainerState<T>& trainer, const Batch<T>& batch,
               const UpdateRule& rule, double seconds) {
   const Plan& plan = trainer.model->plan;
-  const InstructionSet set = chosen_instruction_set();
+  const InstructionSet set = set_for_batch<T>({.set = chosen_instruction_set()}, batch.count);
   const auto measure_peaks = [&] {
     result.peak_flops = std::max(result.peak_flops, measure_peak<T>(set, 1));
     result.peak_bytes = std::max(result.peak_bytes, measure_copy_rate(set));

@@ -16,6 +16,8 @@ namespace kernels {
 
 #define KINGLET_KERNELS(X)      \
   X(Product)                    \
+  X(PackWeights)                \
+  X(ScatteredProduct)           \
   X(WeightGradient)             \
   X(TransposedWeightGradient)   \
   X(SumSplits)                  \
@@ -40,7 +42,8 @@ namespace kernels {
   X(Gather)                     \
   X(CrossEntropyTerms)          \
   X(SumLoss)                    \
-  X(ScaleGradient)
+  X(ScaleGradient)              \
+  X(SquaredError)
 
 #define KINGLET_FINISHES(X) \
   X(Plain) X(Rectify) X(RectifyGate) X(TanhGate) X(SigmoidGate) X(StoredGate)

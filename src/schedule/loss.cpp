@@ -1,4 +1,5 @@
 #include <kinglet/detail/trace.hpp>
+#include <kinglet/losses.hpp>
 
 #include "src/schedule/scheduler.hpp"
 #include "src/trace/differentiate.hpp"
@@ -16,6 +17,14 @@ struct LossTerms {
 int take_targets(Scheduler& scheduler, int size) {
   scheduler.schedule().targets = {scheduler.take_features(size), size};
   return scheduler.schedule().targets.first;
+}
+
+const Schedule& take_totals(Scheduler& scheduler, int terms) {
+  Schedule& schedule = scheduler.schedule();
+  schedule.sample_weight = scheduler.take_features(1);
+  schedule.totals = scheduler.take_features(1);
+  schedule.loss_terms = terms;
+  return schedule;
 }
 
 // Returns where it leaves a 1 for each logit that is on its target's side.
@@ -91,20 +100,39 @@ LossTerms lower_terms(Scheduler& scheduler, const CrossEntropyPlan& loss) {
 int lower_sum(Scheduler& scheduler, const LossPlan& loss) {
   const LossTerms result =
       std::visit([&](const auto& kind) { return lower_terms(scheduler, kind); }, loss);
-  Schedule& schedule = scheduler.schedule();
-  schedule.sample_weight = scheduler.take_features(1);
-  schedule.totals = scheduler.take_features(1);
-  schedule.loss_terms = result.terms.size;
+  const Schedule& schedule = take_totals(scheduler, result.terms.size);
   scheduler.launch(kernels::SumLoss{result.terms.first, result.terms.size, result.correct,
                                     schedule.sample_weight, schedule.totals},
                    {1, 1, 1});
   return result.derivatives;
 }
 
+bool is_squared_error(const LossPlan& loss) {
+  static const Expression as_power = trace_loss(MeanSquaredError{});
+  static const Expression as_product = trace_loss([](Traced prediction, Traced target) {
+    return (prediction - target) * (prediction - target);
+  });
+  const auto* elementwise = std::get_if<ElementwiseLossPlan>(&loss);
+  return elementwise != nullptr &&
+         (elementwise->function == as_power || elementwise->function == as_product);
+}
+
+void lower_squared_error(Scheduler& scheduler) {
+  const Value output = scheduler.current();
+  const int targets = take_targets(scheduler, output.size);
+  const Schedule& schedule = take_totals(scheduler, output.size);
+  // Inference has no use for the gradient, and keeps its outputs.
+  const Value gradient = scheduler.training() ? output : Value{.first = targets};
+  scheduler.launch(kernels::SquaredError{gradient.gated_output(), output.first, targets,
+                                         output.size, schedule.sample_weight, schedule.totals},
+                   {1, 1, 1}, gradient.gate);
+}
+
 }  // namespace
 
 void lower_loss(Scheduler& scheduler, const std::optional<LossPlan>& loss) {
   if (!loss && !scheduler.training()) return;
+  if (loss && is_squared_error(*loss)) return lower_squared_error(scheduler);
   const Value output = scheduler.current();
   const int derivatives = loss ? lower_sum(scheduler, *loss) : take_targets(scheduler, output.size);
   scheduler.on_backward([=, &scheduler] {

@@ -54,22 +54,22 @@ int padded_taps(const AvgPoolOperation& pool, int position) {
          std::min(room.width, pool.window.kernel.width);
 }
 
-void launch_shares(Scheduler& scheduler, Value from, Image source, Output output,
-                   const Lists& lists, FinishId finish) {
-  const int positions = static_cast<int>(lists.size());
-  scheduler.launch(kernels::SumShares{output, positions, from.first, source.plane.area(),
-                                      add_lists(scheduler, lists)},
-                   {positions, source.channels, 1}, finish);
+void launch_shares(Scheduler& scheduler, Value from, Value to, Image image, const Lists& lists) {
+  scheduler.launch(kernels::SumShares{to.gated_output(), to.pitch(image), from.first,
+                                      from.pitch(image), add_lists(scheduler, lists)},
+                   {static_cast<int>(lists.size()), image.channels, 1}, to.gate);
 }
 
 }  // namespace
 
 void lower(Scheduler& scheduler, const MaxPoolOperation& operation) {
   const Value input = scheduler.current();
-  const Value output = scheduler.advance(operation.output.size());
+  const Value output = scheduler.advance(operation.output);
   const int channels = operation.input.channels;
   const int input_positions = operation.input.plane.area();
   const int output_positions = operation.output.plane.area();
+  const int input_pitch = input.pitch(operation.input);
+  const int output_pitch = output.pitch(operation.output);
 
   const Lists windows = windows_of(operation);
   const int first_link = scheduler.next_table();
@@ -77,21 +77,21 @@ void lower(Scheduler& scheduler, const MaxPoolOperation& operation) {
   const int links = lists - first_link;
   const int winners = scheduler.take_masks(1LL * links * channels);
   scheduler.launch(
-      kernels::MaxPoolForward{
-          output.output(), {output_positions, input.first, input_positions, lists, winners, links}},
+      kernels::MaxPoolForward{output.output(),
+                              {output_pitch, input.first, input_pitch, lists, winners, links}},
       {output_positions, channels, 1});
   scheduler.on_backward([=, &scheduler] {
     const int readers = add_lists(scheduler, readers_of(windows, input_positions));
     scheduler.launch(kernels::MaxPoolBackward{input.gated_output(),
-                                              {input_positions, output.first, output_positions,
-                                               readers, winners, links}},
+                                              {input_pitch, output.first, output_pitch, readers,
+                                               winners, links}},
                      {input_positions, channels, 1}, input.gate);
   });
 }
 
 void lower(Scheduler& scheduler, const AvgPoolOperation& operation) {
   const Value input = scheduler.current();
-  const Value output = scheduler.advance(operation.output.size());
+  const Value output = scheduler.advance(operation.output);
   Lists forward;
   Lists backward(static_cast<std::size_t>(operation.input.plane.area()));
   for (const std::vector<int>& window : windows_of(operation)) {
@@ -106,10 +106,9 @@ void lower(Scheduler& scheduler, const AvgPoolOperation& operation) {
       readers.insert(readers.end(), {position, share});
     }
   }
-  launch_shares(scheduler, input, operation.input, output.output(), forward, FinishId::Plain);
-  scheduler.on_backward([=, &scheduler] {
-    launch_shares(scheduler, output, operation.output, input.gated_output(), backward, input.gate);
-  });
+  launch_shares(scheduler, input, output, operation.output, forward);
+  scheduler.on_backward(
+      [=, &scheduler] { launch_shares(scheduler, output, input, operation.input, backward); });
 }
 
 }  // namespace kinglet::detail

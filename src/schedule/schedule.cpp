@@ -4,6 +4,7 @@
 
 #include "src/schedule/activation.hpp"
 #include "src/schedule/scheduler.hpp"
+#include "src/schedule/spacing.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -32,8 +33,9 @@ const HostCall* Schedule::first_host_call() const {
 Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,
                        const Machine& machine) {
   Scheduler scheduler(machine, purpose, plan.input_size);
-  for (const Operation& operation : pool_before_relu(plan.operations)) {
-    scheduler.begin(operation.layer, Pass::forward);
+  for (const auto& [operation, spacing] :
+       space_planes(pool_before_relu(plan.operations), machine)) {
+    scheduler.begin(operation.layer, Pass::forward, spacing);
     std::visit([&](const auto& kind) { lower(scheduler, kind); }, operation.kind);
   }
   scheduler.schedule().outputs = {scheduler.current().first, plan.output_size};

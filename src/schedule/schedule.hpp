@@ -25,8 +25,15 @@ struct Machine {
   // A GPU runs the items of a launch at once, and is told how many panels a tile has.
   bool is_gpu = false;
   int gpu_tile_panels = 0;
+  bool shares_tiles = false;  // a CPU's threads work on one tile together
+  bool is_frugal = false;     // it makes no copy that only saves time
 
   [[nodiscard]] int panel_width() const { return lanes * vectors; }
+  [[nodiscard]] bool affords_copies() const { return !is_gpu && !is_frugal; }
+  // The smallest L2 cache that is common beside vectors of this width.
+  [[nodiscard]] int l2_bytes() const { return lanes * real_bytes >= 64 ? 1 << 20 : 512 << 10; }
+  // Features this far apart fall into the same set of a CPU's L1 cache.
+  [[nodiscard]] int features_in_cache_way() const { return 4096 / (panel_width() * real_bytes); }
 };
 
 // A kernel of kernels/, over every item of a grid.
@@ -36,6 +43,10 @@ struct KernelCall {
   std::vector<int> arguments;  // the kernel's fields, which are all int
   Item grid{};
   bool per_panel = true;
+
+  // For threads that share the call.
+  Item in_turn{};            // 1 for an axis along which items add to the same memory
+  bool own_scratch = false;  // an item keeps nothing there for later, so each thread has its own
 };
 
 // A traced function, over `size` consecutive features of each operand.
@@ -66,6 +77,10 @@ struct Launch {
   Pass pass = Pass::forward;
   int layer = 0;     // 0 for the loss
   double flops = 0;  // for each sample, of Dense and Conv only
+  double work = 0;   // a rough count of the operations, of any kernel
+  // It reads only weights, so it runs once for all tiles and `work` is its total.
+  bool packs = false;
+  int packed_end = 0;
 };
 
 // Consecutive features of a panel.
@@ -85,13 +100,15 @@ struct Schedule {
   Features input_gradient;
   Features targets;  // or a label; without a loss, the gradient of the outputs
   int sample_weight = 0;
-  int totals = 0;      // the feature that SumLoss fills
+  int totals = 0;      // the feature that gets the sums of the loss
   int loss_terms = 1;  // of each sample; the loss is their mean
 
   int tile_panels = 1;
   int panel_values = 0;
   int panel_mask_bytes = 0;
   int scratch_values = 0;
+  int own_scratch_values = 0;  // of each thread
+  int packed_values = 0;
 
   [[nodiscard]] const HostCall* first_host_call() const;  // or null
 };

@@ -20,14 +20,25 @@ int fit_int(long long count, std::string_view what) {
 
 // More samples in a tile mean fewer passes over the gradient buffer, and fewer sums over lanes. So
 // a tile may take half of a small L2 cache, or more if the parameters have left that cache anyway.
-// On a GPU only memory sets a limit.
+// A GPU, and threads that share a tile, need it larger than any cache.
 int choose_tile_panels(const Machine& machine, int panel_values, std::size_t parameter_count) {
   constexpr int most_cpu_samples = 256;
-  const std::size_t bytes = machine.is_gpu ? 256 << 20 : 256 << 10;
+  const std::size_t bytes = machine.is_gpu         ? 256 << 20
+                            : machine.shares_tiles ? 32 << 20
+                                                   : std::size_t(machine.l2_bytes() / 2);
   const std::size_t values = std::max(bytes / std::size_t(machine.real_bytes), 2 * parameter_count);
   int panels = machine.is_gpu ? machine.gpu_tile_panels : most_cpu_samples / machine.panel_width();
   while (panels > 1 && std::size_t(panels) * std::size_t(panel_values) > values) panels /= 2;
   return panels;
+}
+
+// Sums over samples read the same features of every panel. Steps of about the golden ratio of a
+// cache way spread those most evenly over its sets; the features that this adds are never touched.
+int padded_features(const Machine& machine, int features) {
+  if (machine.is_gpu) return features | 1;
+  const int way = machine.features_in_cache_way();
+  const int step = (way * 3 / 8) | 1;
+  return features + ((step - features) % way + way) % way;
 }
 
 }  // namespace
@@ -53,6 +64,11 @@ int Scheduler::take_masks(long long count) {
   return std::exchange(masks_, static_cast<int>(masks_ + count));
 }
 
+int Scheduler::take_packed(long long values) {
+  return std::exchange(schedule_.packed_values,
+                       fit_int(schedule_.packed_values + values, "packed weights"));
+}
+
 void Scheduler::need_scratch(int values) {
   schedule_.scratch_values = std::max(schedule_.scratch_values, values);
 }
@@ -70,26 +86,42 @@ int Scheduler::add_constants(std::span<const double> values) {
   return start;
 }
 
-void Scheduler::begin(int layer, Pass pass) {
+void Scheduler::begin(int layer, Pass pass, int spacing) {
   layer_ = layer;
+  spacing_ = spacing;
   pass_ = pass;
 }
 
 void Scheduler::on_backward(std::function<void()> launch_backward) {
   if (!training()) return;
   backward_.push_back({std::move(launch_backward), layer_,
-                       after_parameters_ ? Pass::output_gradient : Pass::input_gradient});
+                       after_parameters_ ? Pass::output_gradient : Pass::input_gradient, current_});
+}
+
+Launch& Scheduler::add(Launch launch, double items) {
+  // In floating-point operations that would take as long.
+  constexpr double work_per_item = 24;
+  constexpr double work_per_value = 8;
+  launch.work = std::max({launch.flops, work_per_item * items, work_per_value * current_.size});
+  last_can_finish_ = false;
+  return schedule_.launches.emplace_back(std::move(launch));
+}
+
+void Scheduler::launch_packing(const kernels::PackWeights& kernel, Item grid) {
+  constexpr double work_per_weight = 24;
+  launch(kernel, grid);
+  Launch& added = schedule_.launches.back();
+  added.packs = true;
+  added.packed_end = schedule_.packed_values;
+  added.work = work_per_weight * kernel.to.group_stride * grid.z;
 }
 
 void Scheduler::launch(FunctionCall call) {
-  schedule_.launches.push_back({std::move(call), pass_, layer_});
-  last_can_finish_ = false;
+  const double operations = static_cast<double>(call.function.nodes.size()) * call.size;
+  add({std::move(call), pass_, layer_}, operations / 4);
 }
 
-void Scheduler::launch(HostCall call) {
-  schedule_.launches.push_back({std::move(call), pass_, layer_});
-  last_can_finish_ = false;
-}
+void Scheduler::launch(HostCall call) { add({std::move(call), pass_, layer_}, 0); }
 
 void Scheduler::for_parameters(const std::function<void()>& launch_all) {
   const Pass pass = std::exchange(pass_, Pass::parameter_gradient);
@@ -111,13 +143,14 @@ void Scheduler::finish_current(FinishId finish, int extra) {
 }
 
 Schedule Scheduler::complete(std::size_t parameter_count) && {
-  // An odd count of features keeps the same feature of each panel out of the same cache set.
-  schedule_.panel_values = (features_ | 1) * machine_.panel_width();
+  schedule_.panel_values = padded_features(machine_, features_) * machine_.panel_width();
   schedule_.panel_mask_bytes = masks_ * machine_.vectors * machine_.mask_bytes;
-  schedule_.tile_panels = choose_tile_panels(machine_, schedule_.panel_values, parameter_count);
+  schedule_.tile_panels =
+      choose_tile_panels(machine_, features_ * machine_.panel_width(), parameter_count);
   fit_int(1LL * schedule_.tile_panels * schedule_.panel_values, "values for one tile of samples");
   for (auto backward = backward_.rbegin(); backward != backward_.rend(); ++backward) {
     begin(backward->layer, backward->pass);
+    current_ = backward->result;
     backward->launch();
   }
   return std::move(schedule_);

@@ -23,6 +23,8 @@ struct Value {
   FinishId gate = FinishId::Plain;
   int gate_extra = 0;
 
+  // From one channel to the next: more than the image's area if its planes are spaced.
+  [[nodiscard]] int pitch(Image image) const { return size / image.channels; }
   [[nodiscard]] Output output() const { return {first, 0}; }
   [[nodiscard]] Output gated_output() const { return {first, gate_extra}; }
 };
@@ -47,31 +49,38 @@ class Scheduler {
   [[nodiscard]] Value& current() { return current_; }
   // Takes memory for the next operation's result, which becomes current().
   Value advance(int size);
+  Value advance(Image image) { return advance(image.channels * (image.plane.area() + spacing_)); }
   // Innermost last.
   [[nodiscard]] std::vector<Skip>& open_skips() { return open_skips_; }
 
   int take_features(int count);
   int take_masks(long long count);
+  int take_packed(long long values);
   void need_scratch(int values);
   // Where the next table will stand, for tables that point into themselves.
   [[nodiscard]] int next_table() const { return static_cast<int>(schedule_.tables.size()); }
   int add_table(std::span<const int> entries);
   int add_constants(std::span<const double> values);
 
-  void begin(int layer, Pass pass);
+  // `spacing` is the features that the operation leaves free after each plane of its result.
+  void begin(int layer, Pass pass, int spacing = 0);
   // From here on, the backward pass is needed even when the input's gradient is not.
   void note_parameters() { after_parameters_ = true; }
   void on_backward(std::function<void()> launch_backward);
 
+  // The result is valid until the next launch.
   template <class Kernel>
-  void launch(const Kernel& kernel, Item grid, FinishId finish = FinishId::Plain,
-              double flops = 0) {
+  KernelCall& launch(const Kernel& kernel, Item grid, FinishId finish = FinishId::Plain,
+                     double flops = 0) {
     KernelCall call{id_of(kernel), finish, std::vector<int>(sizeof(kernel) / sizeof(int)), grid,
                     Kernel::per_panel != 0};
     std::memcpy(call.arguments.data(), &kernel, sizeof(kernel));
-    schedule_.launches.push_back({std::move(call), pass_, layer_, flops});
+    const double items = 1.0 * grid.x * grid.y * grid.z;
+    Launch& added = add({std::move(call), pass_, layer_, flops}, items);
     last_can_finish_ = Kernel::finishes != 0 && finish == FinishId::Plain;
+    return std::get<KernelCall>(added.call);
   }
+  void launch_packing(const kernels::PackWeights& kernel, Item grid);
   void launch(FunctionCall call);
   void launch(HostCall call);
   // Launches within `launch_all` count as Pass::parameter_gradient.
@@ -88,7 +97,10 @@ class Scheduler {
     std::function<void()> launch;
     int layer;
     Pass pass;
+    Value result;
   };
+
+  Launch& add(Launch launch, double items);
 
   Machine machine_;
   Purpose purpose_;
@@ -99,6 +111,7 @@ class Scheduler {
   int features_ = 0;
   int masks_ = 0;
   int layer_ = 0;
+  int spacing_ = 0;
   Pass pass_ = Pass::forward;
   bool after_parameters_ = false;
   bool last_can_finish_ = false;

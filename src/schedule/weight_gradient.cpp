@@ -17,11 +17,15 @@ std::vector<int> terms_of(const Schedule& schedule, const LinearOperation& linea
   return terms;
 }
 
-// Few enough terms that a block's operands stay in L1, in splits of equal length.
-kernels::Splits choose_cpu_splits(const Machine& machine, int term_count) {
+// Few enough terms that a block's operands stay in L1, in splits of equal length. Threads that
+// share a layer with few weights take a split each.
+kernels::Splits choose_cpu_splits(const Machine& machine, int term_count, int parameter_count) {
+  constexpr long long most_scratch = 1 << 19;
   const int most_terms = 4096 / (machine.panel_width() * machine.real_bytes);
   const int count = divide_up(term_count, most_terms);
-  return {count, divide_up(term_count, count), 0};
+  const bool has_own_sums =
+      machine.shares_tiles && count > 1 && 1LL * count * parameter_count <= most_scratch;
+  return {count, divide_up(term_count, count), has_own_sums ? parameter_count : 0};
 }
 
 // Enough splits to fill a large GPU, unless they would be too short to be worth their own sums.
@@ -39,25 +43,30 @@ kernels::Splits choose_gpu_splits(int term_count, int items, int parameter_count
   return {count, terms_each, count > 1 ? parameter_count : 0};
 }
 
-// Compares the two kernels by the multiply-adds that they could have done in the time they take.
-bool transposing_pays(const Machine& machine, int rows, int fan_in, int term_count) {
+// How many columns go to the transposing kernel, which takes a panel's width of them at a time.
+// Costs are the multiply-adds that could have been done in the same time.
+int transposed_columns(const Machine& machine, int rows, int fan_in, int term_count) {
   constexpr double lane_sum_cost = 4;   // for each weight
   constexpr double transpose_cost = 4;  // for each vector
-  constexpr int most_scratch_bytes = 32 << 10;
+  constexpr int most_depth = 512;       // samples times positions, which the scratch has to hold
   const int width = machine.panel_width();
-  if (1LL * term_count * width * width * machine.real_bytes > most_scratch_bytes) return false;
+  if (machine.is_gpu || 1LL * term_count * width > most_depth) return 0;
   const double steps = term_count * machine.vectors;
-  const double summed = cut_rows(rows, machine.gradient_rows, short_gradient_rows).computed_rows *
-                        (steps + lane_sum_cost) * divide_up(fan_in, gradient_columns) *
-                        int{gradient_columns};
-  const double transposed =
+  const double summed_column =
+      cut_rows(rows, machine.gradient_rows, short_gradient_rows).computed_rows *
+      (steps + lane_sum_cost);
+  const double transposed_column =
       (cut_rows(rows, machine.product_rows, short_product_rows).computed_rows + transpose_cost) *
-      steps * divide_up(fan_in, width) * width;
-  return transposed < summed;
+      steps;
+  if (transposed_column >= summed_column) return 0;
+  const int rest = fan_in % width;
+  const int summed_rest = divide_up(rest, gradient_columns) * gradient_columns;
+  return transposed_column * width < summed_column * summed_rest ? fan_in : fan_in - rest;
 }
 
 void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
-                       const kernels::WeightSums& sums, const std::vector<int>& terms) {
+                       const kernels::WeightSums& sums, const std::vector<int>& terms,
+                       int columns) {
   const int width = scheduler.machine().panel_width();
   std::vector<int> sample_terms;
   int scratch = 0;
@@ -66,29 +75,39 @@ void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
       append(sample_terms, {terms[term] + sample, scratch});
     }
   }
-  scheduler.need_scratch(scratch);
+  int& own_scratch = scheduler.schedule().own_scratch_values;
+  own_scratch = std::max(own_scratch, scratch);
   const RowCut cut = cut_rows(linear.output.channels / linear.groups,
                               scheduler.machine().product_rows, short_product_rows);
-  scheduler.launch(kernels::TransposedWeightGradient{sums, cut.blocks, cut.count,
-                                                     scheduler.add_table(sample_terms)},
-                   {divide_up(sums.fan_in, width), 1, linear.groups}, FinishId::Plain,
-                   flops_of(linear));
+  // Each block of columns reads the output gradient again, so an item covers what L2 keeps of that.
+  const int cached_bytes = scheduler.machine().l2_bytes() / 8 * 3;
+  const int row_bytes = scratch / width * scheduler.machine().real_bytes;
+  const int runs = divide_up(cut.computed_rows, cached_bytes / row_bytes);
+  const int blocks_each = divide_up(cut.count, runs);
+  const kernels::TransposedWeightGradient kernel{sums, cut.blocks, cut.count, blocks_each,
+                                                 scheduler.add_table(sample_terms)};
+  const Item grid{divide_up(columns, width), divide_up(cut.count, blocks_each), linear.groups};
+  const double flops = flops_of(linear) / sums.fan_in * columns;
+  scheduler.launch(kernel, grid, FinishId::Plain, flops).own_scratch = true;
 }
 
 }  // namespace
 
-void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& linear, int source,
-                               int output_gradient) {
+void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& linear, Value source,
+                               Value output_gradient) {
   const Machine& machine = scheduler.machine();
-  std::vector<int> columns = weight_columns(linear);
-  for (int& column : columns) column *= machine.panel_width();
+  const int column_blocks = divide_up(linear.fan_in(), gradient_columns);
+  std::vector<int> columns = weight_columns(linear, source, machine);
+  columns.resize(std::size_t(column_blocks) * gradient_columns);
   const std::vector<int> terms = terms_of(scheduler.schedule(), linear, machine.panel_width());
   const int term_count = static_cast<int>(terms.size() / 2);
-  const kernels::WeightSums sums{.output_gradient = output_gradient,
+  const kernels::WeightSums sums{.output_gradient = output_gradient.first,
                                  .positions = linear.output.plane.area(),
-                                 .source = source,
-                                 .source_group_stride = linear.input.size() / linear.groups,
+                                 .pitch = output_gradient.pitch(linear.output),
+                                 .source = source.first,
+                                 .source_group_stride = source.size / linear.groups,
                                  .weights = linear.parameters,
+                                 .channels = linear.output.channels,
                                  .fan_in = linear.fan_in(),
                                  .columns = scheduler.add_table(columns),
                                  .terms = scheduler.add_table(terms)};
@@ -96,22 +115,31 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
   const int rows = channels / linear.groups;
   const int parameter_count = linear.weight_count() + (linear.has_bias ? channels : 0);
   const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
-  const int column_blocks = divide_up(sums.fan_in, gradient_columns);
-  const kernels::Splits splits =
+  kernels::Splits splits =
       machine.is_gpu ? choose_gpu_splits(term_count, cut.count * column_blocks * linear.groups,
                                          parameter_count)
-                     : choose_cpu_splits(machine, term_count);
+                     : choose_cpu_splits(machine, term_count, parameter_count);
 
-  if (!machine.is_gpu && transposing_pays(machine, rows, sums.fan_in, term_count)) {
-    launch_transposed(scheduler, linear, sums, terms);
-  } else {
-    scheduler.launch(kernels::WeightGradient{sums, cut.blocks, splits},
-                     {cut.count, column_blocks, linear.groups * splits.count}, FinishId::Plain,
-                     flops_of(linear));
+  const int transposed = transposed_columns(machine, rows, sums.fan_in, term_count);
+  const int summed = sums.fan_in - transposed;
+  if (transposed > 0) {
+    splits.stride = 0;
+    launch_transposed(scheduler, linear, sums, terms, transposed);
   }
-  if (linear.has_bias) {
-    scheduler.launch(kernels::BiasGradient{sums, splits, channels},
-                     {divide_up(channels, gradient_columns), 1, splits.count});
+  const Item in_turn{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
+  // A CPU sums the biases while their rows are in its cache.
+  const bool takes_biases = linear.has_bias && summed > 0 && !machine.is_gpu;
+  if (summed > 0) {
+    const int columns_each = gradient_columns * (machine.is_gpu ? 1 : 16);
+    const kernels::WeightGradient kernel{sums,       cut.blocks,   splits,
+                                         transposed, columns_each, takes_biases ? 1 : 0};
+    const Item grid{divide_up(summed, columns_each), cut.count, linear.groups * splits.count};
+    const double flops = flops_of(linear) / sums.fan_in * summed;
+    scheduler.launch(kernel, grid, FinishId::Plain, flops).in_turn = in_turn;
+  }
+  if (linear.has_bias && !takes_biases) {
+    const Item grid{divide_up(channels, gradient_columns), 1, splits.count};
+    scheduler.launch(kernels::BiasGradient{sums, splits}, grid).in_turn = in_turn;
   }
   if (splits.stride != 0) {
     scheduler.need_scratch(splits.count * splits.stride);

@@ -134,7 +134,7 @@ void TrainerCore<T>::distribute(std::shared_ptr<Collective> collective) {
   try {
     trainer.ranks.meet(call, [&] {
       // One thread: the update is short beside the exchange, and ranks may share their cores.
-      trainer.shared = {CpuUpdate<T>(1, chosen_instruction_set()),
+      trainer.shared = {CpuUpdate<T>({.set = chosen_instruction_set()}),
                         AlignedBuffer<T>(trainer.model->plan.parameter_count)};
       Tally mine;
       mine.settings.add(trainer.model->stored.size(), sizeof(T), trainer.loss.index());

@@ -18,7 +18,7 @@ template <class T>
 struct UpdaterCore<T>::State {
   explicit State(std::shared_ptr<ModelState<T>> shared)
       : model(std::move(shared)),
-        update(resolve_threads(0), chosen_instruction_set()),
+        update({resolve_threads(0), chosen_instruction_set()}),
         optimizer(model->plan.parameter_count),
         gradient(model->plan.parameter_count) {}
 

@@ -97,7 +97,7 @@ TEST(Steps, NanPassesThroughReluAndMaxPoolInAnyLane) {
 
 TEST(Steps, MomentsNeverBecomeSubnormal) {
   for (const InstructionSet set : detail::supported_instruction_sets()) {
-    detail::CpuUpdate<float> update(1, set);
+    detail::CpuUpdate<float> update({.set = set});
     detail::OptimizerState<float> state(1);
     detail::AlignedBuffer<float> parameters(1);
     detail::AlignedBuffer<float> gradient(parameters.size(), 1);

@@ -12,6 +12,7 @@
 #include "tests/properties/property.hpp"
 #include "tests/properties/rearranged.hpp"
 #include "tests/support/comparison.hpp"
+#include "tests/support/networks.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -42,7 +43,8 @@ std::vector<Backend> draw_backends(std::size_t samples) {
                           arrangement.part_size, arrangement.offset, threads);
   std::vector<Backend> backends;
   for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
-    const detail::CpuOptions options{.threads = threads, .set = set, .always_splits = true};
+    const detail::CpuOptions options{
+        .threads = threads, .set = set, .always_splits = true, .keeps_set = true};
     backends.push_back({std::string(detail::name_of(set)), maker<float>(options, arrangement),
                         maker<double>(options, arrangement)});
   }

@@ -18,7 +18,7 @@ constexpr double least_margin = 4e-6;
 template <class T>
 ExecutorMaker<T> cpu_maker(int threads, detail::InstructionSet set) {
   return [=](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
-    return detail::make_cpu_executor<T>(plan, loss, {threads, set, true});
+    return detail::make_cpu_executor<T>(plan, loss, {threads, set, true, true});
   };
 }
 

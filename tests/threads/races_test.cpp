@@ -101,9 +101,12 @@ TEST_F(Concurrent, AnotherThreadStopsAFit) {
 Floats run_split(const detail::Workload& workload, std::size_t samples, int threads) {
   const detail::Plan plan = detail::make_plan(workload.network);
   detail::SyntheticProblem<float> data(plan, workload.loss, samples);
-  const detail::CpuOptions options{
-      .threads = threads, .set = detail::chosen_instruction_set(), .always_splits = true};
-  detail::Step steps[2] = {{.rule = {.learning_rate = 0.01}, .context = {.dropout_key = 1}}};
+  const detail::CpuOptions options{.threads = threads,
+                                   .set = detail::chosen_instruction_set(),
+                                   .always_splits = true,
+                                   .keeps_set = true};
+  detail::Step steps[2] = {
+      {.rule = {.learning_rate = 0.01, .epsilon = 1e-8}, .context = {.dropout_key = 1}}};
   steps[1] = steps[0];
   detail::OptimizerState<float> state(plan.parameter_count);
   detail::make_cpu_executor<float>(plan, workload.loss, options)

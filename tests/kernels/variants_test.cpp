@@ -1,0 +1,120 @@
+// What only a CPU does, and only at some shapes. Each test checks that its shapes bring that about.
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <kinglet/kinglet.hpp>
+
+#include "src/cpu/cpu_executor.hpp"
+#include "src/cpu/runner_cache.hpp"
+#include "src/plan/make_plan.hpp"
+#include "src/schedule/spacing.hpp"
+#include "tests/support/comparison.hpp"
+#include "tests/support/networks.hpp"
+
+namespace kinglet::test {
+namespace {
+
+using detail::InstructionSet;
+using detail::KernelId;
+using detail::NetworkDescription;
+
+detail::Machine widest_machine() {
+  return detail::kernel_table<float>(detail::supported_instruction_sets().back()).machine;
+}
+
+std::vector<KernelId> kernels_of(const NetworkDescription& network) {
+  const detail::Schedule schedule = make_schedule(detail::make_plan(network), squared_error(),
+                                                  detail::Purpose::training, widest_machine());
+  std::vector<KernelId> kernels;
+  for (const detail::Launch& launch : schedule.launches) {
+    if (const auto* call = std::get_if<detail::KernelCall>(&launch.call)) {
+      kernels.push_back(call->kernel);
+    }
+  }
+  return kernels;
+}
+
+void check(const NetworkDescription& network, std::size_t samples) {
+  const Comparison comparison(network, squared_error(), sweeps_are_sampled() ? 3 : samples);
+  comparison.check(cpu_backends());
+  if (!sweeps_are_sampled()) comparison.check(cpu_backends(5));
+}
+
+TEST(Variants, PackedWeights) {
+  for (const NetworkDescription& network :
+       {NetworkDescription{{31}, {apply(relu()), dense(301)}},
+        {{34, 3, 4}, {conv(126, {.kernel = 3, .stride = 2, .pad_after = 1}, {}, 2)}}}) {
+    EXPECT_THAT(kernels_of(network), testing::Contains(KernelId::PackWeights));
+    check(network, 67);
+  }
+}
+
+TEST(Variants, ScatteredInputGradient) {
+  for (const MaybeActivation& gate : {MaybeActivation{}, relu(), hyperbolic()}) {
+    for (const int groups : {1, 2}) {
+      const auto layer = conv(9 * groups, {{3, 2}, {2, 1}, {1, 2}}, {}, groups);
+      NetworkDescription network{{3 * groups, 8, 5}, {layer}};
+      if (gate) network.layers.insert(network.layers.begin(), apply(gate));
+      EXPECT_THAT(kernels_of(network), testing::Contains(KernelId::ScatteredProduct));
+      check(network, 67);
+    }
+  }
+}
+
+TEST(Variants, BothWeightGradientsShareALayer) {
+  const NetworkDescription network{{257}, {dense(126)}};
+  EXPECT_THAT(kernels_of(network), testing::IsSupersetOf({KernelId::TransposedWeightGradient,
+                                                          KernelId::WeightGradient}));
+  check(network, 131);
+}
+
+// Images of 64 positions or a multiple would fall into few sets of the cache.
+TEST(Variants, SpacedPlanes) {
+  const auto widen = conv(20, {}, relu());
+  for (const NetworkDescription& network :
+       {NetworkDescription{{20, 8, 8}, {conv(3, {.kernel = 3})}},
+        {{2, 8, 8}, {widen}},
+        {{2, 8, 8}, {widen, max_pool({2, 2}), flatten(), dense(2)}},
+        {{2, 8, 8}, {widen, avg_pool({2, 2})}},
+        {{2, 8, 8}, {widen, conv(20, {3, 1, 1, 1, 1}, swish()), dropout(0.5)}},
+        {{20, 64}, {residual({conv(20, {}, hyperbolic())})}}}) {
+    const auto spaced = space_planes(detail::make_plan(network).operations, widest_machine());
+    EXPECT_TRUE(std::ranges::any_of(spaced, [](const auto& each) { return each.spacing > 0; }));
+    check(network, 5);
+  }
+}
+
+// Only scheduled: a panel of it takes gigabytes.
+TEST(HeavyVariants, ANetworkNearTheLimitGoesWithoutWidePanelsAndCopies) {
+  const InstructionSet set = detail::supported_instruction_sets().back();
+  const int width = std::min(16, widest_machine().panel_width());
+  const int side = 512;
+  const int channels = (1 << 30) / width / (side * side) * 3 / 4;
+  const NetworkDescription network{
+      {1, side, side}, {conv(channels, {}, relu()), {GlobalAvgPool::spec}, flatten(), dense(2)}};
+  detail::RunnerCache<float> runners(detail::make_plan(network), squared_error());
+  EXPECT_EQ(runners.get({detail::Purpose::training, set}).panel_samples(), width);
+}
+
+TEST(Variants, ASmallBatchLeavesAvx512ForAvx2) {
+  using detail::set_for_batch;
+  if (detail::supported_instruction_sets().back() != InstructionSet::avx512) {
+    GTEST_SKIP() << "this processor has no AVX-512";
+  }
+  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::avx512}, 32), InstructionSet::avx2);
+  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::avx512}, 33), InstructionSet::avx512);
+  EXPECT_EQ(set_for_batch<double>({.set = InstructionSet::avx512}, 17), InstructionSet::avx512);
+  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::sse4}, 1), InstructionSet::sse4);
+
+  // The last batch is short, so one executor changes between the two.
+  const auto make = [](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
+    return detail::make_cpu_executor<float>(plan, loss, {.set = InstructionSet::avx512});
+  };
+  Comparison({{31}, {dense(31, hyperbolic()), dense(301)}}, squared_error(), 75)
+      .check_training({{"both", make, {}}}, 70);
+}
+
+}  // namespace
+}  // namespace kinglet::test
