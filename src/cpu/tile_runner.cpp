@@ -97,8 +97,10 @@ Tile<T> TileRunner<T>::panels_of(Tile<T> tile, int first, int end) const {
 template <class T>
 void TileRunner<T>::fill(const Tile<T>& tile, const Batch<T>& batch) const {
   const auto load_rows = [&](const T* data, Features features) {
-    if (batch.order != nullptr)
+    if (features.size == 0) return;  // targets, to a schedule that has no use for them
+    if (batch.order != nullptr) {
       return kernels_->load_rows(tile, features, data, batch.order + batch.first);
+    }
     kernels_->load_rows(tile, features, data + batch.first * std::size_t(features.size), nullptr);
   };
   load_rows(batch.inputs, schedule_.inputs);

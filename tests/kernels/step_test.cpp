@@ -78,6 +78,17 @@ TEST(Steps, TiesInMaxPoolGoToTheFirst) {
   }
 }
 
+TEST(Steps, ForwardIgnoresTargets) {
+  const detail::Plan plan = detail::make_plan({{1}, {apply(relu())}});
+  const float input = 2;
+  for (const Backend& backend : cpu_backends()) {
+    float output = 0;
+    backend.make_float(plan, std::nullopt)
+        ->forward(nullptr, {&input, &input, {}, nullptr, 0, 1}, &output);
+    EXPECT_EQ(output, 2) << backend.name;
+  }
+}
+
 TEST(Steps, NanPassesThroughReluAndMaxPoolInAnyLane) {
   const detail::Plan plan = detail::make_plan({{1, 3}, {apply(relu()), max_pool({3, 3})}});
   constexpr std::size_t samples = 35;
