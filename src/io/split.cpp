@@ -3,6 +3,7 @@
 #include <cstring>
 #include <kinglet/split.hpp>
 #include <numeric>
+#include <string_view>
 #include <utility>
 
 #include "src/fail.hpp"
@@ -53,8 +54,10 @@ std::vector<bool> choose_validation(std::size_t samples, const SplitPart& y,
     if (y.count != samples) fail("split: .stratify needs one value of y for each sample");
     const auto* labels = static_cast<const char*>(y.start);
     const std::size_t size = y.training.type.size;
-    std::ranges::stable_sort(order, [&](std::size_t first, std::size_t second) {
-      return std::memcmp(labels + first * size, labels + second * size, size) < 0;
+    std::vector<std::size_t> places(samples);
+    for (std::size_t place = 0; place < samples; ++place) places[order[place]] = place;
+    std::ranges::sort(order, {}, [&](std::size_t sample) {
+      return std::pair(std::string_view(labels + sample * size, size), places[sample]);
     });
   }
 

@@ -122,6 +122,7 @@ void launch_scattered(Scheduler& scheduler, const LinearOperation& linear, Value
     append(terms, {channel * linear.fan_in(), channel * output.pitch(linear.output) * width});
   }
   std::vector<int> corners;
+  corners.reserve(static_cast<std::size_t>(linear.output.plane.area()));
   for (int position = 0; position < linear.output.plane.area(); ++position) {
     corners.push_back(window_corner(linear, position) * width);
   }

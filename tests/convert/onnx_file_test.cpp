@@ -183,8 +183,9 @@ TEST(OnnxFile, ALargeFileIsJudgedWithoutItsWeights) {
   const auto refusal = [&](std::string bytes, std::uint64_t count, std::uint64_t there) {
     std::string end = varint(8 * 9 + 2) + varint(size);
     end = field(1, count) + field(2, 1) + end;
-    for (const unsigned number : {5U, 7U})
-      end = varint(8 * number + 2) + varint(end.size() + size) + end;
+    for (const unsigned number : {5U, 7U}) {
+      end.insert(0, varint(8 * number + 2) + varint(end.size() + size));
+    }
     bytes += end;
     fs::resize_file(folder.write("large.onnx", bytes), bytes.size() + there);
     return error_from([&] { detail::convert_file(folder / "large.onnx", folder / "out.hpp"); });

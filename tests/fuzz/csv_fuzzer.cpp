@@ -31,11 +31,8 @@ void check_table(const Table<float>& table) {
 }
 
 }  // namespace
-}  // namespace kinglet::fuzz
 
-using namespace kinglet::fuzz;
-
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (size == 0) return 0;
   const kinglet::CsvOptions options = options_from(data[0]);
   const std::string_view input = text_of(data + 1, size - 1);
@@ -49,3 +46,5 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (table) check_table(*table);
   return 0;
 }
+
+}  // namespace kinglet::fuzz

@@ -2,10 +2,12 @@
 
 #include "tests/fuzz/arrays.hpp"
 
-using namespace kinglet::fuzz;
+namespace kinglet::fuzz {
 
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   check_reader(text_of(data, size),
                []<class T>(T, Source file) { return kinglet::read_idx<T>(file, small_data); });
   return 0;
 }
+
+}  // namespace kinglet::fuzz

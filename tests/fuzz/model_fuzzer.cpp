@@ -86,21 +86,20 @@ std::optional<std::string> with_other_json(std::string_view input, std::size_t r
 }
 
 }  // namespace
-}  // namespace kinglet::fuzz
 
-using namespace kinglet::fuzz;
-
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input = text_of(data, size);
   is_network(input) ? try_network(input) : try_file(input);
   return 0;
 }
 
-std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t room,
-                                    unsigned seed) {
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
   std::minstd_rand random(seed);
   const auto result = with_other_json(text_of(data, size), room, random);
   if (!result || result->size() > room) return LLVMFuzzerMutate(data, size, room);
   std::ranges::copy(*result, data);
   return result->size();
 }
+
+}  // namespace kinglet::fuzz

@@ -4,9 +4,9 @@
 
 #include "tests/fuzz/arrays.hpp"
 
-using namespace kinglet::fuzz;
+namespace kinglet::fuzz {
 
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string_view input = text_of(data, size);
   check_reader(input, [&]<class T>(T, Source file) {
     return input.starts_with("PK") ? kinglet::read_npz<T>(file, "x", small_data)
@@ -14,3 +14,5 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   });
   return 0;
 }
+
+}  // namespace kinglet::fuzz

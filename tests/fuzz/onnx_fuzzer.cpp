@@ -6,10 +6,10 @@
 #include "src/cli/onnx/graph.hpp"
 #include "tests/fuzz/stored_models.hpp"
 
-using namespace kinglet::fuzz;
+namespace kinglet::fuzz {
 namespace graphs = kinglet::detail::onnx_graph;
 
-int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const ScratchFile file;
   static const bool has_external_data =
       (std::ofstream(file.path("weights")) << std::string(1024, '?')).good();
@@ -25,3 +25,5 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   require(!graphs::export_graph(*model).nodes.empty(), "a model has a graph");
   return 0;
 }
+
+}  // namespace kinglet::fuzz

@@ -122,32 +122,32 @@ bool is_any(const LayerSpec& spec) {
 
 // Moves `shape` on to the output of the layers.
 std::vector<LayerDescription> draw_layers(Shape& shape, int count, CustomLayers custom) {
-  using namespace detail;
   std::vector<LayerDescription> layers;
   while (std::ssize(layers) < count) {
     LayerDescription layer{draw_spec(shape)};
-    const Inferred result =
+    const detail::Inferred result =
         std::visit([&](const auto& spec) { return spec.infer(shape); }, layer.spec);
-    const bool is_quadratic = is_any<SoftmaxSpec, LayerNormSpec>(layer.spec);
+    const bool is_quadratic = is_any<detail::SoftmaxSpec, detail::LayerNormSpec>(layer.spec);
     if (result.refused || result.output.size() > (is_quadratic ? most_normalized : most_values) ||
         result.parameters > 40000 ||
-        (custom == CustomLayers::left_out && is_any<CustomSpec>(layer.spec))) {
-      layer.spec = ApplySpec{};
+        (custom == CustomLayers::left_out && is_any<detail::CustomSpec>(layer.spec))) {
+      layer.spec = detail::ApplySpec{};
       if (!one_in(8)) continue;
-    } else if (is_any<ResidualSpec>(layer.spec)) {
+    } else if (is_any<detail::ResidualSpec>(layer.spec)) {
       Shape inner = shape;
       layer.body = draw_layers(inner, draw(0, 2), custom);
       if (inner != shape && shape.size() * inner.size() > 40000) continue;
       if (inner != shape) {
         layer.body.insert(
             layer.body.end(),
-            {flatten(), dense(int(shape.size()), draw_activation()), {ReshapeSpec{shape}}});
+            {flatten(), dense(int(shape.size()), draw_activation()), {detail::ReshapeSpec{shape}}});
       }
     } else {
       shape = result.output;
     }
-    if (is_any<DenseSpec, ConvSpec, ApplySpec>(layer.spec)) layer.activation = draw_activation();
-    if (is_any<ApplySpec>(layer.spec) && !layer.activation) layer.activation = relu();
+    if (is_any<detail::DenseSpec, detail::ConvSpec, detail::ApplySpec>(layer.spec))
+      layer.activation = draw_activation();
+    if (is_any<detail::ApplySpec>(layer.spec) && !layer.activation) layer.activation = relu();
     layers.push_back(std::move(layer));
   }
   return layers;

@@ -65,7 +65,7 @@ TEST_F(Concurrent, PredictorsAndBackpropsShareAModel) {
   const Predictor original(model);
   save(model, path_of(0));
   expect_as_if_alone([&](int thread) {
-    const auto samples = static_cast<std::size_t>(1 + 32 * thread);
+    const std::size_t samples = 1 + 32 * static_cast<std::size_t>(thread);
     const std::span x = std::span(x_).first(samples * Net::input_size);
     Floats all = model.predict(x);
     Floats y(all.size());

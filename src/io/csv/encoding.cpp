@@ -77,7 +77,7 @@ std::string as_utf8(std::string_view text) {
   std::string result;
   for (const char byte : text) {
     const char32_t code = static_cast<unsigned char>(byte);
-    append_utf8(code >= 0x80 && code < 0xa0 ? special[code - 0x80] : code, result);
+    append_utf8(code >= 0x80 && code < 0xa0 ? char32_t{special[code - 0x80]} : code, result);
   }
   return result;
 }
