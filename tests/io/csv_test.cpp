@@ -86,6 +86,8 @@ TEST(ReadCsv, RefusesWhatIsBadOrAmbiguous) {
   const std::pair<std::string_view, std::string_view> cases[] = {
       {"1,,3\n4,,6\n", "line 1, column 2: the cell is empty"},
       {"1,2\n#N/A,4\n", "line 2, column 1: \"#N/A\" is not a number"},
+      {"0,5;1\n4,;2\n", "\"4,\" is not a number"},
+      {"0,5;1\n4,E2;2\n", "\"4,E2\" is not a number"},
       {"1,nan\n", "\"nan\" is not a number"},
       {"a\n1.5\n\"\"\n", "line 3, column 1 (\"a\"): the cell is empty"},
       {"1,2\n3,4,5\n6,7,8\n", "line 1, column 2: \"2\" ends the row, but the table has 3"},

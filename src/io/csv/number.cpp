@@ -59,9 +59,9 @@ const char* parse_plain(const char* start, const char* end, char decimal, T& val
   const auto magnitude = static_cast<std::int64_t>(whole);
   if constexpr (std::floating_point<T>) {
     if (!is_short || *next == decimal || (*next | 0x20) == 'e') {
-      if (decimal == 0) return nullptr;
-      const char* after = parse_finite(start, end, decimal, value);
-      return after != nullptr && after[-1] != ',' ? after : nullptr;
+      // As in plain_number, a decimal comma needs a digit after it.
+      if (decimal == 0 || (decimal == ',' && *next == ',' && !is_digit(next[1]))) return nullptr;
+      return parse_finite(start, end, decimal, value);
     }
     value = is_negative ? -static_cast<T>(magnitude) : static_cast<T>(magnitude);
   } else {
