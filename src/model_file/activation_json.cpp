@@ -61,7 +61,7 @@ struct Result {
 
 Result read_operation(const JsonValue& json, const std::vector<Result>& earlier,
                       ExpressionBuilder& builder) {
-  const std::string& name = json.element(0).text();
+  const std::string name = json.element(0).text();
   const Signature* const known = std::ranges::find(signatures, name, &Signature::name);
   if (known == std::end(signatures)) json.refuse("is the unknown operation " + in_quotes(name));
   const std::size_t count = known->op == Operator::constant ? 1 : known->operands.size();

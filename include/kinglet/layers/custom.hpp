@@ -154,6 +154,9 @@ struct CustomAdapter {
                                    functions<double>};
 };
 
+// Outside of the template, where GCC 16 crashes on these braces.
+inline constexpr CustomSpec empty_custom_spec{};
+
 }  // namespace detail
 
 /// A layer of your own, given by a LayerDefinition. It runs on the CPU only.
@@ -161,7 +164,7 @@ template <class Definition>
 struct Custom {
   using Function = void;
   static constexpr detail::Inferred arguments = detail::custom_definition;
-  static constexpr detail::CustomSpec spec{};
+  static constexpr detail::CustomSpec spec = detail::empty_custom_spec;
 };
 
 template <LayerDefinition Definition>
