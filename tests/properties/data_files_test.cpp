@@ -65,7 +65,8 @@ void check_csv() {
     if ((i + 1) % columns == 0 && one_in(8)) text += draw_from({"", "# a note"}) + line_end;
   }
   // The header that pandas writes for columns with no names.
-  RC_PRE(columns == 1 || array[0] != 0 || array[1] != 1);
+  const bool may_count_columns = array[0] == 0 && (columns == 1 || array[1] == 1);
+  RC_PRE(!may_count_columns);
   RC_LOG() << text;
   require_equal(read_csv<T>(std::span(text)), array);
 }

@@ -21,7 +21,7 @@ constexpr std::array<Embedded<T>, sizeof...(Nets)> table_of(List<Nets...> /*netw
 
 constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming)
                                          detail::embedded::XsimdLanes<float>::lanes,
-#if defined(__FAST_MATH__)
+#if __FINITE_MATH_ONLY__  // a pragma in xsimd 14 makes GCC forget __FAST_MATH__
                                          true,
 #else
                                          false,
