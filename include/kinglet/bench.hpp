@@ -21,9 +21,9 @@ namespace detail {
 
 inline void run_benchmark(benchmark::State& state, const Benchmark& row) try {
   Measurement measurement(row.prepare());
-  while (state.KeepRunningBatch(
-      static_cast<benchmark::IterationCount>(measurement.calls_in_repeat()))) {
-    measurement.repeat();
+  // Not KeepRunningBatch, whose counts would differ between repetitions, which must all be equal.
+  for (std::size_t call = 0; state.KeepRunning(); ++call) {
+    if (call % measurement.calls_in_repeat() == 0) measurement.repeat();
   }
   // Google Benchmark divides this by the iterations, so its Time is the minimum.
   state.SetIterationTime(measurement.seconds() * static_cast<double>(state.iterations()));
