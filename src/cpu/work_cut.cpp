@@ -54,7 +54,9 @@ std::size_t WorkCut::slices(const Schedule& schedule, Pass pass) const {
   constexpr double panels_in_shared_tile = 8;  // roughly: it has 1 to 16
   const double meetings =
       static_cast<double>(schedule.launches.size()) * std::ceil(panels / panels_in_shared_tile);
-  return shared_cache_cost * work / threads + meetings * meeting_work_ < sliced ? 0 : count;
+  const double shared = shared_cache_cost * work / threads + meetings * meeting_work_;
+  // One thread keeps a small batch in its own cache, so sharing that must promise a clear gain.
+  return shared < (count == 1 ? 0.7 : 1) * sliced ? 0 : count;
 }
 
 int WorkCut::tasks(double work) const {
