@@ -153,7 +153,7 @@ Values ReferenceSample::backward(std::size_t begin, std::size_t end, Values grad
   const detail::PlannedLayer& layer = plan_.layers[begin];
   Values input_gradient(inputs_[begin].size());
   reference_layer({layer, parameters_, inputs_[begin], margin_, &gradient, &input_gradient,
-                   &parameter_gradient});
+                   &parameter_gradient, jitter_});
   if (is_residual(layer)) {
     add(input_gradient, backward(begin + 1, after(begin), gradient, parameter_gradient));
   }

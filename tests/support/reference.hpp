@@ -40,6 +40,7 @@ struct LayerPass {
   const Values* output_gradient = nullptr;
   Values* input_gradient = nullptr;
   Values* parameter_gradient = nullptr;
+  double jitter = 0;  // for a value inside of the layer that a difference may cancel
 };
 Values reference_layer(const LayerPass& pass);
 

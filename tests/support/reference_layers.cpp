@@ -151,7 +151,7 @@ void run(const detail::LayerNormSpec& spec, const LayerPass& pass, Tensors& tens
     tensors.add_weight_slope(i, i, standard(i));
     tensors.add_bias(i, i);
     for (int j = 0; tensors.backward() && j < size; ++j) {
-      const double shared = (1 + standard(i) * standard(j)) / size;
+      const double shared = (1 + standard(i) * standard(j) * (1 + pass.jitter)) / size;
       tensors.add_slope(i, j, weight * ((i == j ? 1 : 0) - shared) / deviation);
     }
   }
