@@ -4,26 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <utility>
 
 #include "src/cpu/flush_subnormals.hpp"
+#include "src/stopwatch.hpp"
 #include "src/tile_settings.hpp"
 
 namespace kinglet::detail {
 namespace {
-
-class Stopwatch {
- public:
-  // Seconds since the last lap.
-  double lap() {
-    const auto before = std::exchange(last_, std::chrono::steady_clock::now());
-    return std::chrono::duration<double>(last_ - before).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
-};
 
 // Some clocks tick more slowly than they can be read, so this takes means of many readings.
 double seconds_to_read_clock() {

@@ -2,22 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
 #include <cstddef>
 #include <string>
 #include <utility>
 
+#include "src/stopwatch.hpp"
+
 namespace kinglet::detail {
-
-class Stopwatch {
- public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // A function that makes a number of calls, and returns the seconds that they took.
 template <class Call>
