@@ -13,13 +13,13 @@ namespace {
 double loss_of(const detail::ElementwiseLossPlan& loss, const Values& output, const Values& target,
                Values& gradient, Margin& margin) {
   const auto count = static_cast<double>(output.size());
-  double sum = 0;
+  long double sum = 0;  // in double, a long sum would round more than the kernels' do
   for (std::size_t i = 0; i < output.size(); ++i) {
     const Dual term = reference_function(loss.function, {output[i], target[i]}, 0, margin);
     sum += term.value;
     gradient[i] = term.slope / count;
   }
-  return sum / count;
+  return static_cast<double>(sum / count);
 }
 
 double loss_of(const detail::SampleLossPlan& loss, const Values& output, const Values& target,
@@ -129,7 +129,11 @@ Values ReferenceSample::forward(std::size_t begin, std::size_t end, Values value
   for (std::size_t index = begin; index < end; index = after(index)) {
     const detail::PlannedLayer& layer = plan_.layers[index];
     inputs_[index] = values;
-    values = reference_layer({layer, parameters_, inputs_[index], margin_});
+    values = reference_layer({.layer = layer,
+                              .parameters = parameters_,
+                              .input = inputs_[index],
+                              .margin = margin_,
+                              .jitter = jitter_});
     if (is_residual(layer)) add(values, forward(index + 1, after(index), inputs_[index]));
     slopes_[index].assign(values.size(), 1.0);
     for (std::size_t i = 0; layer.description.activation && i < values.size(); ++i) {

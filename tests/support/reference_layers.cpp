@@ -141,6 +141,7 @@ void run(const detail::LayerNormSpec& spec, const LayerPass& pass, Tensors& tens
   const int size = size_of(pass);
   double mean = 0;
   for (const double x : pass.input) mean += x / size;
+  mean *= 1 + pass.jitter;
   double variance = 0;
   for (const double x : pass.input) variance += (x - mean) * (x - mean) / size;
   const double deviation = std::sqrt(variance + spec.epsilon);
