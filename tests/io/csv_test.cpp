@@ -128,6 +128,7 @@ TEST(ReadCsv, LetsOptionsSettleDoubts) {
 
 TEST(ReadCsv, LosesNoRowOrColumnToAGuess) {
   EXPECT_THAT(csv("date,temp\nJan 1 2024,16\nJan 2 2024,5\n", {.ignore = 0}), ElementsAre(16, 5));
+  EXPECT_THAT(csv("-9 2,5 -9\n2,5 -9 0\n"), ElementsAre(-9, 2.5, -9, 2.5, -9, 0));
   EXPECT_THAT(csv("Results\nepoch\tloss\n1\t5\n2\t4\n3\t3\n"), ElementsAre(1, 5, 2, 4, 3, 3));
   EXPECT_THAT(csv("a b\n1 5 6\n2 7 8\n3 9 1\n", {.format = {.header = true}}),
               ElementsAre(5, 6, 7, 8, 9, 1));

@@ -84,6 +84,8 @@ struct Fit {
   [[nodiscard]] auto weight() const { return std::pair(number_bytes, rows); }
 };
 
+bool starts_like_number(const Cell& cell) { return cell.text.find_first_of("+-0123456789") == 0; }
+
 // Sets the sample's width.
 Fit fit_of(Sample& sample) {
   std::map<std::size_t, Fit> by_width;
@@ -92,7 +94,8 @@ Fit fit_of(Sample& sample) {
     ++fit.rows;
     fit.extent = std::max(fit.extent, row.extent());
     const bool has_numbers = row.count(Content::number) > 0;
-    fit.has_header |= fit.rows == 1 && !has_numbers && row.count(Content::text) > 1;
+    fit.has_header |= fit.rows == 1 && row.count(Content::text) > 1 &&
+                      std::ranges::none_of(row.cells, starts_like_number);
     for (std::size_t i = 0; has_numbers && i < row.cells.size(); ++i) {
       const Cell& cell = row.cells[i];
       if (row.contents[i] == Content::number) {
