@@ -39,7 +39,8 @@ class SourceWriter {
                   : fmt::format("device {}* {} [[buffer({})]]", type, name, declarations.size()));
       names += fmt::format("{}, ", name);
     }
-    before_name_ = is_cuda ? fmt::format(R"(extern "C" __global__ void __launch_bounds__({}))",
+    // Asking for four resident blocks allows 128 registers. Left alone, ptxas spills to use fewer.
+    before_name_ = is_cuda ? fmt::format(R"(extern "C" __global__ void __launch_bounds__({}, 4))",
                                          warps_per_block * warp_size)
                            : "kernel void";
     after_name_ = fmt::format(
