@@ -1,6 +1,5 @@
 // What only a CPU does, and only at some shapes. Each test checks that its shapes bring that about.
 
-#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -20,20 +19,20 @@ using detail::InstructionSet;
 using detail::KernelId;
 using detail::NetworkDescription;
 
-detail::Machine widest_machine() {
-  return detail::kernel_table<float>(detail::supported_instruction_sets().back()).machine;
-}
+// The blocks of AVX2, NEON and AVX-512 in float. Narrower ones choose otherwise.
+constexpr detail::Machine machines[] = {
+    {8, 2, 6, 3, 1, 4}, {4, 4, 6, 6, 1, 4}, {16, 4, 6, 6, 2, 4}};
 
-std::vector<KernelId> kernels_of(const NetworkDescription& network) {
-  const detail::Schedule schedule = make_schedule(detail::make_plan(network), squared_error(),
-                                                  detail::Purpose::training, widest_machine());
-  std::vector<KernelId> kernels;
-  for (const detail::Launch& launch : schedule.launches) {
-    if (const auto* call = std::get_if<detail::KernelCall>(&launch.call)) {
-      kernels.push_back(call->kernel);
-    }
+void expect_launch(const NetworkDescription& network, KernelId kernel) {
+  const auto is_kernel = [&](const detail::Launch& launch) {
+    const auto* call = std::get_if<detail::KernelCall>(&launch.call);
+    return call != nullptr && call->kernel == kernel;
+  };
+  for (const detail::Machine& machine : machines) {
+    const detail::Schedule schedule = make_schedule(detail::make_plan(network), squared_error(),
+                                                    detail::Purpose::training, machine);
+    EXPECT_TRUE(std::ranges::any_of(schedule.launches, is_kernel)) << machine.lanes << " lanes";
   }
-  return kernels;
 }
 
 void check(const NetworkDescription& network, std::size_t samples) {
@@ -46,7 +45,7 @@ TEST(Variants, PackedWeights) {
   for (const NetworkDescription& network :
        {NetworkDescription{{31}, {apply(relu()), dense(301)}},
         {{34, 3, 4}, {conv(126, {.kernel = 3, .stride = 2, .pad_after = 1}, {}, 2)}}}) {
-    EXPECT_THAT(kernels_of(network), testing::Contains(KernelId::PackWeights));
+    expect_launch(network, KernelId::PackWeights);
     check(network, 67);
   }
 }
@@ -57,7 +56,7 @@ TEST(Variants, ScatteredInputGradient) {
       const auto layer = conv(9 * groups, {{3, 2}, {2, 1}, {1, 2}}, {}, groups);
       NetworkDescription network{{3 * groups, 8, 5}, {layer}};
       if (gate) network.layers.insert(network.layers.begin(), apply(gate));
-      EXPECT_THAT(kernels_of(network), testing::Contains(KernelId::ScatteredProduct));
+      expect_launch(network, KernelId::ScatteredProduct);
       check(network, 67);
     }
   }
@@ -65,8 +64,8 @@ TEST(Variants, ScatteredInputGradient) {
 
 TEST(Variants, BothWeightGradientsShareALayer) {
   const NetworkDescription network{{257}, {dense(126)}};
-  EXPECT_THAT(kernels_of(network), testing::IsSupersetOf({KernelId::TransposedWeightGradient,
-                                                          KernelId::WeightGradient}));
+  expect_launch(network, KernelId::TransposedWeightGradient);
+  expect_launch(network, KernelId::WeightGradient);
   check(network, 131);
 }
 
@@ -80,8 +79,10 @@ TEST(Variants, SpacedPlanes) {
         {{2, 8, 8}, {widen, avg_pool({2, 2})}},
         {{2, 8, 8}, {widen, conv(20, {3, 1, 1, 1, 1}, swish()), dropout(0.5)}},
         {{20, 64}, {residual({conv(20, {}, hyperbolic())})}}}) {
-    const auto spaced = space_planes(detail::make_plan(network).operations, widest_machine());
-    EXPECT_TRUE(std::ranges::any_of(spaced, [](const auto& each) { return each.spacing > 0; }));
+    for (const detail::Machine& machine : machines) {
+      const auto spaced = space_planes(detail::make_plan(network).operations, machine);
+      EXPECT_TRUE(std::ranges::any_of(spaced, [](const auto& each) { return each.spacing > 0; }));
+    }
     check(network, 5);
   }
 }
@@ -89,7 +90,7 @@ TEST(Variants, SpacedPlanes) {
 // Only scheduled: a panel of it takes gigabytes.
 TEST(HeavyVariants, ANetworkNearTheLimitGoesWithoutWidePanelsAndCopies) {
   const InstructionSet set = detail::supported_instruction_sets().back();
-  const int width = std::min(16, widest_machine().panel_width());
+  const int width = std::min(16, detail::kernel_table<float>(set).machine.panel_width());
   const int side = 512;
   const int channels = (1 << 30) / width / (side * side) * 3 / 4;
   const NetworkDescription network{
