@@ -146,7 +146,7 @@ class CpuExecutor final : public Executor<T> {
 
   void pack_weights(const Job& job) {
     for (const Launch& launch : job.runner.schedule().launches) {
-      if (!launch.packs || !job.request.passes.include(launch.pass)) continue;
+      if (!launch.packs() || !job.request.passes.include(launch.pass)) continue;
       packed_.resize(std::max(packed_.size(), static_cast<std::size_t>(launch.packed_end)));
       Tile<T> tile = job.runner.tile_in(workspaces_.front(), job.parameters, {});
       tile.packed = packed_.data();
@@ -186,7 +186,7 @@ class CpuExecutor final : public Executor<T> {
       job.runner.fill(tile, samples);
     }
     for (const Launch& launch : job.runner.schedule().launches) {
-      if (launch.packs || !job.request.passes.include(launch.pass)) continue;
+      if (launch.packs() || !job.request.passes.include(launch.pass)) continue;
       if (job.shares_tiles) {
         launcher_.run(job.runner, launch, tile);
       } else {

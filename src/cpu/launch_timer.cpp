@@ -89,7 +89,7 @@ std::vector<double> LaunchTimer<T>::time_step() {
     const Tile<T> tile = load_tile(index);
     count(0);
     for (part = 1; launches_[part] != nullptr; count(part++)) {
-      if (index == 0 || !launches_[part]->packs) run_part(part, tile);
+      if (index == 0 || !launches_[part]->packs()) run_part(part, tile);
     }
   }
   for (; part < parts_.size(); count(part++)) run_part(part, first_tile_);

@@ -30,7 +30,7 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
       work_per_sample_(load_work()) {
   for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
-    if (launch.pass != Pass::input_gradient && !launch.packs) work_per_sample_ += launch.work;
+    if (launch.pass != Pass::input_gradient && !launch.packs()) work_per_sample_ += launch.work;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
       scratch_values_ =

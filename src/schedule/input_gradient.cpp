@@ -11,10 +11,6 @@
 namespace kinglet::detail {
 namespace {
 
-Extent reach_of(const Window& window, int tap) {
-  return place_of(tap, window.kernel) * window.dilation;
-}
-
 // An input at `place` meets a tap at `reach` in the output at (place - reach) / stride, if that
 // divides and is inside. Taps are ordered by reach % stride, so that those of one input form few
 // runs.

@@ -58,9 +58,8 @@ std::vector<int> weight_columns(const LinearOperation& linear, Value input,
   std::vector<int> columns;
   for (int channel = 0; channel < linear.input.channels / linear.groups; ++channel) {
     for (int tap = 0; tap < window.kernel.area(); ++tap) {
-      const Extent reach = place_of(tap, window.kernel) * window.dilation;
-      const int feature =
-          channel * input.pitch(linear.input) + position_of(reach, linear.input.plane);
+      const int feature = channel * input.pitch(linear.input) +
+                          position_of(reach_of(window, tap), linear.input.plane);
       columns.push_back(feature * machine.panel_width());
     }
   }

@@ -17,7 +17,7 @@ Lists windows_of(const Pool& pool) {
   for (std::vector<int>& inputs : windows) {
     const Extent corner = place_of(position++, pool.output.plane) * window.stride - pool.pad_before;
     for (int tap = 0; tap < window.kernel.area(); ++tap) {
-      const Extent place = corner + place_of(tap, window.kernel) * window.dilation;
+      const Extent place = corner + reach_of(window, tap);
       if (is_inside(place, pool.input.plane)) {
         inputs.push_back(position_of(place, pool.input.plane));
       }

@@ -25,4 +25,9 @@ constexpr bool is_inside(Extent place, Extent plane) {
          place.width < plane.width;
 }
 
+// From a window's corner to one of its taps.
+inline Extent reach_of(const Window& window, int tap) {
+  return place_of(tap, window.kernel) * window.dilation;
+}
+
 }  // namespace kinglet::detail

@@ -75,12 +75,13 @@ enum class Pass {
 struct Launch {
   std::variant<KernelCall, FunctionCall, HostCall> call;
   Pass pass = Pass::forward;
-  int layer = 0;     // 0 for the loss
-  double flops = 0;  // for each sample, of Dense and Conv only
-  double work = 0;   // a rough count of the operations, of any kernel
+  int layer = 0;       // 0 for the loss
+  double flops = 0;    // for each sample, of Dense and Conv only
+  double work = 0;     // a rough count of the operations, of any kernel
+  int packed_end = 0;  // of what it writes to Tile::packed
+
   // It reads only weights, so it runs once for all tiles and `work` is its total.
-  bool packs = false;
-  int packed_end = 0;
+  [[nodiscard]] bool packs() const { return packed_end > 0; }
 };
 
 // Consecutive features of a panel.

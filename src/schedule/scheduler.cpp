@@ -111,7 +111,6 @@ void Scheduler::launch_packing(const kernels::PackWeights& kernel, Item grid) {
   constexpr double work_per_weight = 24;
   launch(kernel, grid);
   Launch& added = schedule_.launches.back();
-  added.packs = true;
   added.packed_end = schedule_.packed_values;
   added.work = work_per_weight * kernel.to.group_stride * grid.z;
 }

@@ -10,6 +10,10 @@
 namespace kinglet::detail::csv {
 namespace {
 
+bool has_decimal_mark(const Cell& cell) {
+  return cell.text.find_first_of(".,") != std::string_view::npos;
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(const Text& text, const Sample& sample, const CsvFormat& format,
@@ -130,8 +134,7 @@ class LayoutFinder {
     const std::size_t counted = counts_columns(0) ? top.cells.size() : 0;
     for (std::size_t column = 0; column < counted; ++column) {
       const auto has_fraction = [&](const SampleRow& row) {
-        return column < row.cells.size() &&
-               row.cells[column].text.find_first_of(".,") != std::string_view::npos;
+        return column < row.cells.size() && has_decimal_mark(row.cells[column]);
       };
       if (std::ranges::all_of(below, has_fraction)) return column;
     }
@@ -185,9 +188,6 @@ class LayoutFinder {
   bool take_names(const Record& comment) {
     if (comment.extent() != profile_.width()) return false;
     const auto cells = std::span(comment.cells).first(profile_.width());
-    const auto is_number = [](const Cell& cell) {
-      return content_of(cell.text) == Content::number;
-    };
     if (std::ranges::any_of(cells, is_number) && !has_wanted_name(comment)) return false;
     for (const Cell& cell : cells) layout_.names.push_back(name_in(cell));
     // In "# a, b" on a file with spaces, the commas are no part of the names.
@@ -209,8 +209,7 @@ class LayoutFinder {
     if (!has_names || layout_.roles.size() < 2 || layout_.roles[0] == Role::blank) return;
     if (!layout_.names[0].empty() && layout_.names[0] != "Unnamed: 0") return;
     const bool has_fractions = std::ranges::any_of(rows_, [](const SampleRow& row) {
-      return row.contents[0] == Content::number &&
-             row.cells[0].text.find_first_of(".,") != std::string_view::npos;
+      return row.contents[0] == Content::number && has_decimal_mark(row.cells[0]);
     });
     layout_.roles[0] = has_fractions ? Role::unnamed : Role::row_names;
   }

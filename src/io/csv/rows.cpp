@@ -10,8 +10,6 @@
 namespace kinglet::detail::csv {
 namespace {
 
-bool is_number(const Cell& cell) { return content_of(cell.text) == Content::number; }
-
 bool is_mostly_text(std::span<const SampleRow> rows, std::size_t column) {
   std::int64_t lead = 0;
   for (const SampleRow& row : rows) {

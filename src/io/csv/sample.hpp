@@ -9,6 +9,8 @@
 
 namespace kinglet::detail::csv {
 
+inline bool is_number(const Cell& cell) { return content_of(cell.text) == Content::number; }
+
 struct SampleRow : Record {
   std::vector<Content> contents = {};  // of each cell
   std::size_t line = 0;
