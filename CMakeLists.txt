@@ -36,7 +36,7 @@ find_path(KINGLET_LIBZIP_INCLUDE_DIR zip.h REQUIRED)
 include(cmake/find_libzip.cmake)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER kinglet_sources EXCLUDE REGEX "/src/cli/([^/]+/)?[^/]*$")
+list(FILTER kinglet_sources EXCLUDE REGEX "/src/(cli|cli/[^/]+|formats/header|formats/onnx)/[^/]*$")
 add_library(kinglet ${kinglet_sources})
 add_library(kinglet::kinglet ALIAS kinglet)
 target_compile_features(kinglet PUBLIC cxx_std_20)
@@ -63,6 +63,12 @@ kinglet_compile_as_kernels(kinglet)
 kinglet_precompile(kinglet)
 include(cmake/embed_kernels.cmake)
 include(cmake/header_only.cmake)
+
+# The networks of the self-test, which tests and benchmarks share. Users' programs do without them.
+file(GLOB network_sources CONFIGURE_DEPENDS src/cli/networks/*.cpp)
+add_library(kinglet_networks STATIC EXCLUDE_FROM_ALL ${network_sources})
+target_include_directories(kinglet_networks PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(kinglet_networks PUBLIC kinglet::kinglet PRIVATE fmt::fmt)
 
 if(KINGLET_BUILD_COMMAND)
   add_subdirectory(src/cli)

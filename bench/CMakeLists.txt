@@ -3,7 +3,7 @@ find_package(benchmark REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kinglet_bench ${sources})
 target_include_directories(kinglet_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(kinglet_bench PRIVATE kinglet::kinglet benchmark::benchmark hwy::hwy TBB::tbb
+target_link_libraries(kinglet_bench PRIVATE kinglet_networks benchmark::benchmark hwy::hwy TBB::tbb
                                             fmt::fmt)
 # From version 1.8 on, Google Benchmark wants a unit after a time; before, it refuses one.
 set(seconds $<$<VERSION_GREATER_EQUAL:${benchmark_VERSION},1.8>:s>)

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "src/cpu/launch_timer.hpp"
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
+#include "src/runtime/cpu/launch_timer.hpp"
 
 namespace kinglet::detail {
 

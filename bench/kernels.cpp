@@ -6,7 +6,7 @@
 #include <kinglet/activations.hpp>
 
 #include "bench/benchmarks.hpp"
-#include "src/plan/known_activations.hpp"
+#include "src/expression/known_activations.hpp"
 #include "src/profile/passes.hpp"
 #include "src/profile/subjects.hpp"
 

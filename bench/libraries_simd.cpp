@@ -1,21 +1,21 @@
-// Highway beside xsimd, on the same kernels of kernels/single/ and kernels/math/.
+// Highway beside xsimd, on the same kernels of kernels/sample/ and kernels/math/.
 
 #include <fmt/format.h>
 
 #include <cmath>
-#include <kinglet/detail/single/steps.hpp>
+#include <kinglet/detail/sample/steps.hpp>
 #include <limits>
 #include <memory>
 
 #include "bench/benchmarks.hpp"
 #include "bench/shared_kernels.hpp"
 #include "kernels/lanes/host.h"
-#include "src/aligned_buffer.hpp"
-#include "src/cpu/targets.hpp"
-#include "src/fail.hpp"
+#include "src/base/aligned_buffer.hpp"
+#include "src/base/fail.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
 #include "src/profile/subjects.hpp"
+#include "src/runtime/cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "bench/libraries_simd.cpp"
@@ -29,10 +29,10 @@ namespace {
 // clang-format off
 #include "kernels/lanes/highway.h"
 #include "kernels/math/all.h"
-#include "kernels/tile.h"
-#include "kernels/panel.h"
-#include "kernels/single/arrays.h"
-#include "kernels/single/dense.h"
+#include "kernels/tile/tile.h"
+#include "kernels/tile/panel.h"
+#include "kernels/sample/arrays.h"
+#include "kernels/sample/dense.h"
 #include "bench/shared_kernels.h"
 // clang-format on
 

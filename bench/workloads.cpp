@@ -1,6 +1,6 @@
 // The workloads, through the calls that a user makes.
 
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
 
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
@@ -10,10 +10,10 @@
 #include <set>
 
 #include "bench/benchmarks.hpp"
-#include "src/cpu/parallel.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
 #include "src/profile/subjects.hpp"
+#include "src/runtime/cpu/parallel.hpp"
 
 namespace kinglet::detail {
 namespace {

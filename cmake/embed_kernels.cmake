@@ -22,7 +22,7 @@ foreach(path IN LISTS paths)
 endforeach()
 
 file(WRITE ${output} "// Written by cmake/embed_kernels.cmake.
-#include \"src/gpu/kernel_files.hpp\"
+#include \"src/runtime/gpu/kernel_files.hpp\"
 
 std::span<const kinglet::detail::KernelFile> kinglet::detail::kernel_files() {
   static constexpr KernelFile files[] = {

@@ -19,7 +19,7 @@ target_include_directories(kinglet_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(kinglet_test_support
                            PUBLIC KINGLET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(
-  kinglet_test_support PUBLIC kinglet::kinglet GTest::gtest GTest::gmock Eigen3::Eigen hwy::hwy
+  kinglet_test_support PUBLIC kinglet_networks GTest::gtest GTest::gmock Eigen3::Eigen hwy::hwy
                               TBB::tbb fmt::fmt ZLIB::ZLIB)
 
 # Each folder that holds *_test.cpp files becomes one program, <folder>_tests.

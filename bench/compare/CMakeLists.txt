@@ -7,7 +7,7 @@ target_include_directories(compare_worker PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(compare_worker PUBLIC nlohmann_json::nlohmann_json)
 
 add_executable(kinglet_worker kinglet_worker.cpp kinglet_problem.cpp)
-target_link_libraries(kinglet_worker PRIVATE compare_worker kinglet::kinglet fmt::fmt)
+target_link_libraries(kinglet_worker PRIVATE compare_worker kinglet_networks fmt::fmt)
 string(REPLACE GNU GCC compiler "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_compile_definitions(kinglet_worker PRIVATE KINGLET_VERSION="${PROJECT_VERSION}"
                                                   KINGLET_COMPILER="${compiler}")

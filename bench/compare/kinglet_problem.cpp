@@ -3,9 +3,9 @@
 #include <kinglet/activations.hpp>
 #include <kinglet/optimizers.hpp>
 
-#include "src/fail.hpp"
-#include "src/plan/known_activations.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/base/fail.hpp"
+#include "src/expression/known_activations.hpp"
+#include "src/graph/make_plan.hpp"
 
 namespace comparison {
 namespace {

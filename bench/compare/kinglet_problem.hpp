@@ -1,9 +1,9 @@
 #pragma once
 
 #include "bench/compare/worker.hpp"
-#include "src/plan/plan.hpp"
-#include "src/synthetic.hpp"
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
+#include "src/graph/plan.hpp"
+#include "src/profile/synthetic.hpp"
 
 namespace comparison {
 

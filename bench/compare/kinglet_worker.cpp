@@ -9,7 +9,8 @@
 #include <memory>
 
 #include "bench/compare/kinglet_problem.hpp"
-#include "src/cpu/launch_timer.hpp"
+#include "src/model/make_executor.hpp"
+#include "src/runtime/cpu/launch_timer.hpp"
 
 namespace comparison {
 namespace {

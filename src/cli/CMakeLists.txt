@@ -2,9 +2,9 @@ find_package(CLI11 REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/find_onnx.cmake)
 
 # The converter is a library of its own so that tests can link it.
-file(GLOB sources CONFIGURE_DEPENDS convert/*.cpp header/*.cpp onnx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS convert/*.cpp ../formats/header/*.cpp ../formats/onnx/*.cpp)
 if(TARGET kinglet_onnx)
-  list(FILTER sources EXCLUDE REGEX "/left_out\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/unavailable\\.cpp$")
 else()
   list(FILTER sources EXCLUDE REGEX "_protobuf\\.cpp$")
 endif()
@@ -21,7 +21,7 @@ target_link_options(kinglet_convert PUBLIC -fno-fast-math)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kinglet_command ${sources})
-target_link_libraries(kinglet_command PRIVATE kinglet_convert CLI11::CLI11)
+target_link_libraries(kinglet_command PRIVATE kinglet_convert kinglet_networks CLI11::CLI11)
 
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <kinglet/profile.hpp>
 
+#include "src/base/fail.hpp"
 #include "src/cli/commands.hpp"
 #include "src/cli/convert/convert.hpp"
-#include "src/fail.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/subjects.hpp"
 

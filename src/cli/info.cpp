@@ -4,9 +4,9 @@
 #include <kinglet/error.hpp>
 
 #include "src/cli/commands.hpp"
-#include "src/cpu/instruction_set.hpp"
-#include "src/cpu/parallel.hpp"
-#include "src/gpu/devices.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
+#include "src/runtime/cpu/parallel.hpp"
+#include "src/runtime/gpu/devices.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "src/cli/commands.hpp"
 #include "src/cli/convert/convert.hpp"
-#include "src/gpu/devices.hpp"
+#include "src/runtime/gpu/devices.hpp"
 
 namespace kinglet::detail {
 namespace {

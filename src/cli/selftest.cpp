@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "src/base/fail.hpp"
 #include "src/cli/commands.hpp"
+#include "src/cli/networks/loss_samplers.hpp"
 #include "src/cli/trial.hpp"
-#include "src/fail.hpp"
-#include "src/gpu/devices.hpp"
-#include "src/loss_samplers.hpp"
 #include "src/profile/clock.hpp"
+#include "src/runtime/gpu/devices.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -4,8 +4,9 @@
 #include <chrono>
 #include <cmath>
 
-#include "src/plan/make_plan.hpp"
-#include "src/synthetic.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/make_executor.hpp"
+#include "src/profile/synthetic.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <kinglet/device.hpp>
 
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
 
 namespace kinglet::detail {
 

@@ -1,9 +1,9 @@
 #include <kinglet/any_predictor.hpp>
 #include <utility>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/model_file/stored_model.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
+#include "src/graph/make_plan.hpp"
 
 namespace kinglet::detail {
 

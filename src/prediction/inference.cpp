@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "src/tile_settings.hpp"
+#include "src/runtime/tile_settings.hpp"
 
 namespace kinglet::detail {
 namespace {

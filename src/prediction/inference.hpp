@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "src/aligned_buffer.hpp"
-#include "src/cpu/tile_runner.hpp"
+#include "src/base/aligned_buffer.hpp"
 #include "src/prediction/sample_program.hpp"
+#include "src/runtime/cpu/tile_runner.hpp"
 
 namespace kinglet::detail {
 

@@ -1,10 +1,10 @@
 #include <kinglet/predictor.hpp>
 #include <string_view>
 
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/model/model_state.hpp"
 #include "src/prediction/inference.hpp"
-#include "src/training/data_checks.hpp"
-#include "src/training/model_state.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -2,8 +2,8 @@
 #include <utility>
 
 #include "kernels/lanes/host.h"
-#include "src/cpu/targets.hpp"
 #include "src/prediction/sample_step.hpp"
+#include "src/runtime/cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "src/prediction/sample_kernels_simd.cpp"
@@ -18,15 +18,15 @@ namespace {
 #include "kernels/lanes/highway.h"
 #include "kernels/lanes/highway_single.h"
 #include "kernels/math/all.h"
-#include "kernels/tile.h"
-#include "kernels/panel.h"
-#include "kernels/block.h"
-#include "kernels/running_sum.h"
-#include "kernels/single/arrays.h"
-#include "kernels/single/conv.h"
-#include "kernels/single/dense.h"
-#include "kernels/single/norms.h"
-#include "kernels/single/pool.h"
+#include "kernels/tile/tile.h"
+#include "kernels/tile/panel.h"
+#include "kernels/tile/block.h"
+#include "kernels/tile/running_sum.h"
+#include "kernels/sample/arrays.h"
+#include "kernels/sample/conv.h"
+#include "kernels/sample/dense.h"
+#include "kernels/sample/norms.h"
+#include "kernels/sample/pool.h"
 // clang-format on
 
 // Steps are copied, since a vector store may alias anything and would have their fields read anew.

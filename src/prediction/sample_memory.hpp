@@ -4,9 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <kinglet/detail/single/steps.hpp>
+#include <kinglet/detail/sample/steps.hpp>
 
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
 
 namespace kinglet::detail {
 

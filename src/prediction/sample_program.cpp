@@ -5,7 +5,7 @@
 #include <kinglet/activations.hpp>
 #include <utility>
 
-#include "src/plan/known_activations.hpp"
+#include "src/expression/known_activations.hpp"
 #include "src/prediction/sample_memory.hpp"
 
 namespace kinglet::detail {

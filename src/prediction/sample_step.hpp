@@ -2,14 +2,14 @@
 
 #include <array>
 #include <cstddef>
-#include <kinglet/detail/single/conv_plan.hpp>
-#include <kinglet/detail/single/steps.hpp>
+#include <kinglet/detail/sample/conv_plan.hpp>
+#include <kinglet/detail/sample/steps.hpp>
 #include <variant>
 #include <vector>
 
-#include "src/cpu/instruction_set.hpp"
-#include "src/cpu/program.hpp"
-#include "src/plan/plan.hpp"
+#include "src/graph/plan.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
+#include "src/runtime/cpu/program.hpp"
 
 namespace kinglet::detail {
 
@@ -44,7 +44,7 @@ struct SampleStep {
   }
 };
 
-// The kernels of kernels/single/, as compiled for one instruction set.
+// The kernels of kernels/sample/, as compiled for one instruction set.
 template <class T>
 struct SampleKernels {
   using Runner = typename SampleStep<T>::Runner;

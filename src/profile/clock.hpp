@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "src/stopwatch.hpp"
+#include "src/base/stopwatch.hpp"
 
 namespace kinglet::detail {
 

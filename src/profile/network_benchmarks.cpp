@@ -3,10 +3,10 @@
 #include <kinglet/detail/network_benchmarks.hpp>
 #include <set>
 
-#include "src/cpu/parallel.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/profile/passes.hpp"
 #include "src/profile/subjects.hpp"
+#include "src/runtime/cpu/parallel.hpp"
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <memory>
 
-#include "src/fail.hpp"
-#include "src/loss_data.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/base/fail.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
-#include "src/synthetic.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/runtime/loss_data.hpp"
 
 namespace kinglet::detail {
 namespace {

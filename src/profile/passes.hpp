@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "src/cpu/launch_timer.hpp"
-#include "src/workloads.hpp"
+#include "src/profile/workload.hpp"
+#include "src/runtime/cpu/launch_timer.hpp"
 
 // A step, cut into each layer's passes.
 namespace kinglet::detail {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "src/cpu/instruction_set.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
 
 // What the processor can do at best. Each is the best of some short runs, and takes milliseconds.
 namespace kinglet::detail {

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "kernels/lanes/host.h"
-#include "src/cpu/parallel.hpp"
-#include "src/cpu/targets.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
+#include "src/runtime/cpu/parallel.hpp"
+#include "src/runtime/cpu/targets.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "src/profile/peak_simd.cpp"

@@ -3,15 +3,16 @@
 #include <kinglet/profile.hpp>
 #include <limits>
 
-#include "src/cpu/cpu_executor.hpp"
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/cpu/parallel.hpp"
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/model/make_executor.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/passes.hpp"
 #include "src/profile/peak.hpp"
 #include "src/profile/subjects.hpp"
-#include "src/training/data_checks.hpp"
+#include "src/runtime/cpu/cpu_executor.hpp"
+#include "src/runtime/cpu/parallel.hpp"
 #include "src/training/trainer_state.hpp"
 
 namespace kinglet::detail {

@@ -5,8 +5,8 @@
 #include <kinglet/profile.hpp>
 #include <ostream>
 
-#include "src/gpu/devices.hpp"
 #include "src/profile/clock.hpp"
+#include "src/runtime/gpu/devices.hpp"
 
 namespace kinglet {
 namespace {

@@ -4,11 +4,11 @@
 #include <kinglet/predictor.hpp>
 #include <vector>
 
-#include "src/fail.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/base/fail.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/model_state.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
-#include "src/training/model_state.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -9,10 +9,10 @@
 #include <string>
 #include <string_view>
 
-#include "src/cpu/instruction_set.hpp"
-#include "src/plan/plan.hpp"
-#include "src/synthetic.hpp"
-#include "src/workloads.hpp"
+#include "src/graph/plan.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/profile/workload.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
 
 // What can be timed of a workload, on random data.
 namespace kinglet::detail {

@@ -3,18 +3,18 @@
 #include <array>
 #include <kinglet/activations.hpp>
 
-#include "src/plan/known_activations.hpp"
+#include "src/expression/differentiate.hpp"
+#include "src/expression/known_activations.hpp"
 #include "src/schedule/scheduler.hpp"
-#include "src/trace/differentiate.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 // A gate that finds the derivative from the output, or else the one that reads it from memory.
-FinishId gate_for(const Expression& function) {
-  if (computes<Tanh>(function)) return FinishId::TanhGate;
-  if (computes<Sigmoid>(function)) return FinishId::SigmoidGate;
-  return FinishId::StoredGate;
+EpilogueId gate_for(const Expression& function) {
+  if (computes<Tanh>(function)) return EpilogueId::TanhGate;
+  if (computes<Sigmoid>(function)) return EpilogueId::SigmoidGate;
+  return EpilogueId::StoredGate;
 }
 
 void lower_copy(Scheduler& scheduler) {
@@ -30,14 +30,14 @@ void lower_copy(Scheduler& scheduler) {
 
 void lower_relu6(Scheduler& scheduler) {
   Value& value = scheduler.current();
-  value.gate = FinishId::RectifyGate;
+  value.gate = EpilogueId::RectifyGate;
   value.gate_extra = scheduler.take_masks(value.size);
   scheduler.launch(kernels::CappedRectify{value.first, value.size, value.gate_extra,
                                           scheduler.add_constants(std::array{6.0})},
                    elementwise_grid(value.size));
 }
 
-// Its gate is a kernel of its own, since each Finish is another copy of every kernel.
+// Its gate is a kernel of its own, since each Epilogue is another copy of every kernel.
 void lower_leaky_relu(Scheduler& scheduler, double slope) {
   const Value value = scheduler.current();
   const int bits = scheduler.take_masks(value.size);
@@ -56,13 +56,13 @@ bool is_relu(const Expression& function) { return computes<Relu>(function); }
 
 void lower(Scheduler& scheduler, const ActivationOperation& operation) {
   // Activations work in place, and a value has room for one gate.
-  if (scheduler.current().gate != FinishId::Plain) lower_copy(scheduler);
+  if (scheduler.current().gate != EpilogueId::Plain) lower_copy(scheduler);
   Value& value = scheduler.current();
 
   if (is_relu(operation.function)) {
-    value.gate = FinishId::RectifyGate;
+    value.gate = EpilogueId::RectifyGate;
     value.gate_extra = scheduler.take_masks(value.size);
-    scheduler.finish_current(FinishId::Rectify, value.gate_extra);
+    scheduler.finish_current(EpilogueId::Rectify, value.gate_extra);
     return;
   }
   if (computes<Relu6>(operation.function)) return lower_relu6(scheduler);
@@ -74,7 +74,7 @@ void lower(Scheduler& scheduler, const ActivationOperation& operation) {
     value.gate = gate_for(operation.function);
     value.gate_extra = value.first;
   }
-  if (value.gate == FinishId::StoredGate) {
+  if (value.gate == EpilogueId::StoredGate) {
     value.gate_extra = scheduler.take_features(value.size);
     call.function = with_derivatives(operation.function, 1);
     call.outputs.push_back(value.gate_extra);

@@ -38,7 +38,7 @@ std::vector<int> sources_of(const PermuteOperation& permute) {
 }
 
 void launch_reorder(Scheduler& scheduler, Value from, Output output, const std::vector<int>& table,
-                    FinishId finish) {
+                    EpilogueId finish) {
   scheduler.launch(
       kernels::Gather{output, from.size, from.first, from.size, scheduler.add_table(table)},
       {from.size, 1, 1}, finish);
@@ -60,7 +60,7 @@ void lower(Scheduler& scheduler, const PermuteOperation& operation) {
   const Value input = scheduler.current();
   const Value output = scheduler.advance(input.size);
   const std::vector<int> sources = sources_of(operation);
-  launch_reorder(scheduler, input, output.output(), sources, FinishId::Plain);
+  launch_reorder(scheduler, input, output.output(), sources, EpilogueId::Plain);
   scheduler.on_backward([=, &scheduler] {
     std::vector<int> targets(sources.size());
     for (int place = 0; const int source : sources) targets[std::size_t(source)] = place++;

@@ -139,8 +139,8 @@ void launch_scattered(Scheduler& scheduler, const LinearOperation& linear, Value
   scheduler.launch(kernels::Gather{{sums, 0}, 1, 0, 0, scheduler.add_table(std::array{-1})},
                    {1, input.size, 1});
   const Item grid{cut.count, linear.output.plane.area(), linear.groups};
-  scheduler.launch(product, grid, FinishId::Plain, flops_of(linear)).in_turn = {1, 1, 0};
-  if (input.gate == FinishId::Plain) return;
+  scheduler.launch(product, grid, EpilogueId::Plain, flops_of(linear)).serial_axes = {1, 1, 0};
+  if (input.gate == EpilogueId::Plain) return;
   scheduler.launch(kernels::Copy{input.gated_output(), sums, input.size},
                    elementwise_grid(input.size), input.gate);
 }
@@ -153,7 +153,7 @@ std::function<void()> plan_input_gradient(Scheduler& scheduler, const LinearOper
     return [=, &scheduler] { launch_gathered(scheduler, linear, input, output); };
   }
   const int sums =
-      input.gate == FinishId::Plain ? input.first : scheduler.take_features(input.size);
+      input.gate == EpilogueId::Plain ? input.first : scheduler.take_features(input.size);
   return [=, &scheduler] { launch_scattered(scheduler, linear, input, output, sums); };
 }
 

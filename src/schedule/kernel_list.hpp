@@ -8,10 +8,10 @@
 #include "kernels/lanes/host.h"
 
 namespace kinglet::detail {
-#include "kernels/tile.h"
+#include "kernels/tile/tile.h"
 namespace kernels {
-#include "kernels/all.h"
-#include "kernels/operators.h"
+#include "kernels/math/operators.h"
+#include "kernels/tile/all.h"
 }  // namespace kernels
 
 #define KINGLET_KERNELS(X)      \
@@ -45,17 +45,17 @@ namespace kernels {
   X(ScaleGradient)              \
   X(SquaredError)
 
-#define KINGLET_FINISHES(X) \
+#define KINGLET_EPILOGUES(X) \
   X(Plain) X(Rectify) X(RectifyGate) X(TanhGate) X(SigmoidGate) X(StoredGate)
 
 #define KINGLET_ENUMERATOR(name) name,
 enum class KernelId { KINGLET_KERNELS(KINGLET_ENUMERATOR) };
-enum class FinishId { KINGLET_FINISHES(KINGLET_ENUMERATOR) };
+enum class EpilogueId { KINGLET_EPILOGUES(KINGLET_ENUMERATOR) };
 #undef KINGLET_ENUMERATOR
 
 #define KINGLET_NAME(name) std::string_view(#name),
 inline constexpr std::array kernel_names{KINGLET_KERNELS(KINGLET_NAME)};
-inline constexpr std::array finish_names{KINGLET_FINISHES(KINGLET_NAME)};
+inline constexpr std::array epilogue_names{KINGLET_EPILOGUES(KINGLET_NAME)};
 #undef KINGLET_NAME
 
 #define KINGLET_ID_OF(name) \

@@ -1,8 +1,8 @@
 #include <kinglet/detail/trace.hpp>
 #include <kinglet/losses.hpp>
 
+#include "src/expression/differentiate.hpp"
 #include "src/schedule/scheduler.hpp"
-#include "src/trace/differentiate.hpp"
 
 namespace kinglet::detail {
 namespace {

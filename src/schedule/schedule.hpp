@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "src/plan/plan.hpp"
+#include "src/graph/plan.hpp"
 #include "src/schedule/kernel_list.hpp"
 
 namespace kinglet::detail {
@@ -39,13 +39,13 @@ struct Machine {
 // A kernel of kernels/, over every item of a grid.
 struct KernelCall {
   KernelId kernel{};
-  FinishId finish = FinishId::Plain;
+  EpilogueId epilogue = EpilogueId::Plain;
   std::vector<int> arguments;  // the kernel's fields, which are all int
   Item grid{};
   bool per_panel = true;
 
   // For threads that share the call.
-  Item in_turn{};            // 1 for an axis along which items add to the same memory
+  Item serial_axes{};        // 1 for an axis along which items add to the same memory
   bool own_scratch = false;  // an item keeps nothing there for later, so each thread has its own
 };
 

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -128,16 +128,16 @@ void Scheduler::for_parameters(const std::function<void()>& launch_all) {
   pass_ = pass;
 }
 
-void Scheduler::finish_current(FinishId finish, int extra) {
+void Scheduler::finish_current(EpilogueId finish, int extra) {
   if (!last_can_finish_) {
     launch(kernels::Copy{current_.output(), current_.first, current_.size},
            elementwise_grid(current_.size));
   }
-  // A kernel that finishes has its Output first.
+  // A kernel that has_epilogue has its Output first.
   auto& call = std::get<KernelCall>(schedule_.launches.back().call);
   const Output output{current_.first, extra};
   std::memcpy(call.arguments.data(), &output, sizeof(output));
-  call.finish = finish;
+  call.epilogue = finish;
   last_can_finish_ = false;
 }
 

@@ -20,7 +20,7 @@ struct Value {
   int first = 0;
   int size = 0;
   // If an activation has been applied to it, the gradient goes through that activation's gate.
-  FinishId gate = FinishId::Plain;
+  EpilogueId gate = EpilogueId::Plain;
   int gate_extra = 0;
 
   // From one channel to the next: more than the image's area if its planes are spaced.
@@ -70,14 +70,14 @@ class Scheduler {
 
   // The result is valid until the next launch.
   template <class Kernel>
-  KernelCall& launch(const Kernel& kernel, Item grid, FinishId finish = FinishId::Plain,
+  KernelCall& launch(const Kernel& kernel, Item grid, EpilogueId finish = EpilogueId::Plain,
                      double flops = 0) {
     KernelCall call{id_of(kernel), finish, std::vector<int>(sizeof(kernel) / sizeof(int)), grid,
                     Kernel::per_panel != 0};
     std::memcpy(call.arguments.data(), &kernel, sizeof(kernel));
     const double items = 1.0 * grid.x * grid.y * grid.z;
     Launch& added = add({std::move(call), pass_, layer_, flops}, items);
-    last_can_finish_ = Kernel::finishes != 0 && finish == FinishId::Plain;
+    last_can_finish_ = Kernel::has_epilogue != 0 && finish == EpilogueId::Plain;
     return std::get<KernelCall>(added.call);
   }
   void launch_packing(const kernels::PackWeights& kernel, Item grid);
@@ -86,8 +86,8 @@ class Scheduler {
   // Launches within `launch_all` count as Pass::parameter_gradient.
   void for_parameters(const std::function<void()>& launch_all);
 
-  // Applies a Finish to current(): in the kernel that wrote it, if that can.
-  void finish_current(FinishId finish, int extra);
+  // Applies an Epilogue to current(): in the kernel that wrote it, if that can.
+  void finish_current(EpilogueId finish, int extra);
 
   // Fixes the layout and adds the backward pass.
   Schedule complete(std::size_t parameter_count) &&;

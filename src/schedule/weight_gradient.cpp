@@ -88,7 +88,7 @@ void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
                                                  scheduler.add_table(sample_terms)};
   const Item grid{divide_up(columns, width), divide_up(cut.count, blocks_each), linear.groups};
   const double flops = flops_of(linear) / sums.fan_in * columns;
-  scheduler.launch(kernel, grid, FinishId::Plain, flops).own_scratch = true;
+  scheduler.launch(kernel, grid, EpilogueId::Plain, flops).own_scratch = true;
 }
 
 }  // namespace
@@ -126,7 +126,7 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
     splits.stride = 0;
     launch_transposed(scheduler, linear, sums, terms, transposed);
   }
-  const Item in_turn{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
+  const Item serial_axes{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
   // A CPU sums the biases while their rows are in its cache.
   const bool takes_biases = linear.has_bias && summed > 0 && !machine.is_gpu;
   if (summed > 0) {
@@ -135,11 +135,11 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
                                          transposed, columns_each, takes_biases ? 1 : 0};
     const Item grid{divide_up(summed, columns_each), cut.count, linear.groups * splits.count};
     const double flops = flops_of(linear) / sums.fan_in * summed;
-    scheduler.launch(kernel, grid, FinishId::Plain, flops).in_turn = in_turn;
+    scheduler.launch(kernel, grid, EpilogueId::Plain, flops).serial_axes = serial_axes;
   }
   if (linear.has_bias && !takes_biases) {
     const Item grid{divide_up(channels, gradient_columns), 1, splits.count};
-    scheduler.launch(kernels::BiasGradient{sums, splits}, grid).in_turn = in_turn;
+    scheduler.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = serial_axes;
   }
   if (splits.stride != 0) {
     scheduler.need_scratch(splits.count * splits.stride);

@@ -2,10 +2,11 @@
 #include <kinglet/backprop.hpp>
 #include <vector>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/fail.hpp"
-#include "src/training/data_checks.hpp"
-#include "src/training/model_state.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/model/make_executor.hpp"
+#include "src/model/model_state.hpp"
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/loss_data.hpp"
+#include "src/runtime/loss_data.hpp"
 #include "src/training/bad_values.hpp"
 
 namespace kinglet::detail {

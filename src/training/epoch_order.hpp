@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/executor.hpp"
-#include "src/random.hpp"
+#include "src/base/random.hpp"
+#include "src/runtime/executor.hpp"
 
 namespace kinglet::detail {
 

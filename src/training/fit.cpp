@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/fail.hpp"
-#include "src/model_file/checkpoint.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/training/checkpoint.hpp"
 #include "src/training/diagnosis.hpp"
 #include "src/training/early_stopping.hpp"
 #include "src/training/epoch_order.hpp"

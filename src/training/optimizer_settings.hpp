@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "src/plan/plan.hpp"
-#include "src/update_rule.hpp"
+#include "src/graph/plan.hpp"
+#include "src/runtime/update_rule.hpp"
 
 // What a Trainer and an Updater have in common. These throw in the name of `call`.
 namespace kinglet::detail {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "src/stopwatch.hpp"
+#include "src/base/stopwatch.hpp"
 
 namespace kinglet::detail {
 

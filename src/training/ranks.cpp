@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <string_view>
 
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {

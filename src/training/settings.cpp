@@ -5,8 +5,8 @@
 #include <kinglet/losses.hpp>
 #include <variant>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/fail.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
 #include "src/training/setting_checker.hpp"
 
 namespace kinglet::detail {

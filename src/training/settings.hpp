@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "src/executor.hpp"
+#include "src/runtime/executor.hpp"
 
 // Turns what callers set into what executors take, or throws in the name of `call`.
 namespace kinglet::detail {

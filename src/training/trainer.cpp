@@ -1,9 +1,10 @@
 #include <kinglet/trainer.hpp>
 #include <utility>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/fail.hpp"
-#include "src/training/data_checks.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/model/make_executor.hpp"
 #include "src/training/fit.hpp"
 #include "src/training/settings.hpp"
 #include "src/training/trainer_state.hpp"

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
-#include "src/fail.hpp"
-#include "src/loss_data.hpp"
-#include "src/training/data_checks.hpp"
+#include "src/base/fail.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/runtime/loss_data.hpp"
 #include "src/training/diagnosis.hpp"
 
 namespace kinglet::detail {

@@ -9,12 +9,12 @@
 #include <string_view>
 #include <vector>
 
-#include "src/cpu/update.hpp"
-#include "src/executor.hpp"
-#include "src/training/model_state.hpp"
+#include "src/model/model_state.hpp"
+#include "src/runtime/cpu/update.hpp"
+#include "src/runtime/executor.hpp"
+#include "src/runtime/update_rule.hpp"
 #include "src/training/optimizer_settings.hpp"
 #include "src/training/ranks.hpp"
-#include "src/update_rule.hpp"
 
 namespace kinglet::detail {
 

@@ -8,8 +8,8 @@
 #include <variant>
 #include <vector>
 
-#include "src/fail.hpp"
-#include "src/training/layout_check.hpp"
+#include "src/base/fail.hpp"
+#include "src/model/layout_check.hpp"
 #include "src/training/settings.hpp"
 
 namespace kinglet::detail {

@@ -3,13 +3,13 @@
 #include <kinglet/updater.hpp>
 #include <utility>
 
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/cpu/parallel.hpp"
-#include "src/cpu/update.hpp"
-#include "src/fail.hpp"
-#include "src/training/data_checks.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/model/data_checks.hpp"
+#include "src/model/model_state.hpp"
+#include "src/runtime/cpu/parallel.hpp"
+#include "src/runtime/cpu/update.hpp"
 #include "src/training/diagnosis.hpp"
-#include "src/training/model_state.hpp"
 #include "src/training/optimizer_settings.hpp"
 
 namespace kinglet::detail {

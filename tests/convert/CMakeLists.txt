@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(TARGET kinglet_onnx)
-  list(FILTER sources EXCLUDE REGEX "/left_out_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/unavailable_test\\.cpp$")
 else()
   list(FILTER sources EXCLUDE REGEX "/onnx_file_test\\.cpp$")
 endif()

@@ -11,8 +11,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "src/model_file/stored_model.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/support/reference.hpp"
 
 namespace kinglet::test {

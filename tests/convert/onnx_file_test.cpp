@@ -5,7 +5,7 @@
 #include <map>
 
 #include "src/cli/convert/convert.hpp"
-#include "src/cli/onnx/graph.hpp"
+#include "src/formats/onnx/graph.hpp"
 #include "tests/convert/every_layer.hpp"
 #include "tests/files/little_memory.hpp"
 #include "tests/support/errors.hpp"

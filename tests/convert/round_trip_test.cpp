@@ -3,8 +3,8 @@
 #include <kinglet/summary.hpp>
 
 #include "src/cli/convert/convert.hpp"
-#include "src/cli/header/header.hpp"
-#include "src/cli/onnx/graph.hpp"
+#include "src/formats/header/header.hpp"
+#include "src/formats/onnx/graph.hpp"
 #include "tests/convert/every_layer.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "src/cli/onnx/graph.hpp"
-#include "src/plan/known_activations.hpp"
+#include "src/expression/known_activations.hpp"
+#include "src/formats/onnx/graph.hpp"
 #include "tests/convert/models.hpp"
 #include "tests/support/errors.hpp"
 

@@ -1,6 +1,6 @@
 // Files that are short, corrupt or lying.
 
-#include "src/model_file/stored_model.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/little_memory.hpp"
 

@@ -8,7 +8,7 @@
 #include <limits>
 #include <thread>
 
-#include "src/model_file/stored_model.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
 #include "tests/files/activations.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"

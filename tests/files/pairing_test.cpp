@@ -3,7 +3,7 @@
 #include <limits>
 #include <utility>
 
-#include "src/plan/shape_text.hpp"
+#include "src/base/shape_text.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"
 

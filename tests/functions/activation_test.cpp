@@ -6,8 +6,8 @@
 #include <kinglet/activations.hpp>
 #include <numbers>
 
-#include "src/plan/known_activations.hpp"
-#include "src/trace/differentiate.hpp"
+#include "src/expression/differentiate.hpp"
+#include "src/expression/known_activations.hpp"
 #include "tests/functions/run_program.hpp"
 
 namespace kinglet::test {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <kinglet/activations.hpp>
 
-#include "src/trace/differentiate.hpp"
+#include "src/expression/differentiate.hpp"
 #include "tests/functions/run_program.hpp"
 
 namespace kinglet::test {

@@ -4,7 +4,7 @@
 #include <array>
 #include <kinglet/activations.hpp>
 
-#include "src/trace/differentiate.hpp"
+#include "src/expression/differentiate.hpp"
 #include "tests/functions/run_program.hpp"
 
 namespace kinglet::test {

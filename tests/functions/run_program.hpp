@@ -4,9 +4,9 @@
 #include <limits>
 #include <vector>
 
-#include "src/aligned_buffer.hpp"
-#include "src/cpu/flush_subnormals.hpp"
-#include "src/cpu/program.hpp"
+#include "src/base/aligned_buffer.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/runtime/cpu/program.hpp"
 
 namespace kinglet::test {
 

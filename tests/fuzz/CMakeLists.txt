@@ -22,7 +22,7 @@ include_directories(${root} ${root}/include)
 function(instrument name)
   list(TRANSFORM ARGN PREPEND ${root}/src/)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "/(left_out|history|loss_curve|split)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(unavailable|split)\\.cpp$")
   add_library(${name} OBJECT ${sources})
   if(name STREQUAL "readers")
     kinglet_precompile(${name})
@@ -31,10 +31,10 @@ function(instrument name)
   endif()
 endfunction()
 
-instrument(readers io/*.cpp)
-instrument(models model_file/*.cpp plan/*.cpp prediction/any_predictor.cpp
+instrument(readers base/*.cpp data/*.cpp)
+instrument(models formats/safetensors/*.cpp graph/*.cpp prediction/any_predictor.cpp
            prediction/inference.cpp prediction/sample_program.cpp)
-instrument(converter cli/convert/*.cpp cli/header/*.cpp cli/onnx/*.cpp)
+instrument(converter cli/convert/*.cpp formats/header/*.cpp formats/onnx/*.cpp)
 target_link_libraries(converter PUBLIC kinglet_onnx)
 
 # fuzz_target(NAME INSTRUMENTED_LIBRARY...)

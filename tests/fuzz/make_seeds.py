@@ -92,11 +92,11 @@ def words_in(pattern):
 
 
 SEEDS, SOURCES = {
-    "csv": (csv_seeds, "src/io/csv/*"),
-    "idx": (idx_seeds, "src/io/idx*"),
-    "model": (model_seeds, "src/model_file/*"),
-    "npy": (npy_seeds, "src/io/np*"),
-    "onnx": (onnx_seeds, "src/cli/onnx/*"),
+    "csv": (csv_seeds, "src/data/csv/*"),
+    "idx": (idx_seeds, "src/data/idx*"),
+    "model": (model_seeds, "src/formats/safetensors/*"),
+    "npy": (npy_seeds, "src/data/np*"),
+    "onnx": (onnx_seeds, "src/formats/onnx/*"),
 }[TARGET]
 NUMBERS = ['"2147483647"', '"4294967296"', '"18446744073709551615"', '"1e999"', r'"\xff\xff\xff\x7f"']
 

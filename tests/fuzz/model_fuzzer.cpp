@@ -5,8 +5,8 @@
 #include <cstring>
 #include <random>
 
-#include "src/model_file/architecture.hpp"
-#include "src/model_file/text.hpp"
+#include "src/base/text.hpp"
+#include "src/formats/safetensors/architecture.hpp"
 #include "tests/files/networks.hpp"
 #include "tests/fuzz/stored_models.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "src/cli/header/header.hpp"
-#include "src/cli/onnx/graph.hpp"
+#include "src/formats/header/header.hpp"
+#include "src/formats/onnx/graph.hpp"
 #include "tests/fuzz/stored_models.hpp"
 
 namespace kinglet::fuzz {

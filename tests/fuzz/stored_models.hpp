@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "src/model_file/network_json.hpp"
-#include "src/model_file/stored_model.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/formats/safetensors/network_json.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/prediction/inference.hpp"
 #include "tests/fuzz/harness.hpp"
 

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <kinglet/kinglet.hpp>
 
-#include "src/gpu/gpu_executor.hpp"
-#include "src/gpu/source.hpp"
-#include "src/loss_samplers.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/cli/networks/loss_samplers.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/gpu/gpu_executor.hpp"
+#include "src/runtime/gpu/source.hpp"
 #include "tests/gpu/each_gpu.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/networks.hpp"

@@ -1,10 +1,10 @@
-// Compares src/gpu/cuda/api.hpp with NVIDIA's headers.
+// Compares src/runtime/gpu/cuda/api.hpp with NVIDIA's headers.
 
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
 
-#include "src/gpu/cuda/api.hpp"
+#include "src/runtime/gpu/cuda/api.hpp"
 #include "tests/gpu/vendor_tools.hpp"
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)

@@ -4,9 +4,9 @@
 #include <span>
 #include <thread>
 
-#include "src/gpu/cuda/api.hpp"
-#include "src/gpu/metal/queue.hpp"
-#include "src/gpu/shared_library.hpp"
+#include "src/runtime/gpu/cuda/api.hpp"
+#include "src/runtime/gpu/metal/queue.hpp"
+#include "src/runtime/gpu/shared_library.hpp"
 #include "tests/gpu/small_programs.hpp"
 #include "tests/gpu/standin_control.hpp"
 #include "tests/support/errors.hpp"

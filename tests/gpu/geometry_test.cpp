@@ -1,9 +1,10 @@
 #include <gtest/gtest.h>
 
-#include "src/executor.hpp"
-#include "src/plan/make_plan.hpp"
-#include "src/synthetic.hpp"
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/make_executor.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/runtime/executor.hpp"
 #include "tests/gpu/standin_control.hpp"
 
 namespace kinglet::test {

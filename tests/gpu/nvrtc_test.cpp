@@ -1,6 +1,6 @@
 // NVIDIA's own compiler, which runs without a GPU.
 
-#include "src/gpu/cuda/nvrtc.hpp"
+#include "src/runtime/gpu/cuda/nvrtc.hpp"
 
 #include <gmock/gmock.h>
 

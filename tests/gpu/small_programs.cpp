@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "src/gpu/kernel_text.hpp"
+#include "src/runtime/gpu/kernel_text.hpp"
 
 namespace kinglet::test {
 

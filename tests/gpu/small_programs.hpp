@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/gpu/driver.hpp"
+#include "src/runtime/gpu/driver.hpp"
 
 namespace kinglet::test {
 

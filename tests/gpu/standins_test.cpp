@@ -6,8 +6,8 @@
 #include <limits>
 #include <numeric>
 
-#include "src/gpu/cuda/context.hpp"
-#include "src/gpu/metal/objc.hpp"
+#include "src/runtime/gpu/cuda/context.hpp"
+#include "src/runtime/gpu/metal/objc.hpp"
 #include "tests/gpu/small_programs.hpp"
 #include "tests/gpu/standin_control.hpp"
 #include "tests/support/errors.hpp"

@@ -7,8 +7,9 @@
 #include <cstdio>
 #include <kinglet/kinglet.hpp>
 
-#include "src/gpu/gpu_executor.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/make_executor.hpp"
+#include "src/runtime/gpu/gpu_executor.hpp"
 #include "tests/gpu/each_gpu.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/custom_layers.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "src/gpu/source.hpp"
-#include "src/loss_samplers.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/cli/networks/loss_samplers.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/gpu/source.hpp"
 
 namespace kinglet::test {
 

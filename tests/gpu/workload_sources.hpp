@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
 
 namespace kinglet::test {
 

@@ -3,7 +3,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/interface/common.hpp"
 #include "tests/support/custom_layers.hpp"
 

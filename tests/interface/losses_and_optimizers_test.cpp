@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "src/loss_samplers.hpp"
+#include "src/cli/networks/loss_samplers.hpp"
 #include "tests/interface/common.hpp"
 #include "tests/support/comparison.hpp"
 

@@ -5,7 +5,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "src/random.hpp"
+#include "src/base/random.hpp"
 #include "tests/interface/common.hpp"
 
 namespace kinglet::test {

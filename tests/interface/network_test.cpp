@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/interface/common.hpp"
 
 namespace kinglet::test {

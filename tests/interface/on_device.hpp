@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "src/gpu/devices.hpp"
+#include "src/runtime/gpu/devices.hpp"
 #include "tests/interface/common.hpp"
 
 namespace kinglet::test {

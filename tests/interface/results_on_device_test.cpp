@@ -5,7 +5,8 @@
 #include <cmath>
 #include <kinglet/detail/float_mode.hpp>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/make_executor.hpp"
 #include "src/training/trainer_state.hpp"
 #include "tests/interface/on_device.hpp"
 #include "tests/support/known_results.hpp"

@@ -10,8 +10,8 @@
 #include <locale>
 #include <sstream>
 
-#include "src/io/atomic_file.hpp"
-#include "src/io/loss_curve.hpp"
+#include "src/base/atomic_file.hpp"
+#include "src/training/loss_curve.hpp"
 #include "tests/support/errors.hpp"
 
 namespace kinglet::test {

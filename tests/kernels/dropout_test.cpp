@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/networks.hpp"
 

@@ -4,9 +4,9 @@
 
 #include <cmath>
 
-#include "src/cpu/instruction_set.hpp"
-#include "src/cpu/update.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
+#include "src/runtime/cpu/update.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"

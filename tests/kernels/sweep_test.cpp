@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <set>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/schedule/schedule.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/networks.hpp"
@@ -204,7 +204,7 @@ TEST(Samplers, MatchTheReference) {
 
 TEST(Samplers, HoldEveryBuiltInLayerAndEveryFinish) {
   std::set<std::size_t> kinds{detail::LayerSpec(detail::CustomSpec{}).index()};
-  std::set<detail::FinishId> finishes;
+  std::set<detail::EpilogueId> epilogues;
   const detail::Machine machine{4, 2, 6, 3, 1, 4};
   for (const detail::Workload& sampler : detail::layer_samplers()) {
     const detail::Plan plan = detail::make_plan(sampler.network);
@@ -212,12 +212,12 @@ TEST(Samplers, HoldEveryBuiltInLayerAndEveryFinish) {
     const auto schedule = make_schedule(plan, sampler.loss, detail::Purpose::training, machine);
     for (const detail::Launch& launch : schedule.launches) {
       if (const auto* call = std::get_if<detail::KernelCall>(&launch.call)) {
-        finishes.insert(call->finish);
+        epilogues.insert(call->epilogue);
       }
     }
   }
   EXPECT_EQ(kinds.size(), std::variant_size_v<detail::LayerSpec>);
-  EXPECT_EQ(finishes.size(), detail::finish_names.size());
+  EXPECT_EQ(epilogues.size(), detail::epilogue_names.size());
 }
 
 TEST_F(Sweep, Losses) {

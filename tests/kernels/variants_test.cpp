@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <kinglet/kinglet.hpp>
 
-#include "src/cpu/cpu_executor.hpp"
-#include "src/cpu/runner_cache.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/cpu/cpu_executor.hpp"
+#include "src/runtime/cpu/runner_cache.hpp"
 #include "src/schedule/spacing.hpp"
 #include "tests/support/comparison.hpp"
 #include "tests/support/networks.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/cpu/instruction_set.hpp"
+#include "src/runtime/cpu/instruction_set.hpp"
 #include "tests/prediction/embed/cases.hpp"
 #include "tests/prediction/expected.hpp"
 

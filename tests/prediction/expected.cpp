@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/support/networks.hpp"
 
 namespace kinglet::test {

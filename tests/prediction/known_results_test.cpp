@@ -4,7 +4,7 @@
 
 #include <gtest/gtest.h>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/prediction/inference.hpp"
 
 namespace kinglet::test {

@@ -9,7 +9,7 @@
 #include <kinglet/kinglet.hpp>
 #include <thread>
 
-#include "src/model_file/stored_model.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
 #include "tests/prediction/expected.hpp"
 #include "tests/support/custom_layers.hpp"
 #include "tests/support/errors.hpp"

@@ -5,7 +5,7 @@
 #include <kinglet/kinglet.hpp>
 #include <set>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/prediction/inference.hpp"
 #include "tests/prediction/expected.hpp"
 #include "tests/support/custom_layers.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/profile/passes.hpp"
 #include "src/profile/subjects.hpp"
 #include "tests/support/errors.hpp"

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "src/plan/known_activations.hpp"
-#include "src/plan/shape_text.hpp"
+#include "src/base/shape_text.hpp"
+#include "src/expression/known_activations.hpp"
 #include "tests/properties/property.hpp"
 #include "tests/support/custom_layers.hpp"
 #include "tests/support/networks.hpp"

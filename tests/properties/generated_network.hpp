@@ -4,7 +4,7 @@
 #include <kinglet/detail/network_description.hpp>
 #include <string>
 
-#include "src/plan/plan.hpp"
+#include "src/graph/plan.hpp"
 
 namespace kinglet::test {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "src/cpu/cpu_executor.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/cpu/cpu_executor.hpp"
 #include "tests/properties/generated_network.hpp"
 #include "tests/properties/property.hpp"
 #include "tests/properties/rearranged.hpp"

@@ -7,11 +7,11 @@
 #include <kinglet/error.hpp>
 #include <kinglet/files.hpp>
 
-#include "src/model_file/network_json.hpp"
-#include "src/model_file/stored_model.hpp"
-#include "src/plan/make_plan.hpp"
-#include "src/synthetic.hpp"
-#include "src/training/model_state.hpp"
+#include "src/formats/safetensors/network_json.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/model/model_state.hpp"
+#include "src/profile/synthetic.hpp"
 #include "tests/properties/generated_network.hpp"
 #include "tests/properties/property.hpp"
 

@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "src/aligned_buffer.hpp"
-#include "src/executor.hpp"
-#include "src/loss_data.hpp"
+#include "src/base/aligned_buffer.hpp"
+#include "src/runtime/executor.hpp"
+#include "src/runtime/loss_data.hpp"
 
 namespace kinglet::test {
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <sstream>
 
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
 #include "tests/support/comparison.hpp"
 
 namespace kinglet::test {

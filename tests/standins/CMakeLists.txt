@@ -28,7 +28,7 @@ target_compile_definitions(
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(kinglet_standins SHARED ${sources} ${root}src/cpu/flush_subnormals.cpp)
+add_library(kinglet_standins SHARED ${sources} ${root}src/base/flush_subnormals.cpp)
 target_compile_features(kinglet_standins PRIVATE cxx_std_20)
 target_include_directories(kinglet_standins PRIVATE ${root} ${root}/include)
 target_link_libraries(kinglet_standins PRIVATE kinglet_standin_paths Boost::context ${CMAKE_DL_LIBS})

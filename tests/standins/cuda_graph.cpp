@@ -4,7 +4,7 @@
 #include <list>
 #include <vector>
 
-#include "src/gpu/cuda/api.hpp"
+#include "src/runtime/gpu/cuda/api.hpp"
 #include "tests/standins/cuda.hpp"
 #include "tests/standins/launch.hpp"
 #include "tests/standins/nvrtc.hpp"

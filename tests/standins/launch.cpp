@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "src/cpu/flush_subnormals.hpp"
+#include "src/base/flush_subnormals.hpp"
 #include "tests/standins/profiler.hpp"
 #include "tests/standins/state.hpp"
 

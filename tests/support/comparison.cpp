@@ -5,9 +5,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "src/cpu/cpu_executor.hpp"
-#include "src/loss_data.hpp"
-#include "src/plan/make_plan.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/runtime/cpu/cpu_executor.hpp"
+#include "src/runtime/loss_data.hpp"
 
 namespace kinglet::test {
 namespace {

@@ -9,8 +9,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "src/executor.hpp"
-#include "src/synthetic.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/runtime/executor.hpp"
 #include "tests/support/reference.hpp"
 
 namespace kinglet::test {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/workloads.hpp"
+#include "src/cli/networks/workloads.hpp"
 
 namespace kinglet::test {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "src/random.hpp"
+#include "src/base/random.hpp"
 
 namespace kinglet::test {
 namespace {

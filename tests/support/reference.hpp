@@ -8,8 +8,8 @@
 #include <span>
 #include <vector>
 
-#include "src/plan/plan.hpp"
-#include "src/update_rule.hpp"
+#include "src/graph/plan.hpp"
+#include "src/runtime/update_rule.hpp"
 
 namespace kinglet::test {
 

@@ -10,9 +10,9 @@
 #include <kinglet/kinglet.hpp>
 #include <thread>
 
-#include "src/cpu/cpu_executor.hpp"
-#include "src/plan/make_plan.hpp"
-#include "src/synthetic.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/runtime/cpu/cpu_executor.hpp"
 #include "tests/support/custom_layers.hpp"
 #include "tests/support/networks.hpp"
 

@@ -9,11 +9,11 @@
 #include <stdexcept>
 #include <thread>
 
-#include "src/cpu/kernel_table.hpp"
-#include "src/cpu/team.hpp"
-#include "src/cpu/work_cut.hpp"
-#include "src/plan/make_plan.hpp"
-#include "src/synthetic.hpp"
+#include "src/graph/make_plan.hpp"
+#include "src/profile/synthetic.hpp"
+#include "src/runtime/cpu/kernel_table.hpp"
+#include "src/runtime/cpu/team.hpp"
+#include "src/runtime/cpu/work_cut.hpp"
 #include "tests/support/networks.hpp"
 
 namespace kinglet::test {

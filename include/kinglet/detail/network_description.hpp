@@ -23,7 +23,7 @@
 
 namespace kinglet::detail {
 
-// The list of layers. Each has a shape rule in its header and a lowering in src/plan/.
+// The list of layers. Each has a shape rule in its header and a lowering in src/graph/.
 using LayerSpec = std::variant<DenseSpec, ConvSpec, MaxPoolSpec, AvgPoolSpec, GlobalAvgPoolSpec,
                                FlattenSpec, ReshapeSpec, PermuteSpec, ApplySpec, DropoutSpec,
                                SoftmaxSpec, LayerNormSpec, NormalizeSpec, ResidualSpec, CustomSpec>;

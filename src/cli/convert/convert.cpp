@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <kinglet/summary.hpp>
 
-#include "src/cli/convert/quoted.hpp"
-#include "src/cli/header/header.hpp"
-#include "src/cli/onnx/graph.hpp"
-#include "src/fail.hpp"
-#include "src/io/atomic_file.hpp"
-#include "src/model_file/stored_model.hpp"
+#include "src/base/atomic_file.hpp"
+#include "src/base/fail.hpp"
+#include "src/base/quoted.hpp"
+#include "src/formats/header/header.hpp"
+#include "src/formats/onnx/graph.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "src/model_file/stored_model.hpp"
+#include "src/formats/safetensors/stored_model.hpp"
 
 namespace kinglet::detail {
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <kinglet/detail/single/conv_plan.hpp>
-#include <kinglet/detail/single/steps.hpp>
+#include <kinglet/detail/sample/conv_plan.hpp>
+#include <kinglet/detail/sample/steps.hpp>
 #include <limits>
 #include <type_traits>
 #include <utility>
@@ -60,16 +60,16 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 #include <kinglet/detail/kernels/math/pow.h>
 #include <kinglet/detail/kernels/math/sigmoids.h>
 #include <kinglet/detail/kernels/math/trigonometry.h>
-#include <kinglet/detail/kernels/operators.h>
-#include <kinglet/detail/kernels/tile.h>
-#include <kinglet/detail/kernels/panel.h>
-#include <kinglet/detail/kernels/block.h>
-#include <kinglet/detail/kernels/running_sum.h>
-#include <kinglet/detail/kernels/single/arrays.h>
-#include <kinglet/detail/kernels/single/conv.h>
-#include <kinglet/detail/kernels/single/dense.h>
-#include <kinglet/detail/kernels/single/norms.h>
-#include <kinglet/detail/kernels/single/pool.h>
+#include <kinglet/detail/kernels/math/operators.h>
+#include <kinglet/detail/kernels/tile/tile.h>
+#include <kinglet/detail/kernels/tile/panel.h>
+#include <kinglet/detail/kernels/tile/block.h>
+#include <kinglet/detail/kernels/tile/running_sum.h>
+#include <kinglet/detail/kernels/sample/arrays.h>
+#include <kinglet/detail/kernels/sample/conv.h>
+#include <kinglet/detail/kernels/sample/dense.h>
+#include <kinglet/detail/kernels/sample/norms.h>
+#include <kinglet/detail/kernels/sample/pool.h>
 // clang-format on
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE

@@ -1,0 +1,153 @@
+#pragma once
+
+#include <cstdint>
+#include <kinglet/detail/sample/steps.hpp>
+
+// How one sample goes through a Conv: what lies across the lanes, and in which register block.
+namespace kinglet::detail::single {
+
+struct ConvShape {
+  Image input;
+  Extent before;
+  Extent padded;
+  Image output;
+  Window window;
+  int groups = 1;
+  bool has_bias = true;
+
+  [[nodiscard]] constexpr int fan_in() const {
+    return input.channels / groups * window.kernel.area();
+  }
+  [[nodiscard]] constexpr int group_outputs() const { return output.channels / groups; }
+};
+
+// Either `rows` channels by `vectors` of positions, or, on packed weights, `rows` positions by
+// `vectors` of channels. Each fits 16 registers.
+struct ConvBlock {
+  bool is_packed;
+  int rows;
+  int vectors;
+};
+
+inline constexpr ConvBlock conv_blocks[] = {
+    {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},
+    {false, 1, 8}, {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8}};
+inline constexpr int conv_block_count = sizeof(conv_blocks) / sizeof(ConvBlock);
+
+struct ConvStep {
+  ConvShape shape;
+  int block = 0;  // of conv_blocks
+  bool rectifies = false;
+
+  // The input may first be copied into scratch, padded, as [channel][phase][row][column]. Splitting
+  // it by the remainders of the stride makes neighbouring outputs read neighbouring values.
+  bool is_staged = false;
+  Extent phases = {};
+  Extent plane = {};
+  int group_size = 0;  // of the input, as staged
+
+  // With positions across the lanes, blocks go along each row of the output. Where rows are too
+  // short for that, one run spans the plane as the input pitches it, and is compacted afterwards.
+  int runs = 1;
+  int run_length = 0;
+  bool compacts = false;
+
+  std::int64_t staged_size = 0;
+  std::int64_t scratch = 0;
+  double cost = 0;  // roughly, in halves of a cycle
+};
+
+// Two multiply-adds or two loads a cycle, and fewer than ten sums wait on one another.
+constexpr double block_cost(ConvBlock block, int terms) {
+  const int products = block.rows * block.vectors;
+  const int loads = block.rows + block.vectors * (block.is_packed ? 2 : 3) / 2 + 1;
+  return static_cast<double>(greater(greater(products, loads), 10) * terms + 4 * products + 30);
+}
+
+constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) {
+  ConvStep step{.shape = shape, .block = block, .phases = phases};
+  step.is_staged = shape.padded != shape.input.plane || phases != Extent{};
+  step.plane = {static_cast<int>(divide_up(shape.padded.height, phases.height)),
+                static_cast<int>(divide_up(shape.padded.width, phases.width))};
+  const std::int64_t size = capped_product(
+      {shape.input.channels, phases.height, phases.width, step.plane.height, step.plane.width});
+  step.group_size = static_cast<int>(size / shape.groups);
+  step.staged_size = step.is_staged ? round_up(size, 16) : 0;
+  step.scratch = step.staged_size;
+  step.cost = static_cast<double>(step.staged_size) / (phases.width == 1 ? 2 : 1);
+  return step;
+}
+
+constexpr ConvStep by_channels(const ConvShape& shape, int index, int lanes) {
+  const ConvBlock block = conv_blocks[index];
+  ConvStep step = staged_for(shape, index, {});
+  const std::int64_t blocks = shape.groups * divide_up(shape.output.plane.area(), block.rows) *
+                              divide_up(shape.group_outputs(), block.vectors * lanes);
+  step.cost +=
+      static_cast<double>(blocks) * block_cost(block, shape.fan_in()) + shape.output.size();
+  step.scratch += (shape.output.plane.area() + greater(block.rows, lanes)) * block.vectors * lanes;
+  return step;
+}
+
+// The cost is negative if rows are too short to go without compacting.
+constexpr ConvStep by_positions(const ConvShape& shape, int index, int lanes, bool compacts) {
+  const ConvBlock block = conv_blocks[index];
+  const Extent output = shape.output.plane;
+  const int width = block.vectors * lanes;
+  ConvStep step = staged_for(shape, index, shape.window.stride);
+  const std::int64_t span = (output.height - 1LL) * step.plane.width + output.width;
+  step.compacts = compacts;
+  if (compacts) {
+    step.run_length = static_cast<int>(round_up(span, width));
+    step.scratch += block.rows * round_up(span, width);
+    step.cost += 3.0 * shape.output.channels * output.height *
+                 static_cast<double>(divide_up(output.width, lanes));
+  } else {
+    step.runs = span == output.area() ? 1 : output.height;
+    step.run_length = output.area() / step.runs;
+    if (step.run_length < width) return {.shape = shape, .cost = -1};
+  }
+  const std::int64_t blocks = shape.groups * divide_up(shape.group_outputs(), block.rows) *
+                              step.runs * divide_up(compacts ? span : step.run_length, width);
+  step.cost += static_cast<double>(blocks) * block_cost(block, shape.fan_in());
+  return step;
+}
+
+constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rectifies) {
+  if (shape.output.plane.height == 1) shape.window.stride.height = 1;
+  if (shape.output.plane.width == 1) shape.window.stride.width = 1;
+  ConvStep best = by_positions(shape, 0, lanes, true);
+  const auto consider = [&best](const ConvStep& step) {
+    if (step.cost >= 0 && step.cost < best.cost) best = step;
+  };
+  for (int index = 0; index < conv_block_count; ++index) {
+    if (!conv_blocks[index].is_packed) {
+      consider(by_positions(shape, index, lanes, false));
+      consider(by_positions(shape, index, lanes, true));
+    } else if (may_pack) {
+      consider(by_channels(shape, index, lanes));
+    }
+  }
+  best.rectifies = rectifies;
+  return best;
+}
+
+// Writes the 2 * fan_in offsets that ProductBlock takes: of each term's scalar, then of its vector.
+constexpr void write_terms(const ConvStep& step, int lanes, int* terms) {
+  const ConvBlock block = conv_blocks[step.block];
+  const Window& window = step.shape.window;
+  for (int term = 0; term < step.shape.fan_in(); ++term) {
+    const int channel = term / window.kernel.area();
+    const int row = term / window.kernel.width % window.kernel.height * window.dilation.height;
+    const int column = term % window.kernel.width * window.dilation.width;
+    const int phase =
+        (channel * step.phases.height + row % step.phases.height) * step.phases.width +
+        column % step.phases.width;
+    const int tap = (phase * step.plane.height + row / step.phases.height) * step.plane.width +
+                    column / step.phases.width;
+    *terms++ = block.is_packed ? tap : term;
+    *terms++ = block.is_packed ? (term + 1) * block.vectors * lanes : tap;
+  }
+}
+
+}  // namespace kinglet::detail::single

@@ -1,0 +1,27 @@
+// Every kernel, each after those it builds on.
+
+// clang-format off
+#include "kernels/math/all.h"
+#include "kernels/tile/panel.h"
+#include "kernels/tile/block.h"
+#include "kernels/tile/gradient_block.h"
+#include "kernels/tile/epilogue.h"
+#include "kernels/tile/running_sum.h"
+#include "kernels/tile/elementwise.h"
+#include "kernels/tile/layer_norm.h"
+#include "kernels/tile/layout.h"
+#include "kernels/tile/loss.h"
+#include "kernels/tile/masked.h"
+#include "kernels/tile/move.h"
+#include "kernels/tile/optimizer.h"
+#include "kernels/tile/pool.h"
+#include "kernels/tile/product.h"
+#include "kernels/tile/pack_weights.h"
+#include "kernels/tile/scattered_product.h"
+#include "kernels/tile/softmax.h"
+#include "kernels/tile/weight_gradient.h"
+#include "kernels/tile/transposed_weight_gradient.h"
+#include "kernels/tile/queue.h"
+#include "kernels/tile/queue_tiles.h"
+#include "kernels/tile/queue_steps.h"
+// clang-format on

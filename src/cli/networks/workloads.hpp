@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "src/profile/workload.hpp"
+
+namespace kinglet::detail {
+
+// The networks by which Kinglet's speed is judged.
+const std::vector<Workload>& workloads();
+const Workload& workload(std::string_view name);
+
+// Small networks that between them hold every built-in kind of layer and every way in which an
+// activation is run, for checking one back end against another.
+const std::vector<Workload>& layer_samplers();
+
+}  // namespace kinglet::detail

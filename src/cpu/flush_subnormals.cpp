@@ -1,8 +1,0 @@
-#include "src/cpu/flush_subnormals.hpp"
-
-namespace kinglet::detail {
-
-FlushSubnormals::FlushSubnormals() = default;
-FlushSubnormals::~FlushSubnormals() = default;
-
-}  // namespace kinglet::detail

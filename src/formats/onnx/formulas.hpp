@@ -1,0 +1,20 @@
+#pragma once
+
+#include <kinglet/detail/trace.hpp>
+
+#include "src/formats/onnx/call.hpp"
+
+namespace kinglet::detail::onnx_graph {
+
+// What an element-wise operator computes from one value of each input.
+struct Formula {
+  std::string_view type;
+  std::size_t least_inputs;
+  std::size_t most_inputs;
+  Traced (*compute)(const Call& call, std::span<const Traced> x);
+  std::vector<std::string_view> attributes = {};
+};
+
+const std::vector<Formula>& formulas();
+
+}  // namespace kinglet::detail::onnx_graph

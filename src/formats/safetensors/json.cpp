@@ -1,0 +1,195 @@
+#include "src/formats/safetensors/json.hpp"
+
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+
+#include "src/base/fail.hpp"
+#include "src/base/shape_text.hpp"
+#include "src/base/text.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+using Json = nlohmann::json;
+
+// Goes over a text before a tree is built: that takes up to forty times the text's memory, and
+// would silently keep one of two members of the same name.
+class Screening final : public nlohmann::json_sax<Json> {
+ public:
+  Screening(const std::string& where, std::int64_t most_values)
+      : where_(where), most_values_(most_values) {}
+
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
+  bool start_array(std::size_t /*size*/) override { return count(); }
+  bool end_array() override { return true; }
+
+  bool start_object(std::size_t /*size*/) override {
+    keys_.emplace_back();
+    return count();
+  }
+  bool key(string_t& name) override {
+    if (!keys_.back().insert(name).second) fail("{} names {} twice", where_, in_quotes(name));
+    return true;
+  }
+  bool end_object() override {
+    keys_.pop_back();
+    return true;
+  }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    fail("{} is not valid JSON at byte {}", where_, position);
+  }
+
+ private:
+  bool count() {
+    if (++values_ <= most_values_) return true;
+    fail("{} holds more than {} JSON values; raise FileLimits::header_bytes to read it", where_,
+         most_values_);
+  }
+
+  const std::string& where_;
+  std::int64_t most_values_;
+  std::int64_t values_ = 0;
+  std::vector<std::set<std::string>> keys_;
+};
+
+}  // namespace
+
+JsonValue JsonValue::parse(std::string_view text, std::string where, const FileLimits& limits) {
+  Screening screening(where, limits.header_bytes / 16);
+  Json::sax_parse(text.begin(), text.end(), &screening);
+  return {std::make_shared<const Json>(Json::parse(text.begin(), text.end())), std::move(where)};
+}
+
+void JsonValue::refuse(std::string_view complaint) const { fail("{} {}", where_, complaint); }
+
+const std::string& JsonValue::text() const {
+  if (!value_->is_string()) refuse("must be a string");
+  return value_->get_ref<const std::string&>();
+}
+
+bool JsonValue::flag() const {
+  if (!value_->is_boolean()) refuse("must be true or false");
+  return value_->get<bool>();
+}
+
+int JsonValue::integer() const {
+  if (!value_->is_number_integer() || std::abs(value_->get<double>()) > double{largest_size}) {
+    refuse("must be a whole number below 2^31");
+  }
+  return value_->get<int>();
+}
+
+std::uint64_t JsonValue::count() const {
+  if (!value_->is_number_unsigned()) refuse("must be a whole number from 0 to 2^64 - 1");
+  return value_->get<std::uint64_t>();
+}
+
+double JsonValue::real() const {
+  if (value_->is_number()) return value_->get<double>();
+  const std::string word = value_->is_string() ? text() : "";
+  if (word == "nan") return std::numeric_limits<double>::quiet_NaN();
+  if (word != "inf" && word != "-inf") refuse("must be a number");
+  return (word == "inf" ? 1 : -1) * std::numeric_limits<double>::infinity();
+}
+
+bool JsonValue::is_null() const { return value_->is_null(); }
+bool JsonValue::is_list() const { return value_->is_array(); }
+
+std::size_t JsonValue::length() const {
+  if (!is_list()) refuse("must be a list");
+  return value_->size();
+}
+
+JsonValue JsonValue::element(std::size_t index) const {
+  if (index >= length()) refuse(fmt::format("must have at least {} elements", index + 1));
+  return {{value_, &(*value_)[index]}, fmt::format("{}[{}]", where_, index)};
+}
+
+bool JsonValue::has(const std::string& key) const {
+  if (!value_->is_object()) refuse("must be an object");
+  return value_->contains(key);
+}
+
+JsonValue JsonValue::member(const std::string& key) const {
+  if (!has(key)) refuse("lacks " + in_quotes(key));
+  return {{value_, &(*value_)[key]}, fmt::format("{}[{}]", where_, in_quotes(key))};
+}
+
+void JsonValue::for_each_member(
+    const std::function<void(const std::string&, const JsonValue&)>& use) const {
+  if (!value_->is_object()) refuse("must be an object");
+  for (const auto& entry : value_->get_ref<const Json::object_t&>()) {
+    use(entry.first, {{value_, &entry.second}, where_ + '[' + in_quotes(entry.first) + ']'});
+  }
+}
+
+std::string json_string(std::string_view text) {
+  return Json(std::string(text)).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string json_real(double value) {
+  if (std::isnan(value)) return json_string("nan");
+  if (std::isinf(value)) return json_string(value > 0 ? "inf" : "-inf");
+  return Json(value).dump();
+}
+
+std::string json_list(const std::vector<std::string>& elements) {
+  std::string text;
+  for (const std::string& element : elements) text += (text.empty() ? "" : ",") + element;
+  return '[' + text + ']';
+}
+
+void FieldWriter::operator()(std::string_view key, const Shape& value) {
+  add(key, '[' + join(value, ",") + ']');
+}
+
+void FieldWriter::operator()(std::string_view key, const PerAxis& value) {
+  if (!value.is_pair) return (*this)(key, value.width);
+  (*this)(key, Shape{value.height, value.width});
+}
+
+void FieldWriter::add(std::string_view key, std::string_view json) {
+  members_ += fmt::format("{}{}:{}", members_.empty() ? "" : ",", json_string(key), json);
+}
+
+void FieldReader::operator()(const std::string& key, Count& value) {
+  const JsonValue number = take(key);
+  if (!std::in_range<std::int64_t>(number.count())) number.refuse("must be below 2^63");
+  value = number.count();
+}
+
+void FieldReader::operator()(const std::string& key, Shape& value) {
+  const JsonValue list = take(key);
+  if (list.length() > Shape::max_rank) list.refuse("has more than six dimensions");
+  value = {};
+  for (std::size_t i = 0; i < list.length(); ++i) value.append(list.element(i).integer());
+}
+
+void FieldReader::operator()(const std::string& key, PerAxis& value) {
+  const JsonValue size = take(key);
+  if (size.is_list() && size.length() != 2) size.refuse("must be one number or two");
+  value = size.is_list() ? PerAxis(size.element(0).integer(), size.element(1).integer())
+                         : PerAxis(size.integer());
+}
+
+JsonValue FieldReader::take(const std::string& key) {
+  taken_.insert(key);
+  return object_.member(key);
+}
+
+void FieldReader::finish() const {
+  object_.for_each_member([&](const std::string& key, const JsonValue& value) {
+    if (!taken_.contains(key)) value.refuse("is not part of the format");
+  });
+}
+
+}  // namespace kinglet::detail

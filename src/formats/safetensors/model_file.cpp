@@ -1,0 +1,125 @@
+#include "src/formats/safetensors/model_file.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "src/base/fail.hpp"
+#include "src/base/flush_subnormals.hpp"
+#include "src/formats/safetensors/architecture.hpp"
+#include "src/formats/safetensors/json.hpp"
+#include "src/model/model_state.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+FileLimits checked(const FileLimits& limits) {
+  const std::pair<const char*, std::int64_t> all[] = {{"header_bytes", limits.header_bytes},
+                                                      {"nesting", limits.nesting},
+                                                      {"rank", limits.rank},
+                                                      {"workspace_bytes", limits.workspace_bytes},
+                                                      {"layers", limits.layers},
+                                                      {"operations", limits.operations}};
+  for (const auto& [name, limit] : all) {
+    if (limit < 0) fail("FileLimits::{} is {}, but must not be negative", name, limit);
+  }
+  return limits;
+}
+
+void check_version(const std::string& version) {
+  if (version == std::to_string(format_version)) return;
+  if (version.empty() || version[0] == '0' ||
+      version.find_first_not_of(decimal_digits) != std::string::npos) {
+    fail("its format version, {}, is not a positive whole number", in_quotes(version));
+  }
+  fail("it has format version {}, and this Kinglet reads up to version {}; use a newer Kinglet",
+       printable(version), format_version);
+}
+
+}  // namespace
+
+ModelFile::ModelFile(const FileOrBytes& source, const FileLimits& limits)
+    : SafetensorsFile(source, checked(limits)), limits_(limits) {
+  if (is_kinglets()) check_version(metadata.at(version_key));
+  if (is_kinglets() != metadata.contains(network_key)) {
+    fail("its metadata lacks \"{}\"", is_kinglets() ? network_key : version_key);
+  }
+}
+
+Tensors ModelFile::model_tensors() const {
+  Tensors result;
+  for (const TensorEntry& tensor : tensors) {
+    if (!is_checkpoint() || !tensor.name.starts_with(trainer_prefix)) result.push_back(&tensor);
+  }
+  return result;
+}
+
+SavedNetwork ModelFile::network() const {
+  if (!is_kinglets()) {
+    fail(
+        "it holds weights but no network, as Kinglet did not write it; load it into a Model and "
+        "save that, or export the model to ONNX and convert it");
+  }
+  return read_network(metadata.at(network_key), limits_);
+}
+
+std::vector<std::string> ModelFile::classes() const {
+  std::vector<std::string> names;
+  if (!is_kinglets() || !metadata.contains(classes_key)) return names;
+  const JsonValue list = JsonValue::parse(metadata.at(classes_key), "its classes", limits_);
+  for (std::size_t i = 0; i < list.length(); ++i) names.push_back(list.element(i).text());
+  return names;
+}
+
+std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptions& options) const {
+  std::vector<StoredLayer> layers = pair_tensors(plan, model_tensors(), options.layers);
+  if (is_kinglets() && options.check_architecture) {
+    check_same_network(network().description, network_of(plan));
+  }
+  return layers;
+}
+
+template <class T>
+SafetensorsWriter model_writer(const Plan& plan, const T* stored, bool narrows) {
+  SafetensorsWriter writer(narrows);
+  writer.make_room<T>(plan.stored_count() + plan.fixed_count);  // a Normalize adds its variances
+  writer.metadata = {{"format", "pt"},  // tells other tools that the layouts are PyTorch's
+                     {version_key, std::to_string(format_version)},
+                     {network_key, network_json(network_of(plan))}};
+  write_layers(plan, stored, writer);
+  return writer;
+}
+
+template <class T>
+void save_model(const ModelCore<T>& model, const std::string& path) {
+  const FlushSubnormals standard_mode;
+  const ModelState<T>& state = *model.state("save");
+  model_writer(state.plan, state.stored.data()).write("save", path);
+}
+
+template <class T>
+void load_model(const ModelCore<T>& model, const FileOrBytes& source, const LoadOptions& options) {
+  const FlushSubnormals standard_mode;  // the caller's rounding must not change the weights
+  ModelState<T>& state = *model.state("load");
+  if (!std::isfinite(options.epsilon) || options.epsilon < 0) {
+    fail("load: epsilon is {}, but must be finite and not negative", options.epsilon);
+  }
+  const std::vector<T> values = with_model_file(source, options.limits, [&](const ModelFile& file) {
+    const std::vector<StoredLayer> layers = file.layers_for(state.plan, options);
+    std::optional<double> epsilon;
+    if (!file.is_kinglets()) epsilon = options.epsilon;
+    std::vector<T> stored(state.plan.stored_count());
+    read_layers(file, layers, epsilon, stored.data());
+    return stored;
+  });
+  std::ranges::copy(values, state.stored.begin());
+}
+
+template SafetensorsWriter model_writer(const Plan&, const float*, bool);
+template SafetensorsWriter model_writer(const Plan&, const double*, bool);
+template void save_model(const ModelCore<float>&, const std::string&);
+template void save_model(const ModelCore<double>&, const std::string&);
+template void load_model(const ModelCore<float>&, const FileOrBytes&, const LoadOptions&);
+template void load_model(const ModelCore<double>&, const FileOrBytes&, const LoadOptions&);
+
+}  // namespace kinglet::detail

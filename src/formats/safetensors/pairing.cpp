@@ -1,0 +1,210 @@
+#include "src/formats/safetensors/pairing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
+
+#include "src/base/fail.hpp"
+#include "src/base/text.hpp"
+#include "src/formats/safetensors/batch_norms.hpp"
+#include "src/formats/safetensors/module_order.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+using Layers = std::vector<StoredLayer>;
+
+// The name's prefix and its last part.
+std::pair<std::string, std::string> split_name(const std::string& name) {
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string::npos) return {"", name};
+  return {name.substr(0, dot), name.substr(dot + 1)};
+}
+
+bool is_counter(const TensorEntry& tensor) {
+  return split_name(tensor.name).second == batch_counter;
+}
+
+// Returns false unless the file has exactly the names that the layers have.
+bool pair_by_name(Layers& layers, const Tensors& tensors) {
+  std::map<std::string, const TensorEntry*> left;
+  for (const TensorEntry* tensor : tensors) left[tensor->name] = tensor;
+  for (StoredLayer& layer : layers) {
+    layer.group = {layer.prefix};
+    for (const auto& [name, shape] : layer.shapes) {
+      const auto found = left.extract(layer.prefix + '.' + name);
+      if (!found) return false;
+      layer.group->tensors[name] = found.mapped();
+    }
+  }
+  return std::ranges::all_of(left, [](const auto& entry) { return is_counter(*entry.second); });
+}
+
+Groups group_by_prefix(const Tensors& tensors) {
+  constexpr std::size_t longest_name = 1000;  // each is compared with those of all layers
+  std::map<std::string, std::size_t> places;
+  Groups groups;
+  for (const TensorEntry* tensor : tensors) {
+    if (is_counter(*tensor)) continue;
+    if (tensor->name.size() > longest_name) {
+      fail("the name of tensor {} has more than {} bytes", in_quotes(tensor->name), longest_name);
+    }
+    const auto [prefix, name] = split_name(tensor->name);
+    const auto [place, is_new] = places.try_emplace(prefix, groups.size());
+    if (is_new) groups.push_back({prefix});
+    if (!groups[place->second].tensors.emplace(name, tensor).second) {
+      fail("tensor {} is one too many", in_quotes(tensor->name));
+    }
+  }
+  return groups;
+}
+
+// A bias is left out: that of a layer may come from the BatchNorm behind it.
+TensorShapes without_bias(TensorShapes shapes) {
+  if (shapes.size() > 1) shapes.erase("bias");
+  return shapes;
+}
+
+TensorShapes shapes_in(const TensorGroup& group) {
+  TensorShapes shapes;
+  for (const auto& [name, tensor] : group.tensors) shapes[name] = tensor->shape;
+  return shapes;
+}
+
+struct SameShape {
+  std::vector<StoredLayer*> layers;
+  Groups groups;
+
+  void pair_in_order() const {
+    for (std::size_t i = 0; i < layers.size(); ++i) layers[i]->group = groups[i];
+  }
+};
+
+void pair_same_shape(SameShape& all, const ModuleOrder& order) {
+  if (order.sort(all.groups)) return all.pair_in_order();
+  std::array<SameShape, 2> by_bias;
+  for (StoredLayer* layer : all.layers)
+    by_bias[layer->shapes.count("bias")].layers.push_back(layer);
+  for (const TensorGroup& group : all.groups) {
+    by_bias[group.tensors.count("bias")].groups.push_back(group);
+  }
+  if (by_bias[0].layers.size() != by_bias[0].groups.size()) by_bias = {all, {}};
+  for (SameShape& part : by_bias) {
+    order.sort_or_ask(part.groups);
+    part.pair_in_order();
+  }
+}
+
+void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std::string>& listed) {
+  const Groups groups = group_by_prefix(tensors);
+  const ModuleOrder order(listed, groups);
+  Groups norms;
+  std::map<TensorShapes, SameShape> by_shape;
+  for (StoredLayer& layer : layers) {
+    layer.group.reset();
+    if (!layer.is_normalize()) by_shape[without_bias(layer.shapes)].layers.push_back(&layer);
+  }
+  for (const TensorGroup& group : groups) {
+    (is_batch_norm(group) ? norms : by_shape[without_bias(shapes_in(group))].groups)
+        .push_back(group);
+  }
+  for (const auto& [shapes, same] : by_shape) {
+    if (same.layers.size() == same.groups.size()) continue;
+    if (same.groups.empty()) fail("it has no tensors that fit {}", same.layers[0]->title);
+    if (same.layers.empty()) fail("no layer takes the tensors of {}", names_of(same.groups));
+    fail("the network has {} of the shape of {}, but the file has {}: {}", same.layers.size(),
+         same.layers[0]->title, same.groups.size(), names_of(same.groups));
+  }
+  for (auto& entry : by_shape) pair_same_shape(entry.second, order);
+  place_batch_norms(layers, norms, order);
+
+  const StoredLayer* last = nullptr;
+  for (const StoredLayer& layer : layers) {
+    if (!order.place_in_list(*layer.group)) continue;
+    if (last != nullptr && order.place_in_list(*layer.group) < order.place_in_list(*last->group)) {
+      fail(".layers puts {} before {}, but they fit {} and {}", in_quotes(layer.group->prefix),
+           in_quotes(last->group->prefix), layer.title, last->title);
+    }
+    last = &layer;
+  }
+}
+
+void check_shapes(const StoredLayer& layer) {
+  for (const auto& [name, tensor] : layer.group->tensors) {
+    const auto needed = layer.shapes.find(name);
+    if (needed == layer.shapes.end()) {
+      fail("{} has no place for tensor {}", layer.title, in_quotes(tensor->name));
+    }
+    if (needed->second != tensor->shape) {
+      fail("tensor {} is {}, but {} needs {}", in_quotes(tensor->name),
+           dimensions_text(tensor->shape), layer.title, dimensions_text(needed->second));
+    }
+  }
+  if (layer.shapes.contains("bias") && !layer.group->tensors.contains("bias") && !layer.folded &&
+      !layer.is_normalize()) {
+    fail("{} has no bias for {}", in_quotes(layer.group->prefix), layer.title);
+  }
+}
+
+std::string side_by_side(const Tensors& tensors, const Layers& layers) {
+  constexpr std::size_t most_rows = 200;
+  std::vector<std::string> held{"The file holds"};
+  std::vector<std::string> needed{"The network needs"};
+  for (const TensorEntry* tensor : tensors) {
+    held.push_back(printable(tensor->name) + ' ' + dimensions_text(tensor->shape));
+  }
+  for (const StoredLayer& layer : layers) {
+    for (const auto& [name, shape] : layer.shapes) {
+      needed.push_back(
+          fmt::format("{}.{} {} for {}", layer.prefix, name, dimensions_text(shape), layer.title));
+    }
+  }
+  const std::size_t rows = std::min(std::max(held.size(), needed.size()), most_rows);
+  for (std::vector<std::string>* column : {&held, &needed}) {
+    if (column->size() > rows) {
+      (*column)[rows - 1] = fmt::format("and {} more", column->size() - rows + 1);
+    }
+    column->resize(rows);
+  }
+  std::size_t width = 0;
+  for (const std::string& cell : held) width = std::max(width, cell.size());
+  std::string text;
+  for (std::size_t row = 0; row < rows; ++row) {
+    text += fmt::format("\n  {:{}}    {}", held[row], width, needed[row]);
+    text.erase(text.find_last_not_of(' ') + 1);
+  }
+  return text;
+}
+
+template <class Pair>
+Layers checked_pairing(const Plan& plan, const Tensors& tensors, const Pair& pair) {
+  Layers layers = stored_layers(plan);
+  try {
+    pair(layers);
+    for (const StoredLayer& layer : layers) check_shapes(layer);
+  } catch (const Error& error) {
+    fail("{}{}", error.what(), side_by_side(tensors, layers));
+  }
+  for (const TensorEntry* tensor : tensors) {
+    if (!is_counter(*tensor)) check_readable(*tensor);
+  }
+  return layers;
+}
+
+}  // namespace
+
+Layers pair_tensors(const Plan& plan, const Tensors& tensors,
+                    const std::vector<std::string>& listed) {
+  return checked_pairing(plan, tensors, [&](Layers& layers) {
+    if (!listed.empty() || !pair_by_name(layers, tensors)) pair_by_shape(layers, tensors, listed);
+  });
+}
+
+Layers pair_by_name_alone(const Plan& plan, const Tensors& tensors) {
+  return checked_pairing(plan, tensors, [&](Layers& layers) {
+    if (!pair_by_name(layers, tensors)) fail("its tensors are not those of its network");
+  });
+}
+
+}  // namespace kinglet::detail

@@ -1,0 +1,166 @@
+#include "src/formats/safetensors/state_dict.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+#include <variant>
+
+#include "src/base/fail.hpp"
+#include "src/base/text.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+// With this variance, a BatchNorm of the default epsilon divides by 1.
+constexpr double unit_variance = 1 - default_batch_norm_epsilon;
+
+// A Normalize's mean, scale and shift, in the order of PlannedLayer::fixed.
+constexpr const char* normalize_names[] = {"running_mean", "weight", "bias"};
+
+template <class T>
+std::vector<T> values_or(const SafetensorsFile& file, const TensorGroup& group, const char* name,
+                         std::size_t count, T missing) {
+  std::vector<T> values(count, missing);
+  if (group.tensors.contains(name)) file.read(*group.tensors.at(name), values.data());
+  return values;
+}
+
+// For each channel, what a BatchNorm divides by.
+std::vector<double> deviations(const SafetensorsFile& file, const TensorGroup& norm,
+                               std::size_t channels, std::optional<double> epsilon) {
+  std::vector<double> values = values_or(file, norm, "running_var", channels, 1.0);
+  for (double& value : values) {
+    const bool is_unit = value == unit_variance || value == static_cast<float>(unit_variance);
+    const double padded = value + epsilon.value_or(default_batch_norm_epsilon);
+    if (!(padded > 0)) fail("BatchNorm {} has a variance of {}", in_quotes(norm.prefix), value);
+    value = is_unit && !epsilon ? 1 : std::sqrt(padded);
+  }
+  return values;
+}
+
+template <class T>
+T narrowed(double value, const TensorGroup& norm) {
+  const auto result = static_cast<T>(value);
+  if (std::isinf(result) && !std::isinf(value)) {
+    fail("BatchNorm {} makes a weight of {}, too large for a float", in_quotes(norm.prefix), value);
+  }
+  return result;
+}
+
+template <class T>
+void fill_normalize(const SafetensorsFile& file, const StoredLayer& target,
+                    std::optional<double> epsilon, T* stored) {
+  const std::vector<ParameterTensor>& fixed = target.layer->fixed;
+  for (std::size_t i = 0; i < fixed.size(); ++i) {
+    std::ranges::copy(values_or(file, *target.group, normalize_names[i], target.channels(),
+                                static_cast<T>(fixed[i].low)),
+                      stored + fixed[i].offset);
+  }
+  T* scale = stored + fixed[1].offset;
+  for (const double deviation : deviations(file, *target.group, target.channels(), epsilon)) {
+    if (deviation != 1) *scale = narrowed<T>(*scale / deviation, *target.group);
+    ++scale;
+  }
+}
+
+template <class T>
+void fold(const SafetensorsFile& file, const StoredLayer& target, std::optional<double> epsilon,
+          T* stored) {
+  const TensorGroup& norm = *target.folded;
+  const std::size_t channels = target.channels();
+  const auto deviation = deviations(file, norm, channels, epsilon);
+  const auto mean = values_or(file, norm, "running_mean", channels, 0.0);
+  const auto gain = values_or(file, norm, "weight", channels, 1.0);
+  const auto shift = values_or(file, norm, "bias", channels, 0.0);
+  const auto bias = values_or(file, *target.group, "bias", channels, 0.0);
+  const ParameterTensor& weights = target.layer->tensors.at(0);
+  const std::size_t row = static_cast<std::size_t>(weights.shape.size()) / channels;
+  for (std::size_t i = 0; i < channels; ++i) {
+    const double scale = gain[i] / deviation[i];
+    for (T& weight : std::span(stored + weights.offset + i * row, row)) {
+      weight = narrowed<T>(weight * scale, norm);
+    }
+    stored[target.layer->tensors.at(1).offset + i] =
+        narrowed<T>((bias[i] - mean[i]) * scale + shift[i], norm);
+  }
+}
+
+}  // namespace
+
+bool StoredLayer::is_normalize() const {
+  return std::holds_alternative<NormalizeSpec>(layer->description.spec);
+}
+
+bool StoredLayer::is_linear() const {
+  const LayerSpec& spec = layer->description.spec;
+  return std::holds_alternative<DenseSpec>(spec) || std::holds_alternative<ConvSpec>(spec);
+}
+
+std::uint64_t StoredLayer::channels() const { return static_cast<std::uint64_t>(layer->output[0]); }
+
+std::vector<StoredLayer> stored_layers(const Plan& plan) {
+  struct Sequential {
+    std::string prefix;
+    int modules = 0;
+  };
+  std::vector<Sequential> open(1);
+  std::vector<StoredLayer> layers;
+  for (int number = 0; const PlannedLayer& layer : plan.layers) {
+    open.resize(static_cast<std::size_t>(layer.depth) + 1);
+    const std::string prefix = open.back().prefix + std::to_string(open.back().modules);
+    const bool is_apply = std::holds_alternative<ApplySpec>(layer.description.spec);
+    open.back().modules += layer.description.activation && !is_apply ? 2 : 1;
+    open.push_back({prefix + '.'});
+
+    StoredLayer stored{&layer, fmt::format("{} (layer {})", layer.name, ++number), prefix, {}};
+    for (const ParameterTensor& tensor : layer.tensors) {
+      stored.shapes[tensor.name] = dimensions_of(tensor.shape);
+    }
+    if (stored.is_normalize()) {
+      for (const char* name : normalize_names) stored.shapes[name] = {stored.channels()};
+      stored.shapes["running_var"] = {stored.channels()};
+    }
+    if (!stored.shapes.empty()) layers.push_back(std::move(stored));
+  }
+  return layers;
+}
+
+template <class T>
+void write_layers(const Plan& plan, const T* stored, SafetensorsWriter& writer) {
+  for (const StoredLayer& source : stored_layers(plan)) {
+    const std::string start = source.prefix + '.';
+    for (const ParameterTensor& tensor : source.layer->tensors) {
+      writer.add(start + tensor.name, tensor.shape, stored + tensor.offset);
+    }
+    if (!source.is_normalize()) continue;
+    const std::vector<ParameterTensor>& fixed = source.layer->fixed;
+    for (std::size_t i = 0; i < fixed.size(); ++i) {
+      writer.add(start + normalize_names[i], fixed[i].shape, stored + fixed[i].offset);
+    }
+    const std::vector<T> variances(source.channels(), static_cast<T>(unit_variance));
+    writer.add(start + "running_var", fixed[0].shape, variances.data());
+    writer.add_zero_counter(start + batch_counter);
+  }
+}
+
+template <class T>
+void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& layers,
+                 std::optional<double> epsilon, T* stored) {
+  for (const StoredLayer& target : layers) {
+    for (const ParameterTensor& tensor : target.layer->tensors) {
+      if (target.folded && tensor.name == "bias") continue;
+      file.read(*target.group->tensors.at(tensor.name), stored + tensor.offset);
+    }
+    if (target.is_normalize()) fill_normalize(file, target, epsilon, stored);
+    if (target.folded) fold(file, target, epsilon, stored);
+  }
+}
+
+template void write_layers(const Plan&, const float*, SafetensorsWriter&);
+template void write_layers(const Plan&, const double*, SafetensorsWriter&);
+template void read_layers(const SafetensorsFile&, const std::vector<StoredLayer>&,
+                          std::optional<double>, float*);
+template void read_layers(const SafetensorsFile&, const std::vector<StoredLayer>&,
+                          std::optional<double>, double*);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+// How a network's values are laid out as the tensors of a PyTorch `nn.Sequential`.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/formats/safetensors/safetensors.hpp"
+#include "src/graph/plan.hpp"
+
+namespace kinglet::detail {
+
+inline constexpr double default_batch_norm_epsilon = 1e-5;
+inline constexpr const char* batch_counter = "num_batches_tracked";
+
+using TensorShapes = std::map<std::string, Dimensions>;
+
+// The tensors of a file whose names differ only after their last dot.
+struct TensorGroup {
+  std::string prefix;
+  std::map<std::string, const TensorEntry*> tensors = {};
+};
+
+// A layer that has values, and the tensors that they come from.
+struct StoredLayer {
+  const PlannedLayer* layer;
+  std::string title;    // "Dense<10> (layer 3)"
+  std::string prefix;   // its place in the Sequential: "4", or "2.0" in a Residual
+  TensorShapes shapes;  // by the last part of the name
+  std::optional<TensorGroup> group = {};
+  std::optional<TensorGroup> folded = {};  // a BatchNorm that follows it
+
+  [[nodiscard]] bool is_normalize() const;
+  [[nodiscard]] bool is_linear() const;
+  [[nodiscard]] std::uint64_t channels() const;
+};
+
+std::vector<StoredLayer> stored_layers(const Plan& plan);
+
+// `stored` is Plan::stored_count() values.
+template <class T>
+void write_layers(const Plan& plan, const T* stored, SafetensorsWriter& writer);
+
+// The layers have been paired with groups of the right shapes. Without an `epsilon`, the file is
+// one of Kinglet's, and a Normalize comes back bit for bit.
+template <class T>
+void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& layers,
+                 std::optional<double> epsilon, T* stored);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <kinglet/model.hpp>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "src/base/aligned_buffer.hpp"
+#include "src/base/random.hpp"
+#include "src/graph/plan.hpp"
+#include "src/runtime/executor.hpp"
+
+namespace kinglet::detail {
+
+// Executors that no call is using. Each call of `predict` takes one for itself.
+template <class T>
+class ExecutorPool {
+ public:
+  std::unique_ptr<Executor<T>> take(const Plan& plan);
+  void give_back(std::unique_ptr<Executor<T>> executor);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Executor<T>>> idle_;
+};
+
+// What a Model shares with its Trainer, Backprop and Updater.
+template <class T>
+struct ModelState {
+  Plan plan;
+  std::uint64_t seed = 0;
+  AlignedBuffer<T> stored;  // the parameters, then the plan's fixed values
+  ExecutorPool<T> predictors;
+
+  std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
+
+  // For a Trainer's step, counted from 0, or for the number that a caller gives Backprop.
+  [[nodiscard]] std::uint64_t dropout_key(std::uint64_t number) const {
+    return RandomStream(seed, RandomUse::dropout).bits(number);
+  }
+};
+
+template <class T>
+AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed);
+
+}  // namespace kinglet::detail

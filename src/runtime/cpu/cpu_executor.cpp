@@ -1,0 +1,241 @@
+#include "src/runtime/cpu/cpu_executor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "src/runtime/cpu/gradient_buffer.hpp"
+#include "src/runtime/cpu/runner_cache.hpp"
+#include "src/runtime/cpu/shared_launch.hpp"
+#include "src/runtime/cpu/update.hpp"
+#include "src/runtime/request.hpp"
+#include "src/runtime/tile_settings.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+template <class T>
+class CpuExecutor final : public Executor<T> {
+ public:
+  CpuExecutor(Plan plan, std::optional<LossPlan> loss, CpuOptions options)
+      : parameter_count_(plan.parameter_count),
+        options_(options),
+        runners_(std::move(plan), std::move(loss)),
+        team_(options.threads),
+        cut_(options),
+        launcher_(team_, cut_),
+        update_(options) {}
+
+  void forward(const T* parameters, const Batch<T>& batch, T* outputs) override {
+    run(parameters, batch, Request<T>::forward(outputs));
+  }
+
+  void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
+    // Only a user's own layer can throw halfway.
+    const Schedule& schedule =
+        runners_.get({Purpose::training, set_for_batch<T>(options_, batch.count)}).schedule();
+    const bool may_throw = schedule.first_host_call() != nullptr;
+    accumulate_whole(outputs, may_throw ? batch.count * std::size_t(schedule.inputs.size) : 0,
+                     [&](auto staged) { run(parameters, batch, Request<T>::backward(staged)); });
+    if (outputs.parameter_gradient != nullptr) {
+      copy_gradient(outputs.parameter_gradient, outputs.accumulate);
+    }
+  }
+
+  Score evaluate(const T* parameters, const Batch<T>& batch) override {
+    return run(parameters, batch, Request<T>::evaluate());
+  }
+
+  double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
+    const double loss = run(parameters, batch, Request<T>::gradient()).loss;
+    copy_gradient(gradient, false);
+    return loss;
+  }
+
+  std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
+                    std::size_t batch_size, std::span<Step> steps) override {
+    std::size_t made = 0;
+    for (Step& step : steps) {
+      Batch<T> batch = data.batch(made, batch_size);
+      batch.context = step.context;
+      step.loss = run(parameters, batch, Request<T>::gradient()).loss;
+      const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);
+      step.loss += size.penalty;
+      step.squared_norm = size.squared_norm;
+      if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) break;
+      update_.apply(step.rule, size, gradients_.front(), parameters, state);
+      ++made;
+    }
+    return made;
+  }
+
+ private:
+  // A fixed part of the batch, with sums of its own.
+  struct alignas(buffer_alignment) Slice {
+    GradientBuffer<T> gradient;
+    std::size_t first = 0;
+    std::size_t count = 0;
+    std::size_t tiles = 0;
+    Score totals;
+  };
+
+  // What the slices of one call have in common.
+  struct Job {
+    const TileRunner<T>& runner;
+    const T* parameters;
+    const Batch<T>& batch;
+    const Request<T>& request;
+    double divisor;
+    bool shares_tiles;
+  };
+
+  Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
+    const Passes& passes = request.passes;
+    const InstructionSet set = set_for_batch<T>(options_, batch.count);
+    const TileRunner<T>& alone = runners_.get({passes.purpose, set});
+    const std::size_t panels = (batch.count + alone.panel_samples() - 1) / alone.panel_samples();
+    const std::size_t slice_count =
+        cut_.slices(alone.schedule(),
+                    {panels, alone.work_per_sample() * static_cast<double>(alone.panel_samples()),
+                     passes.parameter_gradient ? parameter_count_ : 0});
+    const bool shares_tiles = slice_count == 0;
+    const double terms = loss_divisor(batch, alone.schedule());
+    const Job job{runners_.get({passes.purpose, set, shares_tiles}),
+                  parameters,
+                  batch,
+                  request,
+                  passes.loss ? terms : 1,
+                  shares_tiles};
+
+    const std::span slices = cut_slices(job, panels, shares_tiles ? 1 : slice_count);
+    pack_weights(job);
+    team_.share(static_cast<int>(slices.size()), [&](int index, int member) {
+      run_slice(job, slices[static_cast<std::size_t>(index)],
+                workspaces_[static_cast<std::size_t>(member)]);
+    });
+    Score score;
+    for (const Slice& slice : slices) {
+      score.loss += slice.totals.loss;
+      score.correct += slice.totals.correct;
+    }
+    score.loss /= terms;
+    return score;
+  }
+
+  std::span<Slice> cut_slices(const Job& job, std::size_t panels, std::size_t count) {
+    const std::size_t width = job.runner.panel_samples();
+    const std::size_t members = std::min(count, static_cast<std::size_t>(team_.size()));
+    if (workspaces_.size() < members) workspaces_.resize(members);
+    for (std::size_t member = 0; member < members; ++member) {
+      job.runner.prepare(workspaces_[member], job.batch.count);
+    }
+    if (slices_.size() < count) slices_.resize(count);
+    gradients_.clear();
+    for (std::size_t index = 0; index < count; ++index) {
+      Slice& slice = slices_[index];
+      slice.first = panels * index / count * width;
+      slice.count = std::min(job.batch.count, panels * (index + 1) / count * width) - slice.first;
+      slice.tiles = (slice.count + job.runner.tile_samples() - 1) / job.runner.tile_samples();
+      slice.totals = {};
+      if (!job.request.passes.parameter_gradient) continue;
+      slice.gradient.prepare(parameter_count_, slice.tiles);
+      gradients_.push_back(slice.gradient.data());
+    }
+    return std::span(slices_).first(count);
+  }
+
+  void pack_weights(const Job& job) {
+    for (const Launch& launch : job.runner.schedule().launches) {
+      if (!launch.packs() || !job.request.passes.include(launch.pass)) continue;
+      packed_.resize(std::max(packed_.size(), static_cast<std::size_t>(launch.packed_end)));
+      Tile<T> tile = job.runner.tile_in(workspaces_.front(), job.parameters, {});
+      tile.packed = packed_.data();
+      launcher_.run(job.runner, launch, tile);
+    }
+  }
+
+  void run_slice(const Job& job, Slice& slice, Workspace<T>& workspace) {
+    const TileRunner<T>& runner = job.runner;
+    const Request<T>& request = job.request;
+    const Batch<T> samples = job.batch.part(slice.first, slice.count);
+    for (std::size_t index = 0; index < slice.tiles; ++index) {
+      const std::size_t start = index * runner.tile_samples();
+      const Batch<T> part = samples.part(start, runner.tile_samples());
+      Tile<T> tile = runner.tile_in(workspace, job.parameters,
+                                    tile_settings(part, slice.first + start, job.divisor,
+                                                  GradientBuffer<T>::accumulates(index)));
+      tile.packed = packed_.data();
+      tile.gradient = slice.gradient.data();
+      run_tile(job, tile, part, workspace.scratch);
+
+      if (request.rows != nullptr) {
+        const Features features = request.result(runner.schedule());
+        runner.store(tile, features,
+                     request.rows + (slice.first + start) * std::size_t(features.size),
+                     request.accumulates);
+      }
+      if (request.passes.loss) runner.add_totals(tile, slice.totals);
+      if (request.passes.parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
+    }
+  }
+
+  void run_tile(const Job& job, const Tile<T>& tile, const Batch<T>& samples, Scratch<T>& scratch) {
+    if (job.shares_tiles) {
+      launcher_.load(job.runner, tile, samples);
+    } else {
+      job.runner.fill(tile, samples);
+    }
+    for (const Launch& launch : job.runner.schedule().launches) {
+      if (launch.packs() || !job.request.passes.include(launch.pass)) continue;
+      if (job.shares_tiles) {
+        launcher_.run(job.runner, launch, tile);
+      } else {
+        job.runner.run(launch, tile, scratch);
+      }
+    }
+  }
+
+  void copy_gradient(T* to, bool accumulate) {
+    update_.sum(gradients_, parameter_count_);
+    deliver<T>({gradients_.front(), parameter_count_}, to, accumulate);
+  }
+
+  std::size_t parameter_count_;
+  CpuOptions options_;
+  RunnerCache<T> runners_;
+  Team team_;
+  WorkCut cut_;
+  SharedLauncher<T> launcher_;
+  CpuUpdate<T> update_;
+  std::vector<Workspace<T>> workspaces_;  // one for each member of the team
+  AlignedBuffer<T> packed_;
+  std::vector<Slice> slices_;
+  std::vector<T*> gradients_;  // of the slices in use
+};
+
+}  // namespace
+
+template <class T>
+InstructionSet set_for_batch(const CpuOptions& options, std::size_t samples) {
+  if (options.set != InstructionSet::avx512 || options.keeps_set) return options.set;
+  const auto width = static_cast<std::size_t>(kernel_table<T>(options.set).machine.panel_width());
+  return 2 * samples <= width ? InstructionSet::avx2 : options.set;
+}
+
+template <class T>
+std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,
+                                               const std::optional<LossPlan>& loss,
+                                               CpuOptions options) {
+  return std::make_unique<CpuExecutor<T>>(plan, loss, options);
+}
+
+template InstructionSet set_for_batch<float>(const CpuOptions&, std::size_t);
+template InstructionSet set_for_batch<double>(const CpuOptions&, std::size_t);
+template std::unique_ptr<Executor<float>> make_cpu_executor(const Plan&,
+                                                            const std::optional<LossPlan>&,
+                                                            CpuOptions);
+template std::unique_ptr<Executor<double>> make_cpu_executor(const Plan&,
+                                                             const std::optional<LossPlan>&,
+                                                             CpuOptions);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "src/runtime/cpu/instruction_set.hpp"
+#include "src/runtime/executor.hpp"
+
+namespace kinglet::detail {
+
+struct CpuOptions {
+  int threads = 1;  // at least 1
+  InstructionSet set{};
+  bool always_splits = false;  // even work that is too small to gain from threads, for tests
+  bool keeps_set = false;      // even for a small batch, likewise
+};
+
+// AVX-512's panels are four times as wide as AVX2's, which are faster for a batch that small.
+template <class T>
+InstructionSet set_for_batch(const CpuOptions& options, std::size_t samples);
+
+template <class T>
+std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,
+                                               const std::optional<LossPlan>& loss,
+                                               CpuOptions options);
+
+}  // namespace kinglet::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <kinglet/device.hpp>
+#include <string>
+#include <vector>
+
+#include "src/runtime/gpu/driver.hpp"
+#include "src/schedule/schedule.hpp"
+
+namespace kinglet::detail {
+
+// For batches of `samples`. There are few tile sizes, since each has a program of its own.
+Machine gpu_machine(int real_bytes, std::size_t samples);
+
+// A schedule as a program: the text of kernels/, then one entry for each launch, with its sizes as
+// constants and its traced function written out.
+struct GpuSource {
+  std::string text;
+  std::vector<Dispatch> launches;  // one for each of the schedule's
+
+  // The entries of kernels/tile/queue_tiles.h.
+  Dispatch load_inputs;
+  Dispatch load_targets;  // and the samples' weights
+  Dispatch store_outputs;
+  Dispatch store_input_gradient;
+  Dispatch collect_totals;
+  Dispatch next_tile;
+  Dispatch add_tile_gradient;
+};
+
+// Throws if the schedule holds a user's own layer, as make_source does.
+void refuse_host_calls(const Schedule& schedule);
+
+GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device, int real_bytes);
+
+// The entries of kernels/tile/queue_steps.h, which every program has.
+std::vector<Dispatch> update_dispatches(int chunk_count);
+
+// Statements that compute `call` for one `feature` of the panel `tile`.
+std::string function_source(const FunctionCall& call, int real_bytes);
+
+}  // namespace kinglet::detail
