@@ -33,7 +33,8 @@ find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_path(KINGLET_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
 find_path(KINGLET_LIBZIP_INCLUDE_DIR zip.h REQUIRED)
-include(cmake/find_libzip.cmake)
+find_path(KINGLET_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+include(cmake/find_libraries.cmake)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER kinglet_sources EXCLUDE REGEX "/src/(cli|cli/[^/]+|formats/header|formats/onnx)/[^/]*$")
@@ -46,9 +47,16 @@ target_include_directories(
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_link_libraries(kinglet PRIVATE kinglet::libzip)
-target_include_directories(kinglet SYSTEM PRIVATE ${KINGLET_LIBZIP_INCLUDE_DIR}
-                                                  ${KINGLET_FAST_FLOAT_INCLUDE_DIR})
+target_link_libraries(kinglet PRIVATE kinglet::libzip kinglet::libutf8proc)
+target_include_directories(
+  kinglet SYSTEM PRIVATE ${KINGLET_LIBZIP_INCLUDE_DIR} ${KINGLET_UTF8PROC_INCLUDE_DIR}
+                         ${KINGLET_FAST_FLOAT_INCLUDE_DIR})
+if(TARGET kinglet::libiconv)
+  target_link_libraries(kinglet PRIVATE kinglet::libiconv)
+  # GNU's header renames the functions, so the header must be that of the library.
+  find_path(KINGLET_ICONV_INCLUDE_DIR iconv.h REQUIRED)
+  target_include_directories(kinglet SYSTEM PRIVATE ${KINGLET_ICONV_INCLUDE_DIR})
+endif()
 # Only headers, so the installed library does not need it.
 target_link_libraries(kinglet PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 set_target_properties(

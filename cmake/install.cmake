@@ -17,7 +17,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
 install(EXPORT kinglet-targets NAMESPACE kinglet:: DESTINATION ${kinglet_cmake_dir})
 configure_file(cmake/kinglet-config.cmake.in kinglet-config.cmake @ONLY)
 write_basic_package_version_file(kinglet-config-version.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${PROJECT_BINARY_DIR}/kinglet-config.cmake cmake/find_libzip.cmake
+install(FILES ${PROJECT_BINARY_DIR}/kinglet-config.cmake cmake/find_libraries.cmake
               ${PROJECT_BINARY_DIR}/kinglet-config-version.cmake DESTINATION ${kinglet_cmake_dir})
 
 # pkg-config. Paths are relative to the file, so that `cmake --install --prefix` works.
@@ -29,7 +29,11 @@ set(pc_dependencies
     "-L$<TARGET_LINKER_FILE_DIR:TBB::tbb> -ltbb"
     "-L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt"
     "-L$<TARGET_LINKER_FILE_DIR:kinglet::libzip> -lzip"
+    "-L$<TARGET_LINKER_FILE_DIR:kinglet::libutf8proc> -lutf8proc"
     "-lz -pthread")
+if(TARGET kinglet::libiconv)
+  list(APPEND pc_dependencies "-L$<TARGET_LINKER_FILE_DIR:kinglet::libiconv> -liconv")
+endif()
 if(CMAKE_DL_LIBS)
   list(APPEND pc_dependencies -l${CMAKE_DL_LIBS})
 endif()

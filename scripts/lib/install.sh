@@ -51,10 +51,11 @@ brew_install() {
 
 install_library_dependencies() {
   if [[ $(uname) == Darwin ]]; then
-    brew_install cmake:cmake ninja:ninja highway tbb fmt cli11 xsimd nlohmann-json fast_float libzip
+    brew_install cmake:cmake ninja:ninja highway tbb fmt cli11 xsimd nlohmann-json fast_float \
+      libzip utf8proc
   else
     apt_install g++:c++ cmake:cmake ninja-build:ninja libhwy-dev libtbb-dev libfmt-dev zlib1g-dev \
-      libcli11-dev libxsimd-dev nlohmann-json3-dev libfast-float-dev libzip-dev
+      libcli11-dev libxsimd-dev nlohmann-json3-dev libfast-float-dev libzip-dev libutf8proc-dev
   fi
 }
 

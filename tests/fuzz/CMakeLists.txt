@@ -42,7 +42,7 @@ function(fuzz_target name)
   file(GLOB sources ${name}_*.cpp)
   add_executable(${name} ${sources})
   target_precompile_headers(${name} REUSE_FROM readers)
-  target_link_libraries(${name} PRIVATE ${ARGN} ${KINGLET_LIBRARY} hwy tbb fmt z zip)
+  target_link_libraries(${name} PRIVATE ${ARGN} ${KINGLET_LIBRARY} hwy tbb fmt z zip utf8proc)
 endfunction()
 
 fuzz_target(csv readers)
