@@ -5,7 +5,7 @@
 
 namespace kinglet {
 
-/// Where a Trainer or a Backprop computes, and on how many threads.
+/// Where a Trainer, a Backprop or `Model::predict` computes, and on how many threads.
 struct ExecutionOptions {
   Count threads = 0;  ///< 0 means all
   Device device = Device::cpu;

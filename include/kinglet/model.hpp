@@ -4,6 +4,7 @@
 #include <kinglet/count.hpp>
 #include <kinglet/detail/data_views.hpp>
 #include <kinglet/detail/network_description.hpp>
+#include <kinglet/execution_options.hpp>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -27,7 +28,7 @@ class ModelCore {
   ~ModelCore() = default;
 
   [[nodiscard]] std::span<T> parameters() const;
-  [[nodiscard]] std::vector<T> predict(const Values<T>& x) const;
+  [[nodiscard]] std::vector<T> predict(const Values<T>& x, ExecutionOptions options) const;
 
   // Throws, in the name of `call`, if this was moved from.
   [[nodiscard]] const std::shared_ptr<ModelState<T>>& state(std::string_view call) const;
@@ -56,7 +57,9 @@ class Model {
   std::span<const T> parameters() const { return core_.parameters(); }
 
   /// The outputs for any number of samples. Any number of threads may call this at once.
-  std::vector<T> predict(const detail::Values<T>& x) const { return core_.predict(x); }
+  std::vector<T> predict(const detail::Values<T>& x, ExecutionOptions options = {}) const {
+    return core_.predict(x, options);
+  }
 
  private:
   friend struct detail::Access;

@@ -9,29 +9,8 @@
 #include "src/model/data_checks.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/model/model_state.hpp"
-#include "src/runtime/cpu/parallel.hpp"
 
 namespace kinglet::detail {
-
-template <class T>
-std::unique_ptr<Executor<T>> ExecutorPool<T>::take(const Plan& plan) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!idle_.empty()) {
-      auto executor = std::move(idle_.back());
-      idle_.pop_back();
-      return executor;
-    }
-  }
-  return make_executor<T>(plan, std::nullopt, {});
-}
-
-template <class T>
-void ExecutorPool<T>::give_back(std::unique_ptr<Executor<T>> executor) {
-  static const auto most_kept = static_cast<std::size_t>(resolve_threads(0));
-  const std::lock_guard lock(mutex_);
-  if (idle_.size() < most_kept) idle_.push_back(std::move(executor));
-}
 
 template <class T>
 AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed) {
@@ -100,15 +79,16 @@ std::span<T> ModelCore<T>::parameters() const {
 }
 
 template <class T>
-std::vector<T> ModelCore<T>::predict(const Values<T>& x) const {
+std::vector<T> ModelCore<T>::predict(const Values<T>& x, ExecutionOptions options) const {
   constexpr std::string_view call = "Model::predict";
   ModelState<T>& model = *state(call);
+  const ExecutorOptions execution = checked_options(call, options);
   if (x.size == 0) return {};
   const Batch<T> batch = checked_inputs(call, model.plan, x);
   std::vector<T> outputs(batch.count * static_cast<std::size_t>(model.plan.output_size));
-  auto executor = model.predictors.take(model.plan);
-  executor->forward(model.stored.data(), batch, outputs.data());
-  model.predictors.give_back(std::move(executor));
+  auto loan = model.predictors.take(model.plan, execution);
+  loan->executor->forward(model.stored.data(), batch, outputs.data());
+  model.predictors.give_back(std::move(loan));
   return outputs;
 }
 

@@ -2,29 +2,15 @@
 
 #include <cstdint>
 #include <kinglet/model.hpp>
-#include <memory>
-#include <mutex>
 #include <span>
 #include <vector>
 
 #include "src/base/aligned_buffer.hpp"
 #include "src/base/random.hpp"
 #include "src/graph/plan.hpp"
-#include "src/runtime/executor.hpp"
+#include "src/model/executor_pool.hpp"
 
 namespace kinglet::detail {
-
-// Executors that no call is using. Each call of `predict` takes one for itself.
-template <class T>
-class ExecutorPool {
- public:
-  std::unique_ptr<Executor<T>> take(const Plan& plan);
-  void give_back(std::unique_ptr<Executor<T>> executor);
-
- private:
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Executor<T>>> idle_;
-};
 
 // What a Model shares with its Trainer, Backprop and Updater.
 template <class T>

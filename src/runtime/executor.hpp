@@ -104,6 +104,8 @@ class Executor {
 struct ExecutorOptions {
   int threads = 0;  // 0 means all
   Device device = Device::cpu;
+
+  bool operator==(const ExecutorOptions&) const = default;
 };
 
 }  // namespace kinglet::detail

@@ -18,18 +18,6 @@ void check_huber(double delta) {
   SettingChecker<double>("Trainer", "Huber").positive("delta", delta);
 }
 
-std::size_t checked_count(std::string_view call, std::string_view name, Count count) {
-  const std::int64_t value = count;
-  if (value < 0) fail("{}: {} is {}, but must not be negative", call, name, value);
-  return static_cast<std::size_t>(value);
-}
-
-ExecutorOptions checked_options(std::string_view call, ExecutionOptions options) {
-  constexpr std::size_t most_threads = 1024;
-  const std::size_t threads = checked_count(call, "threads", options.threads);
-  return {.threads = static_cast<int>(std::min(threads, most_threads)), .device = options.device};
-}
-
 template <class T>
 void check_loss(std::string_view call, const Plan& plan, const LossPlan& loss) {
   const auto* cross_entropy = std::get_if<CrossEntropyPlan>(&loss);

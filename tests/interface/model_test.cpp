@@ -82,6 +82,17 @@ TEST(Model, PredictsNothingForNoSamples) {
   EXPECT_TRUE(Model<Small>().predict(std::vector<float>{}).empty());
 }
 
+TEST(Model, PredictTakesTheOptionsOfEachCall) {
+  const Model<Small> model;
+  const std::vector<float> x = noise(4 * 5000);
+  const std::vector<float> expected = model.predict(x);
+  for (const int threads : {1, 3, 1, 8, 2}) {
+    EXPECT_LE(relative_error(model.predict(x, {.threads = threads}), expected), reordering);
+  }
+  EXPECT_ERROR(model.predict(x, {.threads = -1}), "Model::predict: threads is -1");
+  EXPECT_ERROR(model.predict(x, {.device = static_cast<Device>(7)}), "device 7 is not a GPU");
+}
+
 TEST(Model, PredictsFromManyThreadsAtOnce) {
   const Model<Small> model;
   std::vector<std::thread> threads;
