@@ -122,7 +122,7 @@ void write_checkpoint(std::string_view call, const TrainerState<T>& trainer,
   checked_optimizer<T>(call, optimizer);  // or a file that cannot be loaded replaces one that can
   const ModelState<T>& model = *trainer.model;
   const BestEpoch<T>& best = trainer.best;
-  SafetensorsWriter writer = model_writer(model.plan, model.stored.data());
+  SafetensorsWriter writer = model_writer(model.plan, model.stored.data(), {});
   writer.metadata[trainer_key] = record_json({.optimizer = copy_of(optimizer),
                                               .seed = model.seed,
                                               .steps = trainer.optimizer.steps,

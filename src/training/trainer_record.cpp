@@ -1,12 +1,12 @@
 #include "src/training/trainer_record.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "src/base/fail.hpp"
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/json.hpp"
+#include "src/formats/safetensors/json_writer.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -64,10 +64,17 @@ void fields(auto& field, TrainerRecord& record) {
 }
 
 template <class Part>
-std::string part_json(Part part) {
+Json part_json(Part part) {
   FieldWriter field;
   fields(field, part);
-  return field.json();
+  return std::move(field.object);
+}
+
+Json optimizer_json(AnyOptimizer optimizer) {
+  FieldWriter field;
+  field.object["kind"] = name_of(optimizer);
+  std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
+  return std::move(field.object);
 }
 
 template <class Part>
@@ -120,22 +127,16 @@ std::string_view name_of(const AnyOptimizer& optimizer) {
   return optimizer_names.at(optimizer.index());
 }
 
-std::string settings_json(AnyOptimizer optimizer) {
-  FieldWriter field;
-  field.add("kind", json_string(name_of(optimizer)));
-  std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
-  return field.json();
+std::string settings_json(const AnyOptimizer& optimizer) {
+  return json_text(optimizer_json(optimizer));
 }
 
-std::string record_json(TrainerRecord record) {
-  FieldWriter field;
-  fields(field, record);
-  field.add("optimizer", settings_json(record.optimizer));
-  std::vector<std::string> ranges(record.ranges.size());
-  std::ranges::transform(record.ranges, ranges.begin(), part_json<ParameterRange>);
-  field.add("ranges", json_list(ranges));
-  if (record.unfinished.samples > 0) field.add("unfinished_epoch", part_json(record.unfinished));
-  return field.json();
+std::string record_json(const TrainerRecord& record) {
+  Json json = part_json(record);
+  json["optimizer"] = optimizer_json(record.optimizer);
+  for (const ParameterRange& range : record.ranges) json["ranges"].push_back(part_json(range));
+  if (record.unfinished.samples > 0) json["unfinished_epoch"] = part_json(record.unfinished);
+  return json_text(json);
 }
 
 TrainerRecord read_record(std::string_view json, const FileLimits& limits) {

@@ -31,9 +31,9 @@ struct TrainerRecord {
 };
 
 std::string_view name_of(const AnyOptimizer& optimizer);
-std::string settings_json(AnyOptimizer optimizer);
+std::string settings_json(const AnyOptimizer& optimizer);
 
-std::string record_json(TrainerRecord record);
+std::string record_json(const TrainerRecord& record);
 
 // Its counts agree with one another; what they must agree with elsewhere is for the caller.
 TrainerRecord read_record(std::string_view json, const FileLimits& limits);

@@ -86,18 +86,17 @@ Result read_operation(const JsonValue& json, const std::vector<Result>& earlier,
 
 }  // namespace
 
-std::string activation_json(const Expression& function) {
-  std::vector<std::string> operations;
+Json activation_json(const Expression& function) {
+  Json operations = Json::array();
   for (const Node& node : function.nodes) {
     const Signature* const known = std::ranges::find(signatures, node.op, &Signature::op);
     if (known == std::end(signatures)) fail("operator {} has no name in files", int(node.op));
-    std::vector parts{json_string(known->name)};
+    Json& parts = operations.emplace_back(Json::array({known->name}));
     if (node.op == Operator::constant) parts.push_back(json_real(node.value));
-    for (const int operand : operands_of(node)) parts.push_back(std::to_string(operand));
-    operations.push_back(json_list(parts));
+    for (const int operand : operands_of(node)) parts.push_back(operand);
     if (std::cmp_greater(operations.size(), function.outputs.at(0))) break;
   }
-  return json_list(operations);
+  return operations;
 }
 
 Expression read_activation(const JsonValue& json) {

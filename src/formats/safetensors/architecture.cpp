@@ -47,7 +47,8 @@ struct Module {
   std::size_t depth;
 
   [[nodiscard]] std::string json() const {
-    return is_activation ? activation_json(*layer->activation) : settings_json(layer->spec);
+    return is_activation ? json_text(activation_json(*layer->activation))
+                         : settings_json(layer->spec);
   }
 
   [[nodiscard]] std::string name() const {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
+#include <vector>
 
 #include "src/base/fail.hpp"
-#include "src/base/shape_text.hpp"
 #include "src/base/text.hpp"
 
 namespace kinglet::detail {
@@ -130,35 +130,6 @@ void JsonValue::for_each_member(
   for (const auto& entry : value_->get_ref<const Json::object_t&>()) {
     use(entry.first, {{value_, &entry.second}, where_ + '[' + in_quotes(entry.first) + ']'});
   }
-}
-
-std::string json_string(std::string_view text) {
-  return Json(std::string(text)).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-std::string json_real(double value) {
-  if (std::isnan(value)) return json_string("nan");
-  if (std::isinf(value)) return json_string(value > 0 ? "inf" : "-inf");
-  return Json(value).dump();
-}
-
-std::string json_list(const std::vector<std::string>& elements) {
-  std::string text;
-  for (const std::string& element : elements) text += (text.empty() ? "" : ",") + element;
-  return '[' + text + ']';
-}
-
-void FieldWriter::operator()(std::string_view key, const Shape& value) {
-  add(key, '[' + join(value, ",") + ']');
-}
-
-void FieldWriter::operator()(std::string_view key, const PerAxis& value) {
-  if (!value.is_pair) return (*this)(key, value.width);
-  (*this)(key, Shape{value.height, value.width});
-}
-
-void FieldWriter::add(std::string_view key, std::string_view json) {
-  members_ += fmt::format("{}{}:{}", members_.empty() ? "" : ",", json_string(key), json);
 }
 
 void FieldReader::operator()(const std::string& key, Count& value) {

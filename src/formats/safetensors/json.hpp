@@ -1,6 +1,6 @@
 #pragma once
 
-// A narrow, checked way to nlohmann/json, so that only one file has to compile that library.
+// Reads JSON from files that may hold anything.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +15,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace kinglet::detail {
 
@@ -50,32 +49,7 @@ class JsonValue {
   std::string where_;
 };
 
-std::string json_string(std::string_view text);
-std::string json_real(double value);  // reads back to the same bits, but for a NaN's
-std::string json_list(const std::vector<std::string>& elements);
-
-// FieldWriter and FieldReader are called alike, so one list of a struct's fields serves both.
-
-class FieldWriter {
- public:
-  void operator()(std::string_view key, bool value) { add(key, value ? "true" : "false"); }
-  void operator()(std::string_view key, int value) { add(key, std::to_string(value)); }
-  void operator()(std::string_view key, double value) { add(key, json_real(value)); }
-  void operator()(std::string_view key, Count value) { add(key, std::to_string(value)); }
-  void operator()(std::string_view key, const Shape& value);
-  void operator()(std::string_view key, const PerAxis& value);
-  template <std::unsigned_integral Number>
-  void operator()(std::string_view key, Number value) {
-    add(key, std::to_string(value));
-  }
-
-  void add(std::string_view key, std::string_view json);
-  [[nodiscard]] std::string json() const { return '{' + members_ + '}'; }
-
- private:
-  std::string members_;
-};
-
+// Called as FieldWriter is, so one list of a struct's fields serves both.
 class FieldReader {
  public:
   explicit FieldReader(JsonValue object) : object_(std::move(object)) {}

@@ -8,6 +8,7 @@
 #include "src/base/flush_subnormals.hpp"
 #include "src/formats/safetensors/architecture.hpp"
 #include "src/formats/safetensors/json.hpp"
+#include "src/formats/safetensors/json_writer.hpp"
 #include "src/model/model_state.hpp"
 
 namespace kinglet::detail {
@@ -80,12 +81,14 @@ std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptio
 }
 
 template <class T>
-SafetensorsWriter model_writer(const Plan& plan, const T* stored, bool narrows) {
+SafetensorsWriter model_writer(const Plan& plan, const T* stored,
+                               const std::vector<std::string>& classes, bool narrows) {
   SafetensorsWriter writer(narrows);
   writer.make_room<T>(plan.stored_count() + plan.fixed_count);  // a Normalize adds its variances
   writer.metadata = {{"format", "pt"},  // tells other tools that the layouts are PyTorch's
                      {version_key, std::to_string(format_version)},
                      {network_key, network_json(network_of(plan))}};
+  if (!classes.empty()) writer.metadata[classes_key] = json_text(classes);
   write_layers(plan, stored, writer);
   return writer;
 }
@@ -94,7 +97,7 @@ template <class T>
 void save_model(const ModelCore<T>& model, const std::string& path) {
   const FlushSubnormals standard_mode;
   const ModelState<T>& state = *model.state("save");
-  model_writer(state.plan, state.stored.data()).write("save", path);
+  model_writer(state.plan, state.stored.data(), {}).write("save", path);
 }
 
 template <class T>
@@ -115,8 +118,10 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
   std::ranges::copy(values, state.stored.begin());
 }
 
-template SafetensorsWriter model_writer(const Plan&, const float*, bool);
-template SafetensorsWriter model_writer(const Plan&, const double*, bool);
+template SafetensorsWriter model_writer(const Plan&, const float*, const std::vector<std::string>&,
+                                        bool);
+template SafetensorsWriter model_writer(const Plan&, const double*, const std::vector<std::string>&,
+                                        bool);
 template void save_model(const ModelCore<float>&, const std::string&);
 template void save_model(const ModelCore<double>&, const std::string&);
 template void load_model(const ModelCore<float>&, const FileOrBytes&, const LoadOptions&);

@@ -52,7 +52,8 @@ class ModelFile : public SafetensorsFile {
 
 // A writer that holds the model, and to which more may be added.
 template <class T>
-SafetensorsWriter model_writer(const Plan& plan, const T* stored, bool narrows = false);
+SafetensorsWriter model_writer(const Plan& plan, const T* stored,
+                               const std::vector<std::string>& classes, bool narrows = false);
 
 // Returns `use(file)`, and names the file in any Error.
 template <class Use>

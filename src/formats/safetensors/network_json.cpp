@@ -9,6 +9,7 @@
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/activation_json.hpp"
 #include "src/formats/safetensors/json.hpp"
+#include "src/formats/safetensors/json_writer.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -76,31 +77,28 @@ void fields(auto& field, PermuteSpec& spec) { field("axes", spec.axes); }
 void fields(auto& field, DropoutSpec& spec) { field("probability", spec.probability); }
 void fields(auto& field, SoftmaxSpec& spec) { field("log", spec.takes_log); }
 void fields(auto& field, LayerNormSpec& spec) { field("epsilon", spec.epsilon); }
-void fields(FieldWriter& field, CustomSpec& spec) { field.add("name", json_string(spec.name)); }
+void fields(FieldWriter& field, CustomSpec& spec) { field.object["name"] = spec.name; }
 void fields(FieldReader& /*field*/, CustomSpec& /*spec*/) {}  // NetworkReader keeps the name
 
 template <class Spec>
   requires std::is_empty_v<Spec>
 void fields(auto& /*field*/, Spec& /*spec*/) {}
 
-FieldWriter write_spec(LayerSpec spec) {
+Json spec_json(LayerSpec spec) {
   FieldWriter field;
-  field.add("kind", json_string(kinds[spec.index()].first));
+  field.object["kind"] = kinds[spec.index()].first;
   std::visit([&](auto& settings) { fields(field, settings); }, spec);
-  return field;
+  return std::move(field.object);
 }
 
-std::string layers_json(const std::vector<LayerDescription>& layers) {
-  std::vector<std::string> list;
+Json layers_json(const std::vector<LayerDescription>& layers) {
+  Json list = Json::array();
   for (const LayerDescription& layer : layers) {
-    FieldWriter field = write_spec(layer.spec);
-    if (std::holds_alternative<ResidualSpec>(layer.spec)) {
-      field.add("layers", layers_json(layer.body));
-    }
-    if (layer.activation) field.add("activation", activation_json(*layer.activation));
-    list.push_back(field.json());
+    Json& json = list.emplace_back(spec_json(layer.spec));
+    if (std::holds_alternative<ResidualSpec>(layer.spec)) json["layers"] = layers_json(layer.body);
+    if (layer.activation) json["activation"] = activation_json(*layer.activation);
   }
-  return json_list(list);
+  return list;
 }
 
 struct NetworkReader {
@@ -162,8 +160,8 @@ struct NetworkReader {
 std::string network_json(const NetworkDescription& network) {
   FieldWriter field;
   field("input", network.input);
-  field.add("layers", layers_json(network.layers));
-  return field.json();
+  field.object["layers"] = layers_json(network.layers);
+  return json_text(field.object);
 }
 
 SavedNetwork read_network(std::string_view json, const FileLimits& limits) {
@@ -185,7 +183,7 @@ std::string settings_json(const LayerSpec& spec) {
         if constexpr (requires { settings.sliding; }) fields(drop_equal_pairs, settings.sliding);
       },
       plain);
-  return write_spec(plain).json();
+  return json_text(spec_json(plain));
 }
 
 }  // namespace kinglet::detail

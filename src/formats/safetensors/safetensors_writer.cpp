@@ -2,21 +2,11 @@
 #include <utility>
 
 #include "src/base/atomic_file.hpp"
-#include "src/base/shape_text.hpp"
 #include "src/formats/safetensors/append_as.hpp"
-#include "src/formats/safetensors/json.hpp"
+#include "src/formats/safetensors/json_writer.hpp"
 #include "src/formats/safetensors/safetensors.hpp"
 
 namespace kinglet::detail {
-namespace {
-
-std::string entry_json(std::string_view type, const Dimensions& shape, std::uint64_t begin,
-                       std::uint64_t end) {
-  return fmt::format(R"({{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})", type,
-                     join(shape, ","), begin, end);
-}
-
-}  // namespace
 
 template <class T>
 void SafetensorsWriter::add(std::string name, const Shape& shape, const T* values) {
@@ -34,20 +24,22 @@ void SafetensorsWriter::add(std::string name, const Shape& shape, const T* value
 // Every tensor is aligned: the header is padded, and the counters, which are the widest, go first.
 void SafetensorsWriter::write(std::string_view call, const std::string& path) const {
   constexpr std::size_t word = 8;
-  FieldWriter notes;
-  for (const auto& [key, value] : metadata) notes.add(key, json_string(value));
-  FieldWriter entries;
-  entries.add("__metadata__", notes.json());
+  Json::object_t entries;
+  entries.emplace("__metadata__", metadata);
+  const auto add_entry = [&](const TensorEntry& tensor, std::size_t shift) {
+    // `emplace` would search all earlier entries.
+    entries.emplace_back(tensor.name,
+                         Json{{"dtype", tensor.type},
+                              {"shape", tensor.shape},
+                              {"data_offsets", {shift + tensor.begin, shift + tensor.end}}});
+  };
   std::size_t start = 0;
   for (const std::string& name : counters_) {
-    entries.add(name, entry_json("I64", {}, start, start + word));
+    add_entry({name, "I64", {}, 1, 0, word}, start);
     start += word;
   }
-  for (const TensorEntry& tensor : tensors_) {
-    entries.add(tensor.name,
-                entry_json(tensor.type, tensor.shape, start + tensor.begin, start + tensor.end));
-  }
-  std::string header = entries.json();
+  for (const TensorEntry& tensor : tensors_) add_entry(tensor, start);
+  std::string header = json_text(std::move(entries));
   header.append((word - header.size() % word) % word, ' ');
   const auto length = std::bit_cast<std::array<char, word>>(std::uint64_t{header.size()});
   write_atomically(call, path, {{length.data(), word}, header, std::string(start, '\0'), data_});

@@ -6,7 +6,6 @@
 
 #include "src/base/fail.hpp"
 #include "src/formats/safetensors/architecture.hpp"
-#include "src/formats/safetensors/json.hpp"
 #include "src/formats/safetensors/model_file.hpp"
 #include "src/graph/make_plan.hpp"
 #include "src/training/checkpoint.hpp"
@@ -109,12 +108,8 @@ void write_model_file(const StoredModel& model, const std::string& path) {
     fail("{}: the network stores {} values, but there are {}", call, plan.stored_count(),
          model.values.size());
   }
-  SafetensorsWriter writer = model_writer(plan, model.values.data(), !model.is_double);
-  if (!model.classes.empty()) {
-    std::vector<std::string> names(model.classes.size());
-    std::ranges::transform(model.classes, names.begin(), json_string);
-    writer.metadata[classes_key] = json_list(names);
-  }
+  SafetensorsWriter writer =
+      model_writer(plan, model.values.data(), model.classes, !model.is_double);
   writer.write(call, path);
 }
 
