@@ -1,4 +1,4 @@
-// From a CSV table to a classifier's validation accuracy and loss curve.
+// From a CSV table to a classifier's validation accuracy, its loss curve and a saved model.
 // Usage: table_classifier [FILE [TARGET]]
 // TARGET names the column of classes, by default the last. All other columns must hold numbers.
 // With no file, it writes rings.csv and learns that.
@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <fstream>
 #include <kinglet/kinglet.hpp>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,15 @@ kl::Array<float> widened(const kl::Array<float>& x) {
   return kl::Array<float>({rows, most_features}, std::move(values));
 }
 
+// As another program would, which has only the file.
+std::string classify(const std::string& path, std::span<const float> row) {
+  kl::AnyPredictor predict(path);
+  std::vector<float> scores(predict.output_size());
+  predict(row, scores);
+  const auto best = std::ranges::max_element(scores) - scores.begin();
+  return predict.classes()[static_cast<std::size_t>(best)];
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -65,6 +75,9 @@ int main(int argc, char** argv) try {
 
   kl::Model<Net> model;
   kl::set_normalization(model, data.x);
+  std::vector<std::string> names = table.class_names;
+  names.resize(most_classes, "(unused)");
+  model.set_classes(names);
   kl::Trainer trainer(model, kl::CrossEntropy{}, kl::Adam{.learning_rate = 5e-3});
   const kl::History history = trainer.fit(
       data.x, data.y,
@@ -74,7 +87,14 @@ int main(int argc, char** argv) try {
   const double accuracy = trainer.evaluate(data.validation_x, data.validation_y).accuracy;
   std::printf("validation accuracy %.1f%% on %zu rows; the loss curve is in loss.svg\n",
               100 * accuracy, data.validation_y.size());
-  return argc > 1 || accuracy >= 0.95 ? 0 : 1;
+
+  kl::save(model, "classifier.safetensors");
+  const std::string predicted =
+      classify("classifier.safetensors", {data.validation_x.data(), most_features});
+  const std::string& actual = names[static_cast<std::size_t>(data.validation_y[0])];
+  std::printf("classifier.safetensors takes the first of them for %s; it is %s\n",
+              predicted.c_str(), actual.c_str());
+  return argc > 1 || (accuracy >= 0.95 && predicted == actual) ? 0 : 1;
 } catch (const kl::Error& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -3,8 +3,10 @@
 #include <kinglet/detail/file_name.hpp>
 #include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/file_limits.hpp>
+#include <kinglet/load_report.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/trainer.hpp>
+#include <kinglet/updater.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -19,6 +21,8 @@ struct LoadOptions {
   /// If false, a file that Kinglet saved from another network loads wherever its tensors fit.
   bool check_architecture = true;
   FileLimits limits = {};
+  LoadReport* report = nullptr;  ///< receives how the file was paired with the layers
+  bool refuse_guesses = false;   ///< throws where that report would mark a guess
 };
 
 namespace detail {
@@ -34,6 +38,12 @@ void save_trainer(const TrainerCore<T>& trainer, OptimizerSettings optimizer,
                   const std::string& path);
 template <class T>
 void load_trainer(const TrainerCore<T>& trainer, WritableOptimizer optimizer,
+                  const FileOrBytes& source, const FileLimits& limits);
+template <class T>
+void save_updater(const UpdaterCore<T>& updater, OptimizerSettings optimizer,
+                  const std::string& path);
+template <class T>
+void load_updater(const UpdaterCore<T>& updater, WritableOptimizer optimizer,
                   const FileOrBytes& source, const FileLimits& limits);
 
 }  // namespace detail
@@ -64,6 +74,18 @@ template <class Net, class Loss, class Optimizer, class T>
 void load(Trainer<Net, Loss, Optimizer, T>& trainer, const detail::FileOrBytes& source,
           const FileLimits& limits = {}) {
   detail::load_trainer(detail::Access::core(trainer), &trainer.optimizer(), source, limits);
+}
+
+/// The same two for an Updater.
+template <class Net, class Optimizer, class T>
+void save(const Updater<Net, Optimizer, T>& updater, const detail::FileName& path) {
+  detail::save_updater(detail::Access::core(updater), &updater.optimizer(), path.string());
+}
+
+template <class Net, class Optimizer, class T>
+void load(Updater<Net, Optimizer, T>& updater, const detail::FileOrBytes& source,
+          const FileLimits& limits = {}) {
+  detail::load_updater(detail::Access::core(updater), &updater.optimizer(), source, limits);
 }
 
 }  // namespace kinglet

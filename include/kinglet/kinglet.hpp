@@ -32,6 +32,7 @@
 #include <kinglet/layers/reshape.hpp>
 #include <kinglet/layers/residual.hpp>
 #include <kinglet/layers/softmax.hpp>
+#include <kinglet/load_report.hpp>
 #include <kinglet/losses.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/normalization.hpp>

@@ -7,20 +7,31 @@
 #include <kinglet/execution_options.hpp>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace kinglet {
+
+/// Initial weights as from PyTorch's `xavier_uniform_`, and zero biases.
+struct Glorot {};
+/// Initial weights as from PyTorch's `kaiming_normal_`, and zero biases.
+struct Kaiming {};
+
 namespace detail {
 
 template <class T>
 struct ModelState;
 
+enum class WeightScheme { standard, glorot, kaiming };
+
 // A Model without its type. Like the other cores, it is compiled once for each precision.
 template <class T>
 class ModelCore {
  public:
-  ModelCore(const NetworkDescription& network, Seed seed);
+  ModelCore(const NetworkDescription& network, Seed seed,
+            WeightScheme scheme = WeightScheme::standard);
   ModelCore(const ModelCore& other);
   ModelCore& operator=(const ModelCore& other);
   ModelCore(ModelCore&&) noexcept = default;
@@ -28,6 +39,10 @@ class ModelCore {
   ~ModelCore() = default;
 
   [[nodiscard]] std::span<T> parameters() const;
+  [[nodiscard]] std::span<T> parameters(Count layer) const;
+  void reset(Seed seed);
+  [[nodiscard]] const std::vector<std::string>& classes() const;
+  void set_classes(std::vector<std::string> names);
   [[nodiscard]] std::vector<T> predict(const Values<T>& x, ExecutionOptions options) const;
 
   // Throws, in the name of `call`, if this was moved from.
@@ -51,10 +66,31 @@ class Model {
  public:
   Model() : Model(Seed{}) {}
   explicit Model(Seed seed) : core_(detail::describe<Net>(), seed) {}
+  Model(Seed seed, Glorot /*scheme*/)
+      : core_(detail::describe<Net>(), seed, detail::WeightScheme::glorot) {}
+  Model(Seed seed, Kaiming /*scheme*/)
+      : core_(detail::describe<Net>(), seed, detail::WeightScheme::kaiming) {}
+
+  /// Draws new weights in place, by the constructor's scheme. The classes and what
+  /// `set_normalization` has set describe the data, and stay.
+  void reset(Seed seed) { core_.reset(seed); }
 
   /// Layer by layer, the weights and then the biases, in PyTorch's order.
   std::span<T> parameters() { return core_.parameters(); }
   std::span<const T> parameters() const { return core_.parameters(); }
+
+  /// Those of one layer, counted as in `summary`, with those of the layers inside it.
+  std::span<T> parameters(Count layer) { return core_.parameters(layer); }
+  std::span<const T> parameters(Count layer) const { return core_.parameters(layer); }
+
+  /// A classifier's labels, one for each output, or none. They are saved with the model.
+  [[nodiscard]] const std::vector<std::string>& classes() const { return core_.classes(); }
+  void set_classes(std::vector<std::string> names) { core_.set_classes(std::move(names)); }
+  template <class Names>
+    requires requires(const Names& names) { std::string(*std::begin(names)); }
+  void set_classes(const Names& names) {
+    core_.set_classes(std::vector<std::string>(std::begin(names), std::end(names)));
+  }
 
   /// The outputs for any number of samples. Any number of threads may call this at once.
   std::vector<T> predict(const detail::Values<T>& x, ExecutionOptions options = {}) const {

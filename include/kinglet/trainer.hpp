@@ -49,6 +49,7 @@ class TrainerCore {
   Evaluation evaluate(Samples<T> samples);
   History fit(Samples<T> samples, OptimizerSettings optimizer, const FitOptions& options);
   [[nodiscard]] std::size_t epochs() const;
+  void reset();
   void set_frozen(Count first, Count last, bool frozen);
   void distribute(std::shared_ptr<Collective> collective);
 
@@ -131,6 +132,10 @@ class Trainer {
 
   /// The epochs that `fit` has finished, those of a loaded checkpoint included.
   [[nodiscard]] std::size_t epochs() const { return core_.epochs(); }
+
+  /// Starts the moments, the counts of steps and epochs, and early stopping again. The weights, the
+  /// optimizer's settings and frozen layers stay.
+  void reset() { core_.reset(); }
 
   /// The settings of the next step.
   Optimizer& optimizer() { return optimizer_; }

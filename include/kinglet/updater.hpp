@@ -10,6 +10,9 @@ namespace kinglet {
 namespace detail {
 
 template <class T>
+struct UpdaterState;
+
+template <class T>
 class UpdaterCore {
  public:
   UpdaterCore(const ModelCore<T>& model, OptimizerSettings optimizer);
@@ -18,13 +21,14 @@ class UpdaterCore {
   ~UpdaterCore();
 
   void step(const Values<T>& gradient, OptimizerSettings optimizer);
+  void reset();
   void set_frozen(Count first, Count last, bool frozen);
 
- private:
-  struct State;
-  [[nodiscard]] State& state(std::string_view call) const;
+  // Throws, in the name of `call`, if this was moved from.
+  [[nodiscard]] UpdaterState<T>& state(std::string_view call) const;
 
-  std::unique_ptr<State> state_;
+ private:
+  std::unique_ptr<UpdaterState<T>> state_;
 };
 
 }  // namespace detail
@@ -47,11 +51,15 @@ class Updater {
   void unfreeze(Count layer) { unfreeze(layer, layer); }
   void unfreeze(Count first, Count last) { core_.set_frozen(first, last, false); }
 
+  /// Starts the moments and the count of steps again. Settings and frozen layers stay.
+  void reset() { core_.reset(); }
+
   /// The settings of the next step.
   Optimizer& optimizer() { return optimizer_; }
   [[nodiscard]] const Optimizer& optimizer() const { return optimizer_; }
 
  private:
+  friend struct detail::Access;
   Optimizer optimizer_;
   detail::UpdaterCore<T> core_;
 };

@@ -1,57 +1,52 @@
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <kinglet/model.hpp>
 #include <utility>
 
 #include "src/base/fail.hpp"
 #include "src/base/flush_subnormals.hpp"
-#include "src/base/random.hpp"
+#include "src/base/quoted.hpp"
 #include "src/graph/make_plan.hpp"
 #include "src/model/data_checks.hpp"
+#include "src/model/layer_parameters.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/model/model_state.hpp"
 
 namespace kinglet::detail {
+namespace {
 
 template <class T>
-AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed) {
-  AlignedBuffer<T> parameters(plan.stored_count());
-  const RandomStream random(seed, RandomUse::initial_weights);
-  for (const PlannedLayer& layer : plan.layers) {
-    for (const ParameterTensor& tensor : layer.tensors) {
-      const std::size_t end = tensor.offset + static_cast<std::size_t>(tensor.shape.size());
-      for (std::size_t i = tensor.offset; i < end; ++i) {
-        parameters[i] =
-            static_cast<T>(tensor.low + (tensor.high - tensor.low) * random.fraction(i));
-      }
-    }
-    for (const ParameterTensor& tensor : layer.fixed) {
-      std::fill_n(&parameters[tensor.offset], tensor.shape.size(), static_cast<T>(tensor.low));
-    }
-  }
-  for (const Operation& operation : plan.operations) {
-    if (const auto* custom = std::get_if<CustomOperation>(&operation.kind)) {
-      custom->spec.functions<T>().initialize(
-          custom->input, {parameters.data() + custom->parameters, custom->parameter_count});
-    }
-  }
-  return parameters;
+void copy_contents(const ModelState<T>& source, ModelState<T>& target) {
+  target.classes = source.classes;
+  target.seed = source.seed;
+  target.scheme = source.scheme;
+  target.stored.resize(source.stored.size());
+  std::ranges::copy(source.stored, target.stored.begin());
 }
 
+bool is_utf8(const std::string& text) {
+  return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                            std::ssize(text), nullptr, 0, {}) >= 0;
+}
+
+}  // namespace
+
 template <class T>
-ModelCore<T>::ModelCore(const NetworkDescription& network, Seed seed)
+ModelCore<T>::ModelCore(const NetworkDescription& network, Seed seed, WeightScheme scheme)
     : state_(std::make_shared<ModelState<T>>()) {
   const FlushSubnormals standard_mode;  // the caller's rounding must not change the weights
   state_->plan = make_plan(network);
   state_->seed = seed.value();
-  state_->stored = initial_parameters<T>(state_->plan, state_->seed);
+  state_->scheme = scheme;
+  state_->stored = initial_parameters<T>(state_->plan, state_->seed, scheme);
 }
 
 template <class T>
 ModelCore<T>::ModelCore(const ModelCore& other) : state_(std::make_shared<ModelState<T>>()) {
   const ModelState<T>& source = *other.state("Copying a Model");
   state_->plan = source.plan;
-  state_->seed = source.seed;
-  state_->stored = source.stored;
+  copy_contents(source, *state_);
 }
 
 template <class T>
@@ -61,9 +56,7 @@ ModelCore<T>& ModelCore<T>::operator=(const ModelCore& other) {
     *this = ModelCore(other);
     return *this;
   }
-  ModelState<T>& source = *other.state("Copying a Model");
-  std::ranges::copy(source.stored, state_->stored.begin());
-  state_->seed = source.seed;
+  copy_contents(*other.state("Copying a Model"), *state_);
   return *this;
 }
 
@@ -76,6 +69,49 @@ const std::shared_ptr<ModelState<T>>& ModelCore<T>::state(std::string_view call)
 template <class T>
 std::span<T> ModelCore<T>::parameters() const {
   return state("Model::parameters")->parameters();
+}
+
+template <class T>
+std::span<T> ModelCore<T>::parameters(Count layer) const {
+  constexpr std::string_view call = "Model::parameters";
+  ModelState<T>& model = *state(call);
+  const auto [begin, end] = parameter_bounds(call, model.plan, layer, layer);
+  return model.parameters().subspan(begin, end - begin);
+}
+
+template <class T>
+void ModelCore<T>::reset(Seed seed) {
+  const FlushSubnormals standard_mode;
+  ModelState<T>& model = *state("Model::reset");
+  AlignedBuffer<T> fresh = initial_parameters<T>(model.plan, seed.value(), model.scheme);
+  for (const PlannedLayer& layer : model.plan.layers) {
+    if (!std::holds_alternative<NormalizeSpec>(layer.description.spec)) continue;
+    for (const ParameterTensor& tensor : layer.fixed) {
+      std::copy_n(&model.stored[tensor.offset], tensor.shape.size(), &fresh[tensor.offset]);
+    }
+  }
+  std::ranges::copy(fresh, model.stored.begin());
+  model.seed = seed.value();
+}
+
+template <class T>
+const std::vector<std::string>& ModelCore<T>::classes() const {
+  return state("Model::classes")->classes;
+}
+
+template <class T>
+void ModelCore<T>::set_classes(std::vector<std::string> names) {
+  constexpr std::string_view call = "Model::set_classes";
+  ModelState<T>& model = *state(call);
+  const int outputs = model.plan.output_size;
+  if (!names.empty() && std::ssize(names) != outputs) {
+    fail("{}: there are {} names, but the network has {} outputs; {}", call, names.size(), outputs,
+         outputs == 1 ? "name only the class that a high output stands for" : "give one for each");
+  }
+  if (const auto bad = std::ranges::find_if_not(names, is_utf8); bad != names.end()) {
+    fail("{}: the name {} is not UTF-8, so no file could keep it", call, quoted_name(*bad));
+  }
+  model.classes = std::move(names);
 }
 
 template <class T>
@@ -92,8 +128,6 @@ std::vector<T> ModelCore<T>::predict(const Values<T>& x, ExecutionOptions option
   return outputs;
 }
 
-template AlignedBuffer<float> initial_parameters(const Plan&, std::uint64_t);
-template AlignedBuffer<double> initial_parameters(const Plan&, std::uint64_t);
 template class ModelCore<float>;
 template class ModelCore<double>;
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <kinglet/model.hpp>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "src/base/aligned_buffer.hpp"
@@ -17,7 +18,9 @@ template <class T>
 struct ModelState {
   Plan plan;
   std::uint64_t seed = 0;
+  WeightScheme scheme = WeightScheme::standard;
   AlignedBuffer<T> stored;  // the parameters, then the plan's fixed values
+  std::vector<std::string> classes;
   ExecutorPool<T> predictors;
 
   std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
@@ -28,7 +31,8 @@ struct ModelState {
   }
 };
 
+// All stored values of a new model.
 template <class T>
-AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed);
+AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed, WeightScheme scheme);
 
 }  // namespace kinglet::detail

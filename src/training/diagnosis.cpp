@@ -117,7 +117,7 @@ class Diagnosis {
 
   bool fails_untrained(std::size_t sample) {
     return !stays_within(largest, batch_.part(sample, 1),
-                         initial_parameters<T>(model_.plan, model_.seed));
+                         initial_parameters<T>(model_.plan, model_.seed, model_.scheme));
   }
 
   [[nodiscard]] std::string blame(std::size_t sample, bool stands_out) const {

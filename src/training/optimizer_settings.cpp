@@ -7,6 +7,7 @@
 #include <utility>
 #include <variant>
 
+#include "src/model/layer_parameters.hpp"
 #include "src/training/setting_checker.hpp"
 
 namespace kinglet::detail {
@@ -84,16 +85,6 @@ double rate_factor(const RateSchedule& schedule, std::int64_t steps) {
   return factor;
 }
 
-std::size_t parameters_before(const Plan& plan, std::int64_t layer) {
-  std::size_t count = 0;
-  for (const PlannedLayer& earlier : std::span(plan.layers).first(std::size_t(layer - 1))) {
-    for (const ParameterTensor& tensor : earlier.tensors) {
-      count = std::max(count, tensor.offset + static_cast<std::size_t>(tensor.shape.size()));
-    }
-  }
-  return count;
-}
-
 void cut_at(std::vector<ParameterRange>& ranges, std::size_t place) {
   const auto range = std::ranges::find_if(ranges, [&](const ParameterRange& candidate) {
     return candidate.begin < place && place < candidate.end;
@@ -120,20 +111,9 @@ CheckedOptimizer checked_optimizer(std::string_view call, OptimizerSettings opti
 
 void freeze_layers(std::string_view call, const Plan& plan, Count first, Count last, bool frozen,
                    std::vector<ParameterRange>& ranges) {
-  for (const std::int64_t layer : {first, last}) {
-    if (layer >= 1 && layer <= std::ssize(plan.layers)) continue;
-    fail("{}: there is no layer {}; they go from 1, after the Input, to {}", call, layer,
-         plan.layers.size());
-  }
   const std::int64_t from = first;
   const std::int64_t to = last;
-  if (from > to) fail("{}: the first layer, {}, comes after the last, {}", call, from, to);
-  const std::size_t begin = parameters_before(plan, from);
-  std::int64_t after = from;  // a Residual takes the layers in it along
-  for (std::int64_t layer = from; layer <= to; ++layer) {
-    after = std::max(after, layer + 1 + plan.layers[std::size_t(layer - 1)].inner_count);
-  }
-  const std::size_t end = parameters_before(plan, after);
+  const auto [begin, end] = parameter_bounds(call, plan, from, to);
   if (begin == end) {
     if (from < to) fail("{}: layers {} to {} have no parameters", call, from, to);
     fail("{}: {} (layer {}) has no parameters", call, plan.layers[std::size_t(from - 1)].name,

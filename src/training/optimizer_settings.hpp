@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <kinglet/optimizers.hpp>
 #include <string_view>
@@ -26,5 +27,14 @@ CheckedOptimizer checked_optimizer(std::string_view call, OptimizerSettings opti
 // Layers `first` to `last`, counted from 1.
 void freeze_layers(std::string_view call, const Plan& plan, Count first, Count last, bool frozen,
                    std::vector<ParameterRange>& ranges);
+
+// As before the first step, but frozen layers stay so.
+template <class T>
+void restart(OptimizerState<T>& optimizer) {
+  std::ranges::fill(optimizer.first_moment, T{0});
+  std::ranges::fill(optimizer.second_moment, T{0});
+  optimizer.steps = 0;
+  for (ParameterRange& range : optimizer.ranges) range.missed_steps = 0;
+}
 
 }  // namespace kinglet::detail

@@ -120,6 +120,18 @@ std::size_t TrainerCore<T>::epochs() const {
 }
 
 template <class T>
+void TrainerCore<T>::reset() {
+  constexpr std::string_view call = "Trainer::reset";
+  TrainerState<T>& trainer = state(call);
+  if (trainer.is_fitting) fail("{}: the Trainer is in the middle of a fit", call);
+  restart(trainer.optimizer);
+  trainer.gradient_calls = 0;
+  trainer.epochs = 0;
+  trainer.unfinished = {};
+  trainer.best = {};
+}
+
+template <class T>
 void TrainerCore<T>::set_frozen(Count first, Count last, bool frozen) {
   const std::string_view call = frozen ? "Trainer::freeze" : "Trainer::unfreeze";
   TrainerState<T>& trainer = state(call);

@@ -1,36 +1,19 @@
 #include <algorithm>
 #include <cmath>
 #include <kinglet/updater.hpp>
-#include <utility>
 
 #include "src/base/fail.hpp"
 #include "src/base/flush_subnormals.hpp"
 #include "src/model/data_checks.hpp"
-#include "src/model/model_state.hpp"
-#include "src/runtime/cpu/parallel.hpp"
-#include "src/runtime/cpu/update.hpp"
 #include "src/training/diagnosis.hpp"
 #include "src/training/optimizer_settings.hpp"
+#include "src/training/updater_state.hpp"
 
 namespace kinglet::detail {
 
 template <class T>
-struct UpdaterCore<T>::State {
-  explicit State(std::shared_ptr<ModelState<T>> shared)
-      : model(std::move(shared)),
-        update({resolve_threads(0), chosen_instruction_set()}),
-        optimizer(model->plan.parameter_count),
-        gradient(model->plan.parameter_count) {}
-
-  std::shared_ptr<ModelState<T>> model;
-  CpuUpdate<T> update;
-  OptimizerState<T> optimizer;
-  AlignedBuffer<T> gradient;
-};
-
-template <class T>
 UpdaterCore<T>::UpdaterCore(const ModelCore<T>& model, OptimizerSettings optimizer)
-    : state_(std::make_unique<State>(model.state("Updater"))) {
+    : state_(std::make_unique<UpdaterState<T>>(model.state("Updater"))) {
   const FlushSubnormals standard_mode;
   checked_optimizer<T>("Updater", optimizer);
 }
@@ -43,15 +26,20 @@ template <class T>
 UpdaterCore<T>::~UpdaterCore() = default;
 
 template <class T>
-auto UpdaterCore<T>::state(std::string_view call) const -> State& {
+UpdaterState<T>& UpdaterCore<T>::state(std::string_view call) const {
   if (!state_) fail("{}: the Updater has been moved from", call);
   return *state_;
 }
 
 template <class T>
+void UpdaterCore<T>::reset() {
+  restart(state("Updater::reset").optimizer);
+}
+
+template <class T>
 void UpdaterCore<T>::set_frozen(Count first, Count last, bool frozen) {
   const std::string_view call = frozen ? "Updater::freeze" : "Updater::unfreeze";
-  State& self = state(call);
+  UpdaterState<T>& self = state(call);
   freeze_layers(call, self.model->plan, first, last, frozen, self.optimizer.ranges);
 }
 
@@ -59,7 +47,7 @@ template <class T>
 void UpdaterCore<T>::step(const Values<T>& gradient, OptimizerSettings optimizer) {
   constexpr std::string_view call = "Updater::step";
   const FlushSubnormals standard_mode;
-  State& self = state(call);
+  UpdaterState<T>& self = state(call);
   ModelState<T>& model = *self.model;
   check_parameter_count({call, "the gradient"}, gradient.size, gradient.layout, model.plan);
   const UpdateRule rule = checked_optimizer<T>(call, optimizer).rule_after(self.optimizer.steps);

@@ -187,6 +187,29 @@ TEST_F(Checkpoints, VersionOneIsReadAndWrittenAsItWas) {
   EXPECT_NEAR(resumed.fit(2, {.patience = 5}).epochs.back().loss, loss, 1e-5);
 }
 
+TEST_F(Checkpoints, AnUpdaterGoesOnBitForBit) {
+  const auto gradient = [](double phase) { return wave(Regressor::parameter_count, phase); };
+  Model<Regressor> whole(Seed{1});
+  set_normalization(whole, wave(3 * 5));
+  Updater updater(whole, adamw);
+  updater.freeze(2, 4);
+  updater.step(gradient(0));
+  updater.unfreeze(2);
+  updater.step(gradient(1));
+  const std::string bytes = saved(updater);
+
+  Model<Regressor> resumed(Seed{2});
+  Updater other(resumed, AdamW{});
+  EXPECT_THAT(refusal(other, bytes.substr(0, bytes.size() - 1)), HasSubstr("cut short"));
+  load(other, std::span(bytes));
+  updater.step(gradient(2));
+  other.step(gradient(2));
+  EXPECT_TRUE(saved(other) == saved(updater));
+  EXPECT_TRUE(saved(resumed) == saved(whole));
+  Updater sgd(resumed, Sgd{});
+  EXPECT_THAT(refusal(sgd, bytes), HasSubstr("with AdamW, but this Updater has Sgd"));
+}
+
 TEST_F(Checkpoints, AModelLoadsOne) {
   Training training(1, adamw);
   training.fit(2, {.checkpoint = path_});

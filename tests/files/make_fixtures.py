@@ -9,8 +9,9 @@ import math
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save_file, save_model
 from torch import nn
+from torch.nn.utils import parametrizations, prune
 
 FOLDER = Path(__file__).parent
 SAMPLES = 3
@@ -54,6 +55,36 @@ def sequential():
     )
 
 
+def stored_indirectly():
+    """Each way in which torch.nn.utils and save_model store a weight."""
+    def linear(outputs=4):
+        return nn.Linear(4, outputs).double()
+
+    def pruned(layer, name):
+        return prune.l1_unstructured(layer, name, 0.3)
+
+    first, twin, shared = linear(), linear(), linear()
+    twin.weight = first.weight
+    layers = [
+        parametrizations.weight_norm(nn.Conv1d(2, 3, 3).double()),
+        parametrizations.spectral_norm(nn.Conv1d(3, 2, 2).double(), dim=1),
+        parametrizations.weight_norm(linear(), dim=1),
+        parametrizations.spectral_norm(linear()),
+        parametrizations.spectral_norm(linear(), dim=1),
+        nn.utils.weight_norm(linear(), dim=None),
+        nn.utils.spectral_norm(linear()),
+        pruned(pruned(linear(), "weight"), "bias"),
+        pruned(nn.utils.weight_norm(linear()), "weight_v"),
+        first, twin, shared, shared, linear(2),
+    ]
+    modules = [module for layer in layers for module in (layer, nn.Tanh())]
+    model = nn.Sequential(*modules[:4], nn.Flatten(), *modules[4:])
+    for parameter in model.parameters():
+        parameter.data.mul_(2)  # or each length would be that of its direction
+    model(torch.zeros(1, 2, 5).double())
+    return model
+
+
 def every_layer():
     return nn.Sequential(
         Function(lambda x: x.permute(0, 3, 1, 2)), nn.BatchNorm2d(2),
@@ -90,6 +121,10 @@ lines = [write_fixture("torch_named", Named(), (2, 4, 4))]
 for suffix, dtype in {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32,
                       "f64": torch.float64}.items():
     lines.append(write_fixture(f"torch_{suffix}", sequential().double(), (4,), dtype))
+
+indirect = stored_indirectly()
+save_model(indirect, FOLDER / "torch_indirect.safetensors")
+lines.append(outputs_line("torch_indirect", indirect, (2, 5)))
 
 own = every_layer()
 own.load_state_dict(load_file(FOLDER / "version1_model.safetensors"), strict=True)

@@ -6,6 +6,7 @@
 #include "src/base/shape_text.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"
+#include "tests/support/custom_layers.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -40,6 +41,20 @@ TEST(PyTorchFiles, NamedModulesPairByShapeAndNumberAndBatchNormsFold) {
   using Net = Chain<Input<2, 4, 4>, Conv<3, 3, Relu, Pad<1>>, Conv<3, 3, Relu, Groups<3>>, Flatten,
                     Dense<12, Tanh>, Dense<12, Tanh>, Dense<2>>;
   expect_pytorchs_outputs<Net, double>("torch_named", {.epsilon = 0.01});
+}
+
+TEST(PyTorchFiles, NormalizedPrunedAndTiedWeightsLoadAsTheyAct) {
+  using Square = Dense<4, Tanh>;
+  using Net =
+      Chain<Input<2, 5>, Conv<3, 3, Tanh>, Conv<2, 2, Tanh>, Flatten, Square, Square, Square,
+            Square, Square, Square, Square, Square, Square, Square, Square, Dense<2, Tanh>>;
+  LoadReport report;
+  expect_pytorchs_outputs<Net, double>("torch_indirect",
+                                       {.report = &report, .refuse_guesses = true});
+  expect_pytorchs_outputs<Net, float>("torch_indirect");
+  EXPECT_THAT(report.text(),
+              AllOf(HasSubstr("\"0\" fills Conv<3, 3> (layer 1), its weight from weight_norm\n"),
+                    HasSubstr("its bias pruned"), HasSubstr("its weight tied to \"19.weight\"")));
 }
 
 TEST(PyTorchFiles, PyTorchComputesTheSameFromKingletsFile) {
@@ -95,6 +110,28 @@ class Pairing : public InFolder {
     return {model.parameters().begin(), model.parameters().end()};
   }
 
+  // The modules that the report marks, which are what `refuse_guesses` refuses.
+  template <class Net = Pair>
+  std::string guesses(const std::vector<Module>& modules,
+                      const std::vector<std::string>& layers = {}) {
+    Model<Net> model;
+    const std::string bytes = file_of(modules);
+    LoadReport report;
+    load(model, std::span(bytes), {.layers = layers, .report = &report});
+    EXPECT_EQ(report.modules.size(), modules.size());
+    std::string names;
+    for (const LoadedModule& module : report.modules)
+      names += module.is_guess ? module.name + ' ' : "";
+    const LoadOptions strict{.layers = layers, .refuse_guesses = true};
+    model.reset(Seed{1});
+    if (names.empty()) {
+      EXPECT_NO_THROW(load(model, std::span(bytes), strict));
+    } else {
+      EXPECT_THAT(refusal(model, bytes, strict), AllOf(HasSubstr("guess"), HasSubstr(".layers")));
+    }
+    return names;
+  }
+
   template <class Net = Pair>
   std::string refused(const std::vector<Module>& modules,
                       const std::vector<std::string>& layers = {}) {
@@ -122,6 +159,101 @@ TEST_F(Pairing, ADoubtAsksForTheOrder) {
   EXPECT_EQ(loaded({linear("up.0", 1), linear("down.0", 2)}, {"up", "down"}), (Values{1, 0, 2, 0}));
   EXPECT_THAT(refused(modules, {"encoder", "tail"}), HasSubstr("\"tail\", which the file lacks"));
   EXPECT_THAT(refused(modules, {"head", "head"}), HasSubstr("twice"));
+}
+
+TEST_F(Pairing, ModuleListsThatMayTakeTurnsAskForTheOrder) {
+  using Block = Residual<Dense<1, Relu>, Dense<1>>;
+  using Net = Chain<Input<1>, Block, Block>;
+  const auto named = [](const std::string& a, const std::string& b, const std::string& c,
+                        const std::string& d) {
+    return std::vector{linear(a, 1), linear(b, 2), linear(c, 3), linear(d, 4)};
+  };
+  const Values in_order{1, 0, 2, 0, 3, 0, 4, 0};
+  const auto asks = HasSubstr("{.layers = {");
+  const std::vector lists = named("fc1.0", "fc2.0", "fc1.1", "fc2.1");
+  EXPECT_THAT(refused<Net>(lists), asks);
+  EXPECT_EQ(loaded<Net>(lists, {"fc1.0", "fc2.0", "fc1.1", "fc2.1"}), in_order);
+  EXPECT_EQ(loaded<Net>(lists, {"fc1", "fc2"}), (Values{1, 0, 3, 0, 2, 0, 4, 0}));
+  EXPECT_THAT(refused<Net>(named("b.3.c1.0", "b.3.c2.0", "b.3.c1.1", "b.3.c2.1"), {"b"}), asks);
+  EXPECT_THAT(refused<Net>(named("fc2.0", "fc1.1", "fc2.1", "fc2.2")), asks);
+
+  // Sequentials, and one list of blocks, have no other likely order.
+  EXPECT_EQ(loaded<Net>(named("b1.0", "b1.2", "b2.0", "b2.2")), in_order);
+  EXPECT_EQ(loaded<Net>(named("b.0.0", "b.0.1", "b.1.0", "b.1.1")), in_order);
+  EXPECT_EQ(loaded<Net>(named("b.0.fc1", "b.0.fc2", "b.1.fc1", "b.1.fc2")), in_order);
+  EXPECT_EQ(loaded<Net>(named("b1.fc.0", "b1.fc.1", "b2.fc.0", "b2.fc.1")), in_order);
+}
+
+TEST_F(Pairing, EachGuessIsMarkedAndCanBeRefused) {
+  const std::vector decoder{linear("dec3", 1), linear("dec2", 2)};
+  EXPECT_EQ(guesses(decoder), "dec2 dec3 ");
+  EXPECT_EQ(guesses(decoder, {"dec3", "dec2"}), "");
+  EXPECT_EQ(guesses({linear("0", 1), linear("2", 2)}), "");
+  using Wider = Chain<Input<1>, Dense<1, Relu>, Dense<2>>;
+  EXPECT_EQ(guesses<Wider>({linear("fc2", 1), linear("fc1", 2, 2)}), "");
+  using Mixed = Chain<Input<1>, Dense<1>, Dense<1, NoBias>>;
+  EXPECT_EQ(guesses<Mixed>({without_bias("a", 2), linear("b", 1)}), "");
+
+  const std::vector folding{linear("fc1", 1), norm("bn1", 5), linear("fc2", 2, 2)};
+  EXPECT_EQ(guesses<Wider>(folding), "bn1 ");
+  EXPECT_EQ(guesses<Wider>(folding, {"fc1", "bn1"}), "");
+  EXPECT_EQ(guesses<Wider>({linear("0", 1), norm("1", 5), linear("3", 2, 2)}), "");
+  EXPECT_EQ(guesses<Wider>({linear("m0", 1), norm("m1", 5), linear("m2", 2, 2)}), "m1 ");
+  EXPECT_EQ((guesses<Chain<Input<1>, Dense<1, Relu>, Normalize, Dense<2>>>(folding)), "");
+  using Twice = Chain<Input<1>, Normalize, Apply<Relu>, Normalize>;
+  EXPECT_EQ(guesses<Twice>({norm("bn2", 1), norm("bn1", 2)}), "bn1 bn2 ");
+}
+
+TEST_F(Pairing, TheReportPrintsALineForEachModule) {
+  Model<Pair> model;
+  const std::string bytes = file_of({linear("b1.fc", 1), norm("b1.bn", 5), linear("b2.fc", 2)});
+  LoadReport report;
+  load(model, std::span(bytes), {.layers = {"b1", "b2"}, .report = &report});
+  std::ostringstream text;
+  text << report;
+  EXPECT_EQ(text.str(),
+            "\"b1.fc\" fills Dense<1> (layer 1)\n"
+            "\"b1.bn\" folds into Dense<1> (layer 1); GUESS: its name does not show that it comes "
+            "before the activation\n"
+            "\"b2.fc\" fills Dense<1> (layer 2)\n");
+  EXPECT_EQ(report.modules.at(2).layer, 2);
+}
+
+// Its parameters have the names of weight_norm's parts.
+struct OwnNorm : Reverse {
+  static constexpr auto parameters(Shape /*input*/) {
+    return std::array{Parameter{"weight_g", {1}, 0}, Parameter{"weight_v", {1}, 0}};
+  }
+};
+
+TEST_F(Pairing, PartsAndAliasesThatTheNetworkDoesNotCombineAreLeftAlone) {
+  EXPECT_EQ((loaded<Chain<Input<1>, Custom<OwnNorm>>>(
+                {{{"n.weight_g", {1}, 2}, {"n.weight_v", {1}, 3}}})),
+            (Values{2, 3}));
+  const std::string bytes = edited(file_of({without_bias("fc", 2)}), "{",
+                                   R"({"__metadata__":{"net.0.weight":"fc.weight"},)");
+  Model<Chain<Input<1>, Dense<1, NoBias>>> once;
+  load(once, std::span(bytes));
+  EXPECT_EQ(once.parameters()[0], 2);
+}
+
+TEST_F(Pairing, ARefusalsFirstLineHasTheCauseAndTheRemedy) {
+  const auto first_line = [&](const std::vector<Module>& modules) {
+    const std::string message = refused<Chain<Input<1>, Dense<1>>>(modules);
+    return message.substr(0, message.find('\n'));
+  };
+  EXPECT_THAT(first_line({linear("fc", 1, 3)}),
+              AllOf(HasSubstr("Dense<1> (layer 1), which needs weight [1, 1]"),
+                    HasSubstr("\"fc\", with weight [3, 1]; give the Chain the file's")));
+  EXPECT_THAT(first_line({linear("fc", 1), {{"step", {}}}}), HasSubstr("with step []; give"));
+  EXPECT_THAT(first_line({without_bias("fc", 1)}), HasSubstr("give that layer NoBias"));
+  const Filled bias{"fc.bias", {1}};
+  EXPECT_THAT(first_line({{bias, {"fc.parametrizations.weight.original", {1, 1}}}}),
+              HasSubstr("does not tell; call torch.nn.utils.parametrize.remove_parametrizations"));
+  EXPECT_THAT(first_line({{bias, {"fc.weight_v", {1, 1}, 0}, {"fc.weight_g", {1, 1}, 1}}}),
+              HasSubstr("\"fc.weight\", from weight_norm, comes to hold"));
+  EXPECT_THAT(first_line({{bias, {"fc.weight_orig", {1, 1}}, {"fc.weight_mask", {2, 1}}}}),
+              HasSubstr("weight_mask [2, 1] and weight_orig [1, 1]"));
 }
 
 TEST_F(Pairing, ShapesNeedNoNumbers) {

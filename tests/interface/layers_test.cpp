@@ -83,6 +83,34 @@ TEST(Normalize, StandardizesEachChannelAndSurvivesAConstantOne) {
   EXPECT_EQ(decltype(model)(model).predict(x), model.predict(x));
 }
 
+TEST(Normalize, ConstantWithinRoundingIsConstant) {
+  using Net = Chain<Input<1>, Normalize>;
+  Model<Net, double> doubles;
+  set_normalization(doubles, {0.3, 0.1 + 0.2});
+  EXPECT_NEAR(doubles.predict({0.31})[0], 0.01, 1e-15);
+  Model<Net> floats;
+  set_normalization(floats, {-1000, -1000.0001F, -999.9999F});
+  EXPECT_THAT(floats.predict({-990}), ElementsAre(10));
+  set_normalization(floats, {0x1p-100F, 0x3p-100F});  // small, yet far from constant
+  EXPECT_THAT(floats.predict({0x4p-100F}), ElementsAre(2));
+}
+
+TEST(Normalize, TheLastOneTakesTheTargetsUnits) {
+  Model<Chain<Input<2, 2>, Normalize, Normalize>> model;
+  const std::vector<float> x{1, 3, 5, 5, 3, 1, 7, 7};
+  const std::vector<float> y{100, 300, 9, 9, 100, 300, 9, 9};
+  Trainer trainer(model, set_normalization(model, x, y));
+  const std::vector<float> outputs{100, 300, 8, 8, 300, 100, 10, 10};
+  EXPECT_EQ(model.predict(x), outputs);
+  EXPECT_NEAR(trainer.evaluate(x, y).loss, (4 * 1 + 2 * 4) / 8.0, reordering);
+
+  EXPECT_ERROR(set_normalization(model, y, {1, 2, 3, 4}), "x holds 2 samples but y holds 1");
+  EXPECT_ERROR(set_normalization(model, {1, 2, 3, 4}, {1, infinity, 3, 4}), "of y holds an inf");
+  EXPECT_EQ(model.predict(x), outputs);
+  Model<Chain<Input<1>, Residual<Normalize>>> inner;
+  EXPECT_ERROR(set_normalization(inner, {1}, {1}), "end the Chain with a Normalize");
+}
+
 TEST(Normalize, EachSeesWhatReachesItAndTrainingLeavesItAlone) {
   Model<Chain<Input<2>, Normalize, Residual<Dense<2, Tanh>, Normalize>, Normalize>> model;
   std::vector x = noise(2 * 300);

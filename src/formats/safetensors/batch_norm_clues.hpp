@@ -18,10 +18,6 @@ inline std::uint64_t channels_of(const TensorGroup& norm) {
   return norm.tensors.at("running_mean")->count;
 }
 
-inline std::string parent_of(const TensorGroup& group) {
-  return group.prefix.substr(0, group.prefix.rfind('.') + 1);
-}
-
 // Whether the names are the same but for a last number that is one more.
 inline bool is_next(const std::string& first, const std::string& second) {
   constexpr std::size_t most_digits = 9;

@@ -96,8 +96,10 @@ class Placement {
     }
     if (norms.size() > possible.size()) refuse_to_fold(norms.back());
     if (norms.size() < needy.size()) {
-      fail("{} layers of {} channels need a BatchNorm, such as {}, but only {} can serve",
-           needy.size(), channels, needy[0]->title, names_of(norms));
+      fail(
+          "{} layers of {} channels need a BatchNorm, such as {}, but only {} can serve; drop a "
+          "Normalize, or give NoBias to a layer that has no bias",
+          needy.size(), channels, needy[0]->title, names_of(norms));
     }
     if (norms.size() != needy.size() && norms.size() != possible.size()) {
       fail("BatchNorm {} could follow any of {} layers; {}", names_of(norms), possible.size(),
@@ -178,7 +180,9 @@ void place_batch_norms(std::vector<StoredLayer>& layers, const Groups& norms,
   }
   Placement(layers, norms, order).run();
   for (const StoredLayer& layer : layers) {
-    if (!layer.group) fail("it has no BatchNorm for {}", layer.title);
+    if (!layer.group)
+      fail("it has no BatchNorm for {}; drop that layer, or move it to where a BatchNorm stands",
+           layer.title);
   }
 }
 

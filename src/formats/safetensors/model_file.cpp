@@ -9,6 +9,7 @@
 #include "src/formats/safetensors/architecture.hpp"
 #include "src/formats/safetensors/json.hpp"
 #include "src/formats/safetensors/json_writer.hpp"
+#include "src/formats/safetensors/load_report.hpp"
 #include "src/model/model_state.hpp"
 
 namespace kinglet::detail {
@@ -72,11 +73,41 @@ std::vector<std::string> ModelFile::classes() const {
   return names;
 }
 
+std::vector<std::string> ModelFile::classes_for(const Plan& plan) const {
+  std::vector<std::string> names = classes();
+  if (std::ssize(names) != plan.output_size) names.clear();
+  return names;
+}
+
+std::vector<StoredLayer> ModelFile::pair_foreign(const Plan& plan,
+                                                 const std::vector<std::string>& listed) const {
+  if (!effective_) effective_.emplace(*this);
+  try {
+    return pair_tensors(plan, effective_->with_aliases, listed);
+  } catch (const Error&) {
+    // An alias may be a second name for a module that runs once, and a Custom layer may take the
+    // parts of a weight as they are.
+    for (const Tensors& plainer : {effective_->without_aliases, model_tensors()}) {
+      if (plainer == effective_->with_aliases) continue;
+      try {
+        return pair_tensors(plan, plainer, listed);
+      } catch (const Error&) {
+        continue;  // the first refusal is the one that tells the cause
+      }
+    }
+    throw;
+  }
+}
+
 std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptions& options) const {
-  std::vector<StoredLayer> layers = pair_tensors(plan, model_tensors(), options.layers);
+  std::vector<StoredLayer> layers = is_kinglets()
+                                        ? pair_tensors(plan, model_tensors(), options.layers)
+                                        : pair_foreign(plan, options.layers);
   if (is_kinglets() && options.check_architecture) {
     check_same_network(network().description, network_of(plan));
   }
+  if (options.report != nullptr) *options.report = report_of(layers);
+  if (options.refuse_guesses) refuse_guesses(layers);
   return layers;
 }
 
@@ -97,7 +128,7 @@ template <class T>
 void save_model(const ModelCore<T>& model, const std::string& path) {
   const FlushSubnormals standard_mode;
   const ModelState<T>& state = *model.state("save");
-  model_writer(state.plan, state.stored.data(), {}).write("save", path);
+  model_writer(state.plan, state.stored.data(), state.classes).write("save", path);
 }
 
 template <class T>
@@ -107,15 +138,19 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
   if (!std::isfinite(options.epsilon) || options.epsilon < 0) {
     fail("load: epsilon is {}, but must be finite and not negative", options.epsilon);
   }
-  const std::vector<T> values = with_model_file(source, options.limits, [&](const ModelFile& file) {
+  if (options.report != nullptr) *options.report = {};
+  with_model_file(source, options.limits, [&](const ModelFile& file) {
     const std::vector<StoredLayer> layers = file.layers_for(state.plan, options);
+    std::vector<std::string> classes = file.classes_for(state.plan);
     std::optional<double> epsilon;
     if (!file.is_kinglets()) epsilon = options.epsilon;
     std::vector<T> stored(state.plan.stored_count());
     read_layers(file, layers, epsilon, stored.data());
-    return stored;
+
+    // Nothing from here on can fail. PyTorch's weights say nothing of classes.
+    std::ranges::copy(stored, state.stored.begin());
+    if (file.is_kinglets()) state.classes = std::move(classes);
   });
-  std::ranges::copy(values, state.stored.begin());
 }
 
 template SafetensorsWriter model_writer(const Plan&, const float*, const std::vector<std::string>&,

@@ -12,6 +12,7 @@
 
 #include "src/base/byte_source.hpp"
 #include "src/base/text.hpp"
+#include "src/formats/safetensors/effective_weights.hpp"
 #include "src/formats/safetensors/network_json.hpp"
 #include "src/formats/safetensors/pairing.hpp"
 #include "src/formats/safetensors/safetensors.hpp"
@@ -41,13 +42,19 @@ class ModelFile : public SafetensorsFile {
   [[nodiscard]] Tensors model_tensors() const;  // without a Trainer's
   [[nodiscard]] SavedNetwork network() const;
   [[nodiscard]] std::vector<std::string> classes() const;
+  // None unless they are one for each of the plan's outputs.
+  [[nodiscard]] std::vector<std::string> classes_for(const Plan& plan) const;
 
   // The tensors that `load` takes for the plan's layers.
   [[nodiscard]] std::vector<StoredLayer> layers_for(const Plan& plan,
                                                     const LoadOptions& options) const;
 
  private:
+  [[nodiscard]] std::vector<StoredLayer> pair_foreign(const Plan& plan,
+                                                      const std::vector<std::string>& listed) const;
+
   FileLimits limits_;
+  mutable std::optional<EffectiveWeights> effective_;  // which paired layers may point into
 };
 
 // A writer that holds the model, and to which more may be added.

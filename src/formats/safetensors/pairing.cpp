@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <map>
 #include <utility>
 
 #include "src/base/fail.hpp"
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/batch_norms.hpp"
+#include "src/formats/safetensors/effective_weights.hpp"
+#include "src/formats/safetensors/load_report.hpp"
 #include "src/formats/safetensors/module_order.hpp"
 
 namespace kinglet::detail {
@@ -48,22 +51,17 @@ Groups group_by_prefix(const Tensors& tensors) {
   for (const TensorEntry* tensor : tensors) {
     if (is_counter(*tensor)) continue;
     if (tensor->name.size() > longest_name) {
-      fail("the name of tensor {} has more than {} bytes", in_quotes(tensor->name), longest_name);
+      fail("the name of tensor {} has more than {} bytes; shorten it", in_quotes(tensor->name),
+           longest_name);
     }
     const auto [prefix, name] = split_name(tensor->name);
     const auto [place, is_new] = places.try_emplace(prefix, groups.size());
     if (is_new) groups.push_back({prefix});
     if (!groups[place->second].tensors.emplace(name, tensor).second) {
-      fail("tensor {} is one too many", in_quotes(tensor->name));
+      fail("tensor {} is one too many; rename or remove it", in_quotes(tensor->name));
     }
   }
   return groups;
-}
-
-// A bias is left out: that of a layer may come from the BatchNorm behind it.
-TensorShapes without_bias(TensorShapes shapes) {
-  if (shapes.size() > 1) shapes.erase("bias");
-  return shapes;
 }
 
 TensorShapes shapes_in(const TensorGroup& group) {
@@ -96,6 +94,46 @@ void pair_same_shape(SameShape& all, const ModuleOrder& order) {
   }
 }
 
+std::string text_of(const TensorShapes& shapes) {
+  std::string text;
+  for (const auto& [name, shape] : shapes) {
+    text += (text.empty() ? "" : " and ") + printable(name) + ' ' + dimensions_text(shape);
+  }
+  return printable(text, 200);
+}
+
+// That the file has as many modules of each shape as the network has layers.
+void check_counts(const std::map<TensorShapes, SameShape>& by_shape, const Tensors& tensors) {
+  const auto find = [&](const auto& compare) {
+    return std::ranges::find_if(by_shape, [&](const auto& entry) {
+      return compare(entry.second.groups.size(), entry.second.layers.size());
+    });
+  };
+  const auto lacking = find(std::less{});
+  const auto spare = find(std::greater{});
+  if (lacking == by_shape.end() && spare == by_shape.end()) return;
+  for (const TensorEntry* tensor : tensors) refuse_unknown_parametrization(*tensor);
+
+  std::string cause;
+  for (const auto& misfit : {lacking, spare}) {
+    if (misfit == by_shape.end()) continue;
+    const auto& [layers, groups] = misfit->second;
+    if (!cause.empty()) cause += ", and ";
+    if (groups.empty()) {
+      cause += fmt::format("it has no tensors that fit {}, which needs {}", layers[0]->title,
+                           text_of(misfit->first));
+    } else if (layers.empty()) {
+      cause += fmt::format("no layer takes the tensors of {}, with {}", names_of(groups),
+                           text_of(misfit->first));
+    } else {
+      cause += fmt::format("the network has {} of the shape of {}, but the file has {}: {}",
+                           layers.size(), layers[0]->title, groups.size(), names_of(groups));
+    }
+  }
+  fail("{}; give the Chain the file's layers and sizes{}", cause,
+       lacking == by_shape.end() ? ", or save without the tensors that it does not use" : "");
+}
+
 void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std::string>& listed) {
   const Groups groups = group_by_prefix(tensors);
   const ModuleOrder order(listed, groups);
@@ -109,13 +147,7 @@ void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std
     (is_batch_norm(group) ? norms : by_shape[without_bias(shapes_in(group))].groups)
         .push_back(group);
   }
-  for (const auto& [shapes, same] : by_shape) {
-    if (same.layers.size() == same.groups.size()) continue;
-    if (same.groups.empty()) fail("it has no tensors that fit {}", same.layers[0]->title);
-    if (same.layers.empty()) fail("no layer takes the tensors of {}", names_of(same.groups));
-    fail("the network has {} of the shape of {}, but the file has {}: {}", same.layers.size(),
-         same.layers[0]->title, same.groups.size(), names_of(same.groups));
-  }
+  check_counts(by_shape, tensors);
   for (auto& entry : by_shape) pair_same_shape(entry.second, order);
   place_batch_norms(layers, norms, order);
 
@@ -123,27 +155,32 @@ void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std
   for (const StoredLayer& layer : layers) {
     if (!order.place_in_list(*layer.group)) continue;
     if (last != nullptr && order.place_in_list(*layer.group) < order.place_in_list(*last->group)) {
-      fail(".layers puts {} before {}, but they fit {} and {}", in_quotes(layer.group->prefix),
-           in_quotes(last->group->prefix), layer.title, last->title);
+      fail(".layers puts {} before {}, but they fit {} and {}; list them in the network's order",
+           in_quotes(layer.group->prefix), in_quotes(last->group->prefix), layer.title,
+           last->title);
     }
     last = &layer;
   }
+  mark_guesses(layers, order);
 }
 
 void check_shapes(const StoredLayer& layer) {
   for (const auto& [name, tensor] : layer.group->tensors) {
     const auto needed = layer.shapes.find(name);
     if (needed == layer.shapes.end()) {
-      fail("{} has no place for tensor {}", layer.title, in_quotes(tensor->name));
+      fail("{} has no place for tensor {}; {}", layer.title, in_quotes(tensor->name),
+           name == "bias" && layer.is_linear() ? "drop its NoBias" : "save without that tensor");
     }
     if (needed->second != tensor->shape) {
-      fail("tensor {} is {}, but {} needs {}", in_quotes(tensor->name),
-           dimensions_text(tensor->shape), layer.title, dimensions_text(needed->second));
+      fail("tensor {} is {}, but {} needs {}; give the Chain the file's layers and sizes",
+           in_quotes(tensor->name), dimensions_text(tensor->shape), layer.title,
+           dimensions_text(needed->second));
     }
   }
   if (layer.shapes.contains("bias") && !layer.group->tensors.contains("bias") && !layer.folded &&
       !layer.is_normalize()) {
-    fail("{} has no bias for {}", in_quotes(layer.group->prefix), layer.title);
+    fail("{} has no bias for {}; {}", in_quotes(layer.group->prefix), layer.title,
+         layer.is_linear() ? "give that layer NoBias" : "save it with one, of zeros");
   }
 }
 
@@ -177,6 +214,11 @@ std::string side_by_side(const Tensors& tensors, const Layers& layers) {
   return text;
 }
 
+void check_types(const TensorEntry& tensor) {
+  if (!tensor.derivation) return check_readable(tensor);
+  for (const TensorEntry* part : tensor.derivation->parts) check_types(*part);
+}
+
 template <class Pair>
 Layers checked_pairing(const Plan& plan, const Tensors& tensors, const Pair& pair) {
   Layers layers = stored_layers(plan);
@@ -187,7 +229,7 @@ Layers checked_pairing(const Plan& plan, const Tensors& tensors, const Pair& pai
     fail("{}{}", error.what(), side_by_side(tensors, layers));
   }
   for (const TensorEntry* tensor : tensors) {
-    if (!is_counter(*tensor)) check_readable(*tensor);
+    if (!is_counter(*tensor)) check_types(*tensor);
   }
   return layers;
 }

@@ -7,8 +7,6 @@
 
 namespace kinglet::detail {
 
-using Tensors = std::vector<const TensorEntry*>;
-
 // The plan's layers, each with its tensors. Every tensor is used, and has the right shape; if not,
 // the Error lists what the file holds beside what the network needs.
 std::vector<StoredLayer> pair_tensors(const Plan& plan, const Tensors& tensors,

@@ -8,6 +8,7 @@
 #include <kinglet/detail/shape.hpp>
 #include <kinglet/file_limits.hpp>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,6 +27,8 @@ std::string dimensions_text(const Dimensions& dimensions);  // "[6, 1, 5, 5]"
 template <class T>
 inline constexpr std::string_view tensor_type = sizeof(T) == 4 ? "F32" : "F64";
 
+struct Derivation;
+
 struct TensorEntry {
   std::string name;
   std::string type;
@@ -33,7 +36,10 @@ struct TensorEntry {
   std::uint64_t count = 0;  // of values
   std::uint64_t begin = 0;  // in bytes, from the end of the header
   std::uint64_t end = 0;
+  std::shared_ptr<const Derivation> derivation = {};  // of one that is computed from others
 };
+
+using Tensors = std::vector<const TensorEntry*>;
 
 // Throws unless the tensor is of a type that can be read, which also vouches for its size.
 void check_readable(const TensorEntry& tensor);

@@ -89,8 +89,8 @@ Decoder decoder_for(const TensorEntry& tensor) {
   if (tensor.type == "F32")
     return [](const char* bytes) { return double{unaligned<float>(bytes)}; };
   if (tensor.type == "F64") return unaligned<double>;
-  fail("tensor {} is {}, and weights must be F16, BF16, F32 or F64", in_quotes(tensor.name),
-       printable(tensor.type));
+  fail("tensor {} is {}, and weights must be F16, BF16, F32 or F64; save it as one of those",
+       in_quotes(tensor.name), printable(tensor.type));
 }
 
 }  // namespace
@@ -133,7 +133,8 @@ std::string SafetensorsFile::read_header(const FileLimits& limits) {
   }
   data_start_ = length_bytes + length;
   if (const std::uint64_t size = bytes_.available(data_start_); size < data_start_) {
-    fail("it is cut short: its header ends at byte {}, but it has {} bytes", data_start_, size);
+    fail("it is cut short: its header ends at byte {}, but it has {} bytes; copy or save it again",
+         data_start_, size);
   }
   std::string header(length, ' ');
   bytes_.read(length_bytes, header);
@@ -155,8 +156,10 @@ void SafetensorsFile::check_layout() {
   end += data_start_;
   const std::uint64_t size = bytes_.available(end + 1);
   if (size < end)
-    fail("it is cut short: its tensors end at byte {}, but it has {} bytes", end, size);
-  if (size > end) fail("other bytes follow its tensors, which end at byte {}", end);
+    fail("it is cut short: its tensors end at byte {}, but it has {} bytes; copy or save it again",
+         end, size);
+  if (size > end)
+    fail("other bytes follow its tensors, which end at byte {}; copy or save it again", end);
 }
 
 template <class T>

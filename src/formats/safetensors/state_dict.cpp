@@ -7,6 +7,7 @@
 
 #include "src/base/fail.hpp"
 #include "src/base/text.hpp"
+#include "src/formats/safetensors/effective_weights.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -21,7 +22,7 @@ template <class T>
 std::vector<T> values_or(const SafetensorsFile& file, const TensorGroup& group, const char* name,
                          std::size_t count, T missing) {
   std::vector<T> values(count, missing);
-  if (group.tensors.contains(name)) file.read(*group.tensors.at(name), values.data());
+  if (group.tensors.contains(name)) read_tensor(file, *group.tensors.at(name), values.data());
   return values;
 }
 
@@ -32,7 +33,9 @@ std::vector<double> deviations(const SafetensorsFile& file, const TensorGroup& n
   for (double& value : values) {
     const bool is_unit = value == unit_variance || value == static_cast<float>(unit_variance);
     const double padded = value + epsilon.value_or(default_batch_norm_epsilon);
-    if (!(padded > 0)) fail("BatchNorm {} has a variance of {}", in_quotes(norm.prefix), value);
+    if (!(padded > 0))
+      fail("BatchNorm {} has a variance of {}; check it in PyTorch, and .epsilon",
+           in_quotes(norm.prefix), value);
     value = is_unit && !epsilon ? 1 : std::sqrt(padded);
   }
   return values;
@@ -42,7 +45,8 @@ template <class T>
 T narrowed(double value, const TensorGroup& norm) {
   const auto result = static_cast<T>(value);
   if (std::isinf(result) && !std::isinf(value)) {
-    fail("BatchNorm {} makes a weight of {}, too large for a float", in_quotes(norm.prefix), value);
+    fail("BatchNorm {} makes a weight of {}, too large for a float; use Model<Net, double>",
+         in_quotes(norm.prefix), value);
   }
   return result;
 }
@@ -112,7 +116,9 @@ std::vector<StoredLayer> stored_layers(const Plan& plan) {
     open.back().modules += layer.description.activation && !is_apply ? 2 : 1;
     open.push_back({prefix + '.'});
 
-    StoredLayer stored{&layer, fmt::format("{} (layer {})", layer.name, ++number), prefix, {}};
+    ++number;
+    StoredLayer stored{
+        &layer, number, fmt::format("{} (layer {})", layer.name, number), prefix, {}};
     for (const ParameterTensor& tensor : layer.tensors) {
       stored.shapes[tensor.name] = dimensions_of(tensor.shape);
     }
@@ -149,7 +155,7 @@ void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& la
   for (const StoredLayer& target : layers) {
     for (const ParameterTensor& tensor : target.layer->tensors) {
       if (target.folded && tensor.name == "bias") continue;
-      file.read(*target.group->tensors.at(tensor.name), stored + tensor.offset);
+      read_tensor(file, *target.group->tensors.at(tensor.name), stored + tensor.offset);
     }
     if (target.is_normalize()) fill_normalize(file, target, epsilon, stored);
     if (target.folded) fold(file, target, epsilon, stored);

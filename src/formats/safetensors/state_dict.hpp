@@ -17,15 +17,23 @@ inline constexpr const char* batch_counter = "num_batches_tracked";
 
 using TensorShapes = std::map<std::string, Dimensions>;
 
+// A bias is left out: that of a layer may come from the BatchNorm behind it.
+inline TensorShapes without_bias(TensorShapes shapes) {
+  if (shapes.size() > 1) shapes.erase("bias");
+  return shapes;
+}
+
 // The tensors of a file whose names differ only after their last dot.
 struct TensorGroup {
   std::string prefix;
   std::map<std::string, const TensorEntry*> tensors = {};
+  std::string guess = {};  // why its place in the network is in doubt, if it is
 };
 
 // A layer that has values, and the tensors that they come from.
 struct StoredLayer {
   const PlannedLayer* layer;
+  int number;
   std::string title;    // "Dense<10> (layer 3)"
   std::string prefix;   // its place in the Sequential: "4", or "2.0" in a Residual
   TensorShapes shapes;  // by the last part of the name
