@@ -27,7 +27,7 @@ void copy_contents(const ModelState<T>& source, ModelState<T>& target) {
 
 bool is_utf8(const std::string& text) {
   return utf8proc_decompose(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
-                            std::ssize(text), nullptr, 0, {}) >= 0;
+                            std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 }  // namespace
