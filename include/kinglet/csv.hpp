@@ -21,7 +21,12 @@ struct CsvFormat {
   std::optional<bool> header = {};  ///< whether the first row names the columns
   /// The lines above the table. Once this is set, no other line is taken for a title.
   std::optional<Count> skip_lines = {};
-  bool comments = true;  ///< whether #, % and // start comments
+  bool comments = true;       ///< whether #, % and // start comments
+  std::string encoding = {};  ///< any that iconv knows, such as "SHIFT_JIS" or "CP1251"
+  char comment_mark =
+      0;  ///< Once this is set, each line that it starts is a comment, and no other.
+  /// Whether rows with no value, such as `,,`, are passed over, or else are rows of bad cells.
+  std::optional<bool> skip_empty_rows = {};
 };
 
 /// What becomes of a cell that is empty or not a number. With neither field set, it is an `Error`.
@@ -52,6 +57,9 @@ struct TableOptions {
   CsvFormat format = {};
   BadCells bad_cells = {};
   FileLimits limits = {};
+  /// Each becomes one feature for each of its values, named as "city=Lima". Such names as
+  /// `features` read a second file in the same way.
+  detail::Columns categories = {};
 };
 
 /// What `read_table` returns.
@@ -62,7 +70,7 @@ struct Table {
   /// Each row's index in `class_names`, or its target if all are whole and not negative; else
   /// empty.
   Array<int> labels;
-  std::vector<std::string> feature_names;  ///< empty without a header
+  std::vector<std::string> feature_names;  ///< empty without a header or categories
   std::vector<std::string> class_names;    ///< sorted unless given; empty for a numeric target
 };
 

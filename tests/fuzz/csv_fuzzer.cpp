@@ -30,6 +30,19 @@ void check_table(const Table<float>& table) {
   }
 }
 
+void check_categories(std::string_view input, TableOptions options) {
+  options.categories = 0;
+  const auto read = [&] { return read_table<float>(std::span(input), options); };
+  const auto table = unless_refused(read);
+  if (!table) return;
+  check_table(*table);
+  if (options.bad_cells.fill || options.bad_cells.drop_rows) return;
+  options.features = table->feature_names;
+  const auto again = unless_refused(read);
+  require(!again || again->x.shape() != table->x.shape() || are_equal(again->x, table->x),
+          "the features' names read the same values");
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
@@ -44,6 +57,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const auto table =
       unless_refused([&] { return kinglet::read_table<float>(std::span(input), by_columns); });
   if (table) check_table(*table);
+  by_columns.format.encoding = data[0] >= 128 ? "SHIFT_JIS" : "";
+  by_columns.format.comment_mark = data[0] >= 128 ? ';' : '\0';
+  check_categories(input, by_columns);
   return 0;
 }
 

@@ -1,36 +1,10 @@
-#include <gmock/gmock.h>
-
 #include <cmath>
-#include <kinglet/csv.hpp>
 #include <tuple>
 
-#include "tests/io/files.hpp"
-#include "tests/support/errors.hpp"
+#include "tests/io/tables.hpp"
 
 namespace kinglet::test {
 namespace {
-
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
-
-template <class T = double>
-Array<T> csv(std::string_view text, const CsvOptions& options = {}) {
-  return read_csv<T>(bytes_of(text), options);
-}
-
-template <class T = double>
-std::string csv_error(std::string_view text, const CsvOptions& options = {}) {
-  return error_from([&] { csv<T>(text, options); });
-}
-
-Table<float> table(std::string_view text, const TableOptions& options) {
-  return read_table<float>(bytes_of(text), options);
-}
-
-std::string table_error(std::string_view text, const TableOptions& options) {
-  return error_from([&] { table(text, options); });
-}
 
 std::string utf16(std::u16string_view text, bool is_big_endian) {
   std::string bytes;
@@ -73,6 +47,44 @@ TEST(ReadCsv, GivesOneArrayForEveryForm) {
       EXPECT_THAT(array, ElementsAre(1.5, -2, 3000, 4.25));
     }
   }
+}
+
+TEST(ReadTable, DecodesAnyEncodingThatIsNamed) {
+  const auto names = [](std::string_view text, const std::string& encoding) {
+    return table(text, {.format = {.encoding = encoding}}).feature_names;
+  };
+  // The second byte of the first character is a '|'.
+  EXPECT_THAT(names("\x83\x7c|b\n1|2\n", "SHIFT_JIS"), ElementsAre("\u30dd", "b"));
+  EXPECT_THAT(names("\xe2\xe5\xf1\n1\n", "CP1251"), ElementsAre("\u0432\u0435\u0441"));
+  EXPECT_THAT(table("x,y\n1,\xe0", {.target = "y", .format = {.encoding = "CP1255"}}).class_names,
+              ElementsAre("\u05d0"));
+  EXPECT_THAT(csv_error("a\n1\n\xff\n", {.format = {.encoding = "UTF-8"}}),
+              HasSubstr("line 3: it is cut short, or is not UTF-8"));
+  EXPECT_THAT(csv_error("1\n", {.format = {.encoding = "runes"}}),
+              HasSubstr("no encoding \"runes\""));
+}
+
+TEST(ReadTable, DecodesTheUsualEncodingsUnasked) {
+  EXPECT_THAT(table("\x80,\x81\n1,2\n", {}).feature_names, ElementsAre("\u20ac", "\xc2\x81"));
+  EXPECT_THAT(csv({"\xff\xfe\0\0"
+                   "7\0\0\0",
+                   8}),
+              ElementsAre(7));
+  EXPECT_THAT(csv(utf16(u"\ufeffa,b\n\xd83d,1\n", false), {.ignore = 0}), ElementsAre(1));
+  EXPECT_THAT(csv_error(utf16(u"\ufeff1\n", false) + '2'), HasSubstr("cut short"));
+  // Some of these pairs straddle the pieces in which the file is read.
+  std::u16string text = u"\ufeffx,y\n";
+  for (int row = 0; row < 40'000; ++row) text += u"1,\U0001f600\n";
+  EXPECT_THAT(table(utf16(text, true), {.target = 1}).class_names, ElementsAre("\U0001f600"));
+}
+
+TEST(ReadTable, ComposesNamesInEveryScript) {
+  const auto read =
+      table("m\u00b2,\uff21,c\u030c\n1,\uff12,\u304b\u3099\n3,4,\u304c\n", {.target = "\u010d"});
+  EXPECT_THAT(read.feature_names, ElementsAre("m\u00b2", "A"));
+  EXPECT_THAT(read.class_names, ElementsAre("\u304c"));
+  EXPECT_THAT(read.x, ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(csv_error("1\n1\u00b2\n"), HasSubstr("is not a number"));
 }
 
 TEST(ReadCsv, NamesTheFileLineColumnAndText) {

@@ -64,9 +64,10 @@ void check_csv() {
         fmt::format("{0}{1}{0}{2}", quote, number, (i + 1) % columns != 0 ? separator : line_end);
     if ((i + 1) % columns == 0 && one_in(8)) text += draw_from({"", "# a note"}) + line_end;
   }
-  // The header that pandas writes for columns with no names.
+  // Numbers that start at 0 or go in even steps may be the columns' names.
   const bool may_count_columns = array[0] == 0 && (columns == 1 || array[1] == 1);
-  RC_PRE(!may_count_columns);
+  const auto step = [&](std::size_t i) { return double(array[i + 1]) - double(array[i]); };
+  RC_PRE(!may_count_columns && (columns < 3 || std::abs(step(1) / step(0) - 1) > 1e-3));
   RC_LOG() << text;
   require_equal(read_csv<T>(std::span(text)), array);
 }

@@ -1,12 +1,37 @@
-#include "src/data/csv/decimal_mark.hpp"
+#include <map>
 
-#include "src/base/fail.hpp"
 #include "src/data/csv/number.hpp"
 
 namespace kinglet::detail::csv {
+namespace {
 
-DecimalMark::DecimalMark(char given, char separator)
-    : mark_(given), separator_(separator), is_certain_(given != 0), groups_(given != 0) {}
+// Whether 1.234 may be over a thousand. Spreadsheets with decimal commas write semicolons and tabs,
+// and no program that writes decimals puts 250.000 and 980 in one column.
+bool point_may_group(char separator, std::span<const Record> rows) {
+  if (separator == ';' || separator == ',') return separator == ';';
+  enum : std::uint8_t { whole = 1, padded = 2 };
+  std::map<std::size_t, int> forms;
+  for (const Record& row : rows) {
+    for (std::size_t column = 0; column < row.cells.size(); ++column) {
+      const Cell& cell = row.cells[column];
+      if (cell.content != Content::number) continue;
+      const bool has_point = cell.text.find('.') != std::string_view::npos;
+      if (has_point && !plain_number(cell.text, ',', true)) return false;
+      if (!has_point || cell.text.ends_with('0')) forms[column] |= has_point ? padded : whole;
+    }
+  }
+  return separator == '\t' ||
+         std::ranges::any_of(forms, [](auto form) { return form.second == (whole | padded); });
+}
+
+}  // namespace
+
+DecimalMark::DecimalMark(char given, char separator, std::span<const Record> rows)
+    : mark(given),
+      separator_(separator),
+      is_certain_(given != 0),
+      groups_(given != 0),
+      point_may_group_(point_may_group(separator, rows)) {}
 
 void DecimalMark::observe(std::string_view cell) {
   if (is_certain_ && groups_) return;
@@ -14,23 +39,22 @@ void DecimalMark::observe(std::string_view cell) {
   const auto with_comma = plain_number(cell, ',', true);
   if (with_point == with_comma) return;
   if (with_point && with_comma) {
-    // 1.234 is what it seems, except beside the semicolons that come with decimal commas.
-    if (mark_ == 0 && separator_ != ';' && plain_number(cell, '.', false)) mark_ = '.';
+    if (mark == 0 && !point_may_group_ && plain_number(cell, '.', false)) mark = '.';
     return;
   }
   const char shown = with_point ? '.' : ',';
-  if (is_certain_ && shown != mark_) return;
-  mark_ = shown;
+  if (is_certain_ && shown != mark) return;
+  mark = shown;
   is_certain_ = true;
   groups_ = !plain_number(cell, shown, false) || (shown == '.' && separator_ == ',');
 }
 
-DecimalMark::Reading DecimalMark::read(std::string_view cell) {
-  if (mark_ == 0) observe(cell);
-  if (mark_ == 0) {
+Reading<std::string> DecimalMark::read(std::string_view cell) {
+  if (mark == 0) observe(cell);
+  if (mark == 0) {
     auto plain = plain_number(cell, '.', true);
-    if (plain == plain_number(cell, ',', true)) return {plain};
-  } else if (auto plain = plain_number(cell, mark_, groups_)) {
+    if (plain && plain == plain_number(cell, ',', true)) return {plain};
+  } else if (auto plain = plain_number(cell, mark, groups_)) {
     return {plain};
   }
   const bool with_point = plain_number(cell, '.', true).has_value();
@@ -38,10 +62,12 @@ DecimalMark::Reading DecimalMark::read(std::string_view cell) {
   if (with_point && with_comma) {
     return {.doubt = "may have decimals or thousands; set .format.decimal to '.' or ','"};
   }
-  if (!with_point && !with_comma) return {};
-  if (auto plain = plain_number(cell, mark_, true)) return {plain};
-  return {.doubt = fmt::format("does not have the decimal mark '{}' of the file's other numbers",
-                               mark_)};
+  if (!with_point && !with_comma) {
+    return {plain_boolean(cell), cell.empty() ? "is empty" : "is not a number"};
+  }
+  if (auto plain = plain_number(cell, mark, true)) return {plain};
+  constexpr auto doubt = "does not have the decimal mark '{}' of the file's other numbers";
+  return {.doubt = fmt::format(doubt, mark)};
 }
 
 }  // namespace kinglet::detail::csv

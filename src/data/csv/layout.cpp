@@ -1,64 +1,58 @@
 #include "src/data/csv/layout.hpp"
 
-#include <algorithm>
 #include <set>
-
-#include "src/base/fail.hpp"
-#include "src/base/text.hpp"
-#include "src/data/csv/profile.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
 
-bool has_decimal_mark(const Cell& cell) {
-  return cell.text.find_first_of(".,") != std::string_view::npos;
+// The names among the options' columns, in lower case. "city=Lima" asks for "city" too.
+std::set<std::string> names_in(const TableOptions& options) {
+  std::set<std::string> names;
+  for (const Columns* columns :
+       {&options.target, &options.features, &options.ignore, &options.categories}) {
+    for (const Column& column : columns->list) {
+      if (!column.name) continue;
+      const std::string name = lower_case(normalized(*column.name));
+      names.insert({name, name.substr(0, name.find('=', 1))});
+    }
+  }
+  return names;
 }
 
 class LayoutFinder {
  public:
-  LayoutFinder(const Text& text, const Sample& sample, const CsvFormat& format,
-               const std::optional<std::string>& wanted)
-      : text_(text), sample_(sample), format_(format), wanted_(wanted), profile_(sample) {}
+  LayoutFinder(const TextFile& text, const Sample& sample, const TableOptions& options)
+      : text_(text),
+        sample_(sample),
+        format_(options.format),
+        wanted_(names_in(options)),
+        profile_(sample) {}
 
   Layout find() {
     if (!format_.skip_lines) skip_titles();
-    const SampleRow& top = rows_[0];
     if (format_.header ? *format_.header : is_header()) {
-      if (profile_.lacks_row_names(top)) add_row_names(top);
-      for (const Cell& cell : top.cells) layout_.names.push_back(name_in(cell));
+      take_header(rows_[0]);
       rows_ = rows_.subspan(1);
-      check_header_width(top);
     } else if (format_.header != false) {
       take_names_from_comment();
     }
-    layout_.first_row = sample_.rows.size() - rows_.size();
+    layout_.rows = rows_;
+    layout_.ends_empty = profile_.cells > profile_.width;
     assign_roles();
-    layout_.starts_with_text = !profile_.is_numeric(0);
     return std::move(layout_);
   }
 
  private:
+  [[noreturn]] void fail(std::string_view cause) const {
+    text_.fail("line {}: {}", text_.line_of(rows_[0].text), cause);
+  }
+
+  [[nodiscard]] bool is_wanted(const Cell& cell) const {
+    return wanted_.contains(lower_case(name_in(cell)));
+  }
+
   [[nodiscard]] bool has_wanted_name(const Record& row) const {
-    if (!wanted_) return false;
-    const std::string name = lower_case(*wanted_);
-    return std::ranges::any_of(row.cells,
-                               [&](const Cell& cell) { return lower_case(name_in(cell)) == name; });
-  }
-
-  // R quotes its header. Without quotes, this may as well be a title above a column that counts.
-  void add_row_names(const SampleRow& header) {
-    if (header.cells[0].quote == 0 && !format_.header && !has_wanted_name(header)) {
-      text_.fail_on_line(header.line,
-                         "it may be a title, or a header that leaves out the row names; set "
-                         ".format.skip_lines or .format.header");
-    }
-    layout_.names.emplace_back();
-  }
-
-  // A lone name where the others have text is a row with empty cells.
-  [[nodiscard]] bool is_lone_title(const SampleRow& row) const {
-    if (filled_cells(row) != 1 || profile_.width() == 1) return false;
-    return row.cells.size() < profile_.width() || profile_.misplaced_text(row);
+    return std::ranges::any_of(row.cells, [&](const Cell& cell) { return is_wanted(cell); });
   }
 
   void skip_titles() {
@@ -67,167 +61,154 @@ class LayoutFinder {
     // Of two rows like a header, the second is bad data, unless a blank line or a name says not.
     std::optional<std::size_t> header;
     for (std::size_t i = 0; i < data && format_.header != false; ++i) {
-      const SampleRow& row = rows_[i];
+      const Record& row = rows_[i];
       if (!profile_.is_header(row) || (header && has_wanted_name(rows_[*header]))) continue;
       const bool is_fuller = header && row.cells.size() > rows_[*header].cells.size() &&
                              profile_.lacks_row_names(rows_[*header]);
-      if (!header || is_fuller || row.follows_blank || has_wanted_name(row)) header = i;
+      const bool is_apart = row.follows_blank && profile_.has_numbers;
+      if (!header || is_fuller || is_apart || has_wanted_name(row)) header = i;
     }
     std::size_t start = header.value_or(0);
     for (std::size_t i = 0; i < data && !header; ++i) {
-      const SampleRow& row = rows_[i];
+      const Record& row = rows_[i];
       const bool is_prose = sample_.dialect.separator == ' ' && row.count(Content::number) == 0 &&
-                            row.cells.size() != profile_.width();
+                            row.cells.size() != profile_.width;
+      // A lone name where the others have text is a row with empty cells.
+      const bool is_lone = row.filled() == 1 && profile_.width > 1 &&
+                           (row.cells.size() < profile_.width ||
+                            (profile_.has_numbers && profile_.among_numbers(row, Content::text)));
       // If the caller knows of a header, and no row looks like one, this may be it.
-      const bool is_title = format_.header != true && (is_prose || is_lone_title(row));
-      const bool is_apart = rows_[i + 1].follows_blank && row.cells.size() != sample_.width;
-      if (is_apart || (start == i && is_title)) start = i + 1;
+      const bool is_title = format_.header != true && (is_prose || is_lone);
+      const bool is_apart = rows_[i + 1].follows_blank && row.cells.size() != profile_.cells;
+      if (start == i ? is_title || is_apart : is_apart && profile_.has_numbers) start = i + 1;
     }
-    if (!header && start > 0) refuse_split_numbers(rows_[start - 1], rows_.subspan(start));
+    if (start == 0) return;
+    const Record& title = rows_[start - 1];
+    layout_.last_heading = title.text;
     rows_ = rows_.subspan(start);
-  }
-
-  // Under one name, "1,5" may be one number as well as two.
-  void refuse_split_numbers(const SampleRow& title, std::span<const SampleRow> rows) const {
-    if (title.cells.size() != 1 || format_.separator != 0 || format_.decimal != 0) return;
-    const auto line_of = [&](const SampleRow& row) {
-      return text_.lines().substr(row.end - row.bytes, row.bytes - 1);
-    };
-    if (std::ranges::all_of(rows, [&](const SampleRow& row) {
-          return content_of(line_of(row)) != Content::text;
-        })) {
-      text_.fail_on_cell(rows[0].line, 0, "", line_of(rows[0]),
-                         "may be one number or two; set .format.decimal or .format.separator");
+    // Under one name, "1,5" may be one number as well as two.
+    if (!header && title.cells.size() == 1 && format_.separator == 0 && format_.decimal == 0 &&
+        std::ranges::none_of(
+            rows_, [](const Record& row) { return content_of(row.text) == Content::text; })) {
+      fail("it may be one number or two; set .format.decimal or .format.separator");
     }
   }
 
   [[nodiscard]] bool is_header() const {
-    const SampleRow& top = rows_[0];
-    if (profile_.is_header(top) || has_wanted_name(top) || counts_columns(1)) return true;
-    auto doubt = profile_.misplaced_text(top);
-    if (doubt && top.count(Content::number) == 0) return true;
-    if (!doubt) doubt = numeric_names();
-    if (doubt) {
-      text_.fail_on_cell(top.line, *doubt, "", top.cells[*doubt].text,
-                         "leaves it open whether this row is data, a header or a title; set "
-                         ".format.header or .format.skip_lines");
+    const Record& top = rows_[0];
+    if (has_wanted_name(top)) return true;
+    const auto word = profile_.among_numbers(top, Content::text);
+    IsHeader answer = IsHeader::maybe;
+    if (profile_.is_header(top) || (word && top.count(Content::number) == 0)) {
+      if (!has_value_from_below(top)) answer = IsHeader::yes;
+    } else if (!word) {
+      answer = numbers_as_header(rows_);
     }
-    return false;
+    if (answer != IsHeader::maybe) return answer == IsHeader::yes;
+    text_.fail(
+        "{} leaves it open whether this row is data, a header or a title; set .format.header "
+        "or .format.skip_lines",
+        describe(text_, top, word.value_or(0)));
   }
 
-  // pandas names columns 0, 1, 2 and so on, after an empty cell if it writes its index.
-  [[nodiscard]] bool counts_columns(std::size_t first) const {
-    const std::vector<Cell>& cells = rows_[0].cells;
-    if (cells.size() <= first || rows_.size() < 2) return false;
-    if (first == 1 && !cells[0].text.empty()) return false;
-    for (std::size_t i = first; i < cells.size(); ++i) {
-      if (cells[i].text != std::to_string(i - first)) return false;
-    }
-    return first == 0 || !profile_.is_empty(0);
+  // Such as a category, or a word for a gap. Joined files repeat their header whole.
+  [[nodiscard]] bool has_value_from_below(const Record& top) const {
+    return std::ranges::any_of(rows_, [&](const Record& row) {
+      if (row.text == top.text || row.cells.size() != top.cells.size()) return false;
+      for (std::size_t i = 0; i < std::min(top.cells.size(), profile_.width); ++i) {
+        const bool is_word = profile_.is_numeric[i] && top.cells[i].content == Content::text;
+        if (is_word && row.cells[i].text == top.cells[i].text) return true;
+      }
+      return false;
+    });
   }
 
-  // A cell that suggests a header although the row has numbers: those of pandas above fractions,
-  // or rising ones, such as years, beside a name that none of the repeating classes below has.
-  [[nodiscard]] std::optional<std::size_t> numeric_names() const {
-    const SampleRow& top = rows_[0];
-    const auto below = rows_.subspan(1);
-    const std::size_t counted = counts_columns(0) ? top.cells.size() : 0;
-    for (std::size_t column = 0; column < counted; ++column) {
-      const auto has_fraction = [&](const SampleRow& row) {
-        return column < row.cells.size() && has_decimal_mark(row.cells[column]);
-      };
-      if (std::ranges::all_of(below, has_fraction)) return column;
+  void take_header(const Record& header) {
+    const bool is_plain = has_wanted_name(header) || profile_.is_header(header);
+    if (!is_plain && format_.header && format_.comment_mark == 0 && take_names_from_comment()) {
+      fail(
+          "the header may be this row or the comment above it; set .format.comment_mark "
+          "for the row, or leave .format.header unset");
     }
-    std::vector<std::string> numbers;
-    for (std::size_t column = 0; column < top.cells.size(); ++column) {
-      if (top.contents[column] != Content::number) continue;
-      numbers.push_back(natural_key(top.cells[column].text));
-    }
-    if (numbers.size() < 2 ||
-        std::ranges::adjacent_find(numbers, std::greater_equal()) != numbers.end()) {
-      return std::nullopt;
-    }
-    const auto column = static_cast<std::size_t>(std::ranges::find(top.contents, Content::text) -
-                                                 top.contents.begin());
-    if (column == top.cells.size()) return std::nullopt;
-    std::set<std::string_view> classes;
-    for (const SampleRow& row : below) {
-      if (column < row.cells.size()) classes.insert(row.cells[column].text);
-    }
-    const bool stands_out = !below.empty() && 2 * classes.size() <= below.size() &&
-                            !classes.contains(top.cells[column].text);
-    return stands_out ? std::optional(column) : std::nullopt;
-  }
-
-  void check_header_width(const SampleRow& header) {
     std::vector<std::string>& names = layout_.names;
-    while (names.size() > profile_.width() && names.back().empty()) names.pop_back();
-    if (rows_.empty() || (names.size() >= profile_.width() && names.size() <= sample_.width))
+    if (profile_.lacks_row_names(header)) {
+      // R quotes its header. Without quotes, this may be a title above a column that counts.
+      if (header.cells[0].quote == 0 && !format_.header && !has_wanted_name(header)) {
+        fail(
+            "it may be a title, or a header that leaves out the row names; set "
+            ".format.skip_lines or .format.header");
+      }
+      names.emplace_back();
+    }
+    for (const Cell& cell : header.cells) names.push_back(name_in(cell));
+    layout_.last_heading = header.text;
+    while (names.size() > profile_.width && names.back().empty()) names.pop_back();
+    if (rows_.size() == 1 || (names.size() >= profile_.width && names.size() <= profile_.cells))
       return;
-    text_.fail_on_line(
-        header.line,
+    fail(
         fmt::format("the header has {} names, but rows have {} cells between {}; if "
                     "it is a title, set .format.skip_lines",
-                    names.size(), sample_.width, separator_name(sample_.dialect.separator)));
+                    names.size(), profile_.cells, separator_name(sample_.dialect.separator)));
   }
 
-  // np.savetxt writes its header as a comment, with whatever separator its caller chose.
-  void take_names_from_comment() {
-    Record comment = sample_.comment;
-    if (comment.cells.size() == 1 && profile_.width() > 1) {
-      const std::string line = std::string(comment.cells[0].text) + '\n';
-      for (const char separator : {',', ' '}) {
-        split_record(line, {separator, false, sample_.dialect.most_cells}, comment);
-        if (take_names(comment)) return;
-      }
-    } else {
-      take_names(comment);
+  // np.savetxt writes its header as a comment, with whatever separator its caller chose. The mark
+  // belongs to the first name in "%,speed", and where the caller asks for "%fat".
+  bool take_names_from_comment() {
+    if (sample_.comment.empty()) return false;
+    const std::string_view rest = after_mark(sample_.comment);
+    Dialect dialect = sample_.dialect;
+    Record comment = as_row(sample_.comment, dialect);
+    const bool is_name = dialect.separator != ' ' && rest[0] == dialect.separator;
+    if (comment.extent() != profile_.width || !(is_name || is_wanted(comment.cells[0]))) {
+      comment = as_row(rest, dialect);
     }
-  }
-
-  bool take_names(const Record& comment) {
-    if (comment.extent() != profile_.width()) return false;
-    const auto cells = std::span(comment.cells).first(profile_.width());
-    if (std::ranges::any_of(cells, is_number) && !has_wanted_name(comment)) return false;
-    for (const Cell& cell : cells) layout_.names.push_back(name_in(cell));
-    // In "# a, b" on a file with spaces, the commas are no part of the names.
-    for (std::string& name : layout_.names) {
+    for (const char separator : {',', ' '}) {
+      dialect.separator = separator;
+      if (comment.cells.size() == 1 && profile_.width > 1) comment = as_row(rest, dialect);
+    }
+    if (comment.extent() != profile_.width) return false;
+    if (comment.count(Content::number) > 0 && !has_wanted_name(comment)) return false;
+    for (const Cell& cell : std::span(comment.cells).first(profile_.width)) {
+      std::string& name = layout_.names.emplace_back(name_in(cell));
+      // In "# a, b" on a file with spaces, the commas are no part of the names.
       if (name.ends_with(',')) name.pop_back();
     }
+    if (layout_.last_heading.empty()) layout_.last_heading = sample_.comment;
     return true;
   }
 
   void assign_roles() {
-    const bool has_names = !layout_.names.empty();
-    layout_.roles.assign(has_names ? layout_.names.size() : profile_.width(), Role::data);
+    const std::vector<std::string>& names = layout_.names;
+    std::vector<Role>& roles = layout_.roles;
+    roles.assign(names.empty() ? profile_.width : names.size(), Role::data);
     bool is_indent = sample_.dialect.separator == '\t';
-    for (std::size_t column = 0; column < layout_.roles.size(); ++column) {
-      const bool is_blank = profile_.is_empty(column) && layout_.name(column).empty();
-      is_indent = is_indent && is_blank;
-      if (is_blank && (has_names || is_indent)) layout_.roles[column] = Role::blank;
+    for (std::size_t column = 0; column < roles.size(); ++column) {
+      const bool is_empty = column >= profile_.width || profile_.is_empty[column];
+      is_indent = is_indent && is_empty;
+      if (names.empty() ? is_indent : is_empty && names[column].empty())
+        roles[column] = Role::blank;
     }
-    if (!has_names || layout_.roles.size() < 2 || layout_.roles[0] == Role::blank) return;
-    if (!layout_.names[0].empty() && layout_.names[0] != "Unnamed: 0") return;
-    const bool has_fractions = std::ranges::any_of(rows_, [](const SampleRow& row) {
-      return row.contents[0] == Content::number && has_decimal_mark(row.cells[0]);
+    if (names.size() < 2 || roles[0] == Role::blank) return;
+    if (!names[0].empty() && names[0] != "Unnamed: 0") return;
+    const bool has_fractions = std::ranges::any_of(column_of(rows_, 0).cells, [](const Cell& cell) {
+      return cell.content == Content::number && cell.text.find_first_of(".,") != std::string::npos;
     });
-    layout_.roles[0] = has_fractions ? Role::unnamed : Role::row_names;
+    roles[0] = has_fractions ? Role::unnamed : Role::row_names;
   }
 
-  const Text& text_;
+  const TextFile& text_;
   const Sample& sample_;
   const CsvFormat& format_;
-  const std::optional<std::string>& wanted_;
+  std::set<std::string> wanted_;
   Profile profile_;
-  std::span<const SampleRow> rows_ = sample_.rows;
-  Layout layout_;
+  std::span<const Record> rows_ = sample_.rows;
+  Layout layout_{sample_.dialect};
 };
 
 }  // namespace
 
-Layout find_layout(const Text& text, const Sample& sample, const CsvFormat& format,
-                   const std::optional<std::string>& wanted) {
-  return LayoutFinder(text, sample, format, wanted).find();
+Layout find_layout(const TextFile& text, const Sample& sample, const TableOptions& options) {
+  return LayoutFinder(text, sample, options).find();
 }
 
 }  // namespace kinglet::detail::csv

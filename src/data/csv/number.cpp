@@ -84,13 +84,14 @@ const char* skip_plain_text(const char* next, char separator) {
 
 template <class T>
 std::size_t parse_plain_row(std::string_view lines, PlainRow& row) {
-  const char separator = row.separator;
+  const char separator = row.dialect.separator;
   const char decimal = row.decimal == separator ? '\0' : row.decimal;
   unsigned char* const numbers = row.numbers;
   const char* const end = lines.data() + lines.size();
   const char* next = lines.data();
   while (*next == ' ') ++next;
-  if (*next == '%' || *next == '/') return 0;
+  if (*next == '%' || *next == '/' || *next == row.dialect.comment_mark) return 0;
+  row.class_cells.clear();
   bool goes_on = true;
   for (const Slot slot : row.slots) {
     if (!goes_on) return 0;
@@ -103,7 +104,7 @@ std::size_t parse_plain_row(std::string_view lines, PlainRow& row) {
       next = skip_plain_text(start, separator);
     }
     if (next == nullptr) return 0;
-    if (slot == class_slot) row.class_cell = {start, static_cast<std::size_t>(next - start)};
+    if (slot == class_slot) row.class_cells.emplace_back(start, next);
     goes_on = *next != '\n';
     if (!goes_on) continue;
     if (*next != separator) return 0;
@@ -126,6 +127,14 @@ bool store_number(std::string_view plain, NumberType type, unsigned char* out) {
     }
     std::memcpy(out, &value, sizeof(T));
     return is_valid;
+  });
+}
+
+bool store_value(double value, NumberType type, unsigned char* out) {
+  return with_type(type, [&]<class T>(T converted) {
+    if (fits<T>(value)) converted = static_cast<T>(value);
+    std::memcpy(out, &converted, sizeof(T));
+    return fits<T>(value);
   });
 }
 

@@ -1,87 +1,60 @@
-#include "src/data/csv/profile.hpp"
-
-#include <algorithm>
 #include <set>
+
+#include "src/data/csv/layout.hpp"
 
 namespace kinglet::detail::csv {
 
-Profile::Profile(const Sample& sample) : cells_(sample.width) {
-  std::vector<const SampleRow*> bulk;
-  for (const bool needs_numbers : {true, false}) {
-    for (const SampleRow& row : sample.rows) {
-      if (row.cells.size() != cells_ || (needs_numbers && row.count(Content::number) == 0))
-        continue;
-      bulk.push_back(&row);
-    }
-    if (!bulk.empty()) break;
+Profile::Profile(const Sample& sample) : cells(sample.width) {
+  std::vector<Record> bulk = sample.rows;
+  std::erase_if(bulk, [&](const Record& row) { return row.cells.size() != cells; });
+  const auto lacks_numbers = [](const Record& row) { return row.count(Content::number) == 0; };
+  if (!std::ranges::all_of(bulk, lacks_numbers)) std::erase_if(bulk, lacks_numbers);
+  for (const Record& row : bulk) width = std::max(width, row.extent());
+  for (std::size_t column = 0; column < cells; ++column) {
+    const Record all = column_of(bulk, column);
+    is_numeric.push_back(all.count(Content::number) >=
+                         std::max<std::size_t>(all.count(Content::text), 1));
+    is_empty.push_back(all.extent() == 0);
+    has_numbers = has_numbers || is_numeric.back();
   }
-  std::size_t extent = 1;
-  for (const SampleRow* row : bulk) extent = std::max(extent, row->extent());
-  for (std::size_t column = 0; column < extent; ++column) {
-    const auto count = [&](Content content) {
-      return std::ranges::count(bulk, content, [&](auto* row) { return row->contents[column]; });
-    };
-    is_numeric_.push_back(count(Content::number) >=
-                          std::max<std::ptrdiff_t>(count(Content::text), 1));
-    is_empty_.push_back(
-        std::ranges::all_of(bulk, [&](auto* row) { return row->cells[column].text.empty(); }));
-  }
-  if (std::ranges::count(is_numeric_, true) == 0) is_numeric_.assign(extent, true);
+  if (!has_numbers) std::fill_n(is_numeric.begin(), width, true);
 
   std::set<std::string_view> names;
   bool are_quoted = true;
   bool count_up = bulk.size() > 2 && sample.dialect.separator != ',';
-  for (const SampleRow* row : bulk) {
-    names.insert(row->cells[0].text);
-    are_quoted = are_quoted && row->cells[0].quote != 0;
-    count_up = count_up && row->cells[0].text == std::to_string(names.size());
+  for (const Cell& cell : column_of(bulk, 0).cells) {
+    names.insert(cell.text);
+    are_quoted = are_quoted && cell.quote != 0;
+    count_up = count_up && cell.text == std::to_string(names.size());
   }
-  may_have_row_names_ = names.size() == bulk.size() && (are_quoted || count_up);
+  may_have_row_names = names.size() == bulk.size() && (are_quoted || count_up);
 }
 
-bool Profile::is_numeric(std::size_t column) const {
-  return column < width() && is_numeric_[column];
-}
-
-bool Profile::is_empty(std::size_t column) const { return column >= width() || is_empty_[column]; }
-
-std::optional<std::size_t> Profile::misplaced_text(const SampleRow& row) const {
-  for (std::size_t column = 0; column < row.cells.size(); ++column) {
-    if (is_numeric(column) && row.contents[column] == Content::text) return column;
+std::optional<std::size_t> Profile::among_numbers(const Record& row, Content content) const {
+  for (std::size_t column = 0; column < std::min(row.cells.size(), width); ++column) {
+    if (is_numeric[column] && row.cells[column].content == content) return column;
   }
   return std::nullopt;
 }
 
-bool Profile::has_number_in_place(const SampleRow& row) const {
-  for (std::size_t column = 0; column < row.cells.size(); ++column) {
-    if (is_numeric(column) && row.contents[column] == Content::number) return true;
-  }
-  return false;
-}
-
-bool Profile::is_data(const SampleRow& row) const {
-  if (filled_cells(row) == 1 && row.count(Content::text) == 1) return false;
+bool Profile::is_data(const Record& row) const {
+  if (row.filled() == 1 && row.count(Content::text) == 1) return false;
   if (row.count(Content::text) == 0) return true;
-  return row.cells.size() >= width() && row.extent() <= cells_ &&
-         (!misplaced_text(row) || row.contents[0] == Content::number);
+  return row.cells.size() >= width && row.extent() <= cells &&
+         (!among_numbers(row, Content::text) || row.cells[0].content == Content::number);
 }
 
-bool Profile::is_header(const SampleRow& row) const {
+bool Profile::is_header(const Record& row) const {
   if (lacks_row_names(row)) return true;
-  if (has_number_in_place(row) || !misplaced_text(row)) return false;
-  const std::size_t named = filled_cells(row) + (row.cells[0].text.empty() && !is_empty(0) ? 1 : 0);
-  const auto used = static_cast<std::size_t>(std::ranges::count(is_empty_, false));
-  return row.cells.size() >= width() && row.extent() <= cells_ && named > used / 2;
+  if (among_numbers(row, Content::number) || !among_numbers(row, Content::text)) return false;
+  const std::size_t named = row.filled() + (row.cells[0].text.empty() && !is_empty[0] ? 1 : 0);
+  const auto used = static_cast<std::size_t>(std::ranges::count(is_empty, false));
+  return row.cells.size() >= width && row.extent() <= cells && named > used / 2;
 }
 
-bool Profile::lacks_row_names(const SampleRow& row) const {
-  return may_have_row_names_ && row.cells.size() + 1 == width() &&
+bool Profile::lacks_row_names(const Record& row) const {
+  return may_have_row_names && row.cells.size() + 1 == width &&
          row.count(Content::text) == row.cells.size();
-}
-
-std::size_t filled_cells(const Record& row) {
-  return static_cast<std::size_t>(
-      std::ranges::count(row.cells, false, [](const Cell& cell) { return cell.text.empty(); }));
 }
 
 }  // namespace kinglet::detail::csv

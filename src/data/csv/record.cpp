@@ -1,8 +1,7 @@
 #include "src/data/csv/record.hpp"
 
-#include <algorithm>
-
-#include "src/data/csv/encoding.hpp"
+#include "src/base/text.hpp"
+#include "src/data/csv/number.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
@@ -33,25 +32,25 @@ class Splitter {
 
   void split() {
     skip_blanks();
-    const std::string_view start = text_.substr(at_);
-    if (dialect_.comments && !is_spreadsheet_error(start) &&
-        (start[0] == '#' || start[0] == '%' || start.starts_with("//"))) {
-      record_.kind = Record::Kind::comment;
-      at_ = text_.find_first_not_of(start[0], at_);
-      text_ = text_.substr(0, text_.find('\n', at_) + 1);
-    }
-    do {
-      if (record_.cells.size() == dialect_.most_cells) {
-        if (record_.kind != Record::Kind::comment) record_.kind = Record::Kind::too_wide;
-        break;
-      }
+    if (starts_comment(at_)) record_.kind = Record::Kind::comment;
+    while (record_.kind == Record::Kind::cells) {
       skip_blanks();
       if (!take_quoted()) take_plain();
-    } while (record_.kind != Record::Kind::open_quote && take_separator());
-    record_.bytes = text_.find('\n', at_) + 1;
+      if (record_.kind != Record::Kind::cells || !take_separator()) break;
+      if (record_.cells.size() >= dialect_.most_cells) record_.kind = Record::Kind::too_wide;
+    }
+    record_.text = text_.substr(0, text_.find('\n', at_));
   }
 
  private:
+  [[nodiscard]] bool starts_comment(std::size_t at) const {
+    const std::string_view rest = text_.substr(at);
+    const bool is_marked = dialect_.comment_mark != 0
+                               ? rest[0] == dialect_.comment_mark
+                               : rest[0] == '#' || rest[0] == '%' || rest.starts_with("//");
+    return dialect_.comments && is_marked && !is_spreadsheet_error(rest);
+  }
+
   [[nodiscard]] bool ends_cell(char byte) const {
     return byte == '\n' || byte == dialect_.separator ||
            (byte == '\t' && dialect_.separator == ' ');
@@ -70,8 +69,7 @@ class Splitter {
 
   // A comment at the end of a row, as in "1.5  # checked".
   [[nodiscard]] bool starts_remark(std::size_t at) const {
-    return text_[at] == '#' && dialect_.comments && at > 0 && is_blank(text_[at - 1]) &&
-           !is_spreadsheet_error(text_.substr(at)) && record_.kind != Record::Kind::comment;
+    return text_[at] == '#' && is_blank(text_[at - 1]) && starts_comment(at);
   }
 
   void take_plain() {
@@ -95,16 +93,12 @@ class Splitter {
     const char stops[] = {quote, quote == '"' ? quote : '\n', 0};
     for (std::size_t close = at_ + 1;; ++close) {
       close = text_.find_first_of(stops, close);
-      if (close == npos && record_.kind == Record::Kind::cells) {
-        record_.kind = Record::Kind::open_quote;
-      }
+      if (close == npos) record_.kind = Record::Kind::open_quote;
       if (close == npos || text_[close] == '\n') return false;
       std::size_t after = close + 1;
       while (is_blank(text_[after]) && !ends_cell(text_[after])) ++after;
       if (ends_cell(text_[after])) {
-        const std::string_view inside = text_.substr(at_ + 1, close - at_ - 1);
-        record_.lines += static_cast<std::size_t>(std::ranges::count(inside, '\n'));
-        record_.cells.push_back({trimmed(inside), quote});
+        record_.cells.push_back({trimmed(text_.substr(at_ + 1, close - at_ - 1)), quote});
         at_ = after;
         return true;
       }
@@ -121,6 +115,10 @@ class Splitter {
 
 }  // namespace
 
+void Record::classify() {
+  for (Cell& cell : cells) cell.content = content_of(cell.text);
+}
+
 std::size_t Record::extent() const {
   std::size_t count = cells.size();
   while (count > 0 && cells[count - 1].text.empty()) --count;
@@ -130,13 +128,24 @@ std::size_t Record::extent() const {
 void split_record(std::string_view lines, const Dialect& dialect, Record& record) {
   record.kind = Record::Kind::cells;
   record.cells.clear();
-  record.lines = 1;
   Splitter(lines, dialect, record).split();
   // pandas writes "" for the missing value of a single column.
   const bool is_lone_quoted = record.cells.size() == 1 && record.cells[0].quote != 0;
   if (record.kind == Record::Kind::cells && record.extent() == 0 && !is_lone_quoted) {
     record.kind = Record::Kind::blank;
   }
+}
+
+Record as_row(std::string_view line, const Dialect& dialect) {
+  Record row;
+  split_record({line.data(), line.size() + 1}, {dialect.separator, dialect.most_cells}, row);
+  row.classify();
+  return row;
+}
+
+std::string_view after_mark(std::string_view comment) {
+  const std::size_t mark = comment.find_first_not_of(" \t");
+  return comment.substr(std::min(comment.find_first_not_of(comment[mark], mark), comment.size()));
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -158,7 +167,24 @@ std::string name_in(const Cell& cell) {
     if (escapes && (text[i] == cell.quote || text[i] == '\\')) ++i;
     name += text[i];
   }
-  return std::string(trimmed(composed(as_utf8(name))));
+  return std::string(trimmed(normalized(name)));
+}
+
+std::string describe(const TextFile& text, const Record& row, std::size_t column,
+                     std::string_view name) {
+  const std::string cell = normalized(row.cells[column].text);
+  return fmt::format("line {}, column {}{}: {}", text.line_of(row.text), column + 1,
+                     name.empty() ? "" : " (" + in_quotes(name) + ")",
+                     cell.empty() ? "the cell" : in_quotes(cell));
+}
+
+void check_record(const TextFile& text, const Record& row) {
+  if (row.kind == Record::Kind::open_quote) {
+    text.fail("line {}: a quote opens here and does not close", text.line_of(row.text));
+  } else if (row.kind == Record::Kind::too_wide) {
+    text.fail("line {}: it has more than the {} cells of FileLimits::columns",
+              text.line_of(row.text), row.cells.size());
+  }
 }
 
 std::string separator_name(char separator) {

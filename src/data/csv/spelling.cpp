@@ -1,10 +1,6 @@
 // The ways that people and programs spell a number, or its absence.
 
-#include <algorithm>
-
-#include "src/data/csv/encoding.hpp"
 #include "src/data/csv/number.hpp"
-#include "src/data/csv/record.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
@@ -34,7 +30,13 @@ void move_sign(std::string_view& text, std::string& plain) {
   }
 }
 
-std::optional<std::string> plain_from_utf8(std::string_view text, char decimal, bool groups) {
+}  // namespace
+
+std::optional<std::string> plain_number(std::string_view cell, char decimal, bool groups) {
+  constexpr std::size_t longest = 4096;  // the exact value of a double has up to 1,100 characters
+  if (cell.size() > longest) return std::nullopt;
+  const std::string utf8 = normalized(cell);
+  std::string_view text = trimmed(utf8);
   std::string plain;
   move_sign(text, plain);
   if (text.size() <= 8 && (text.starts_with('i') || text.starts_with('I'))) {
@@ -67,17 +69,6 @@ std::optional<std::string> plain_from_utf8(std::string_view text, char decimal, 
   return text.empty() ? std::optional(plain) : std::nullopt;
 }
 
-}  // namespace
-
-std::optional<std::string> plain_number(std::string_view text, char decimal, bool groups) {
-  constexpr std::size_t longest = 4096;  // the exact value of a double has up to 1,100 characters
-  if (text.size() > longest) return std::nullopt;
-  if (std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; })) {
-    return plain_from_utf8(text, decimal, groups);
-  }
-  return plain_from_utf8(trimmed(composed(as_utf8(text))), decimal, groups);
-}
-
 bool is_missing(std::string_view text) {
   constexpr std::string_view words[] = {"",    "NA",   "N/A",  "n/a",  "#N/A", "<NA>", "NaN", "nan",
                                         "NAN", "-nan", "NULL", "null", "?",    "\\N",  "#NV"};
@@ -95,6 +86,10 @@ Content content_of(std::string_view text) {
   const bool is_number =
       plain_number(text, '.', true) || plain_number(text, ',', true) || plain_boolean(text);
   return is_number ? Content::number : Content::text;
+}
+
+bool is_amount(std::string_view text) {
+  return content_of(text) == Content::text && content_of(without_units(text)) == Content::number;
 }
 
 std::string lower_case(std::string_view text) {

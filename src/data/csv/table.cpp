@@ -1,8 +1,5 @@
-#include <algorithm>
 #include <cstring>
-#include <kinglet/csv.hpp>
 
-#include "src/base/fail.hpp"
 #include "src/data/convert.hpp"
 #include "src/data/csv/rows.hpp"
 
@@ -10,53 +7,21 @@ namespace kinglet::detail {
 namespace csv {
 namespace {
 
-// Adds rows to an array whose final size is unknown.
-class RowAppender {
- public:
-  RowAppender(const Text& text, Elements& out, std::size_t columns)
-      : text_(text), out_(out), columns_(columns), row_bytes_(columns * out.type.size) {}
-
-  void append(const unsigned char* row) {
-    if (columns_ == 0) return;
-    if (rows_ == ready_) grow();
-    std::memcpy(start_ + rows_++ * row_bytes_, row, row_bytes_);
-  }
-
-  void finish() {
-    if (columns_ == 0) return;
-    out_.resize(rows_ * columns_, 0);
-    out_.shape = {rows_, columns_};
-  }
-
- private:
-  // Room that is never written costs no memory, so a guess from the file's size errs upwards.
-  void grow() {
-    ready_ += std::min(rows_, (std::size_t{1} << 16) / row_bytes_) + 1;
-    if (ready_ > capacity_) {
-      const double rows = static_cast<double>(ready_) * text_.whole_over_consumed().value_or(0);
-      const auto guess = static_cast<std::size_t>(std::min(1.25 * rows, 1e15));
-      capacity_ = std::max(capacity_for(ready_, guess), 2 * ready_);
-    }
-    start_ = out_.resize(ready_ * columns_, capacity_ * columns_);
-  }
-
-  const Text& text_;
-  Elements& out_;
-  std::size_t columns_;
-  std::size_t row_bytes_;
-  std::size_t rows_ = 0;
-  std::size_t ready_ = 0;
-  std::size_t capacity_ = 0;
-  unsigned char* start_ = nullptr;
-};
-
-void check_options(const TableOptions& options) {
+void check_options(const TableOptions& options, NumberType type) {
   const CsvFormat& format = options.format;
   if (format.decimal != 0 && format.decimal != '.' && format.decimal != ',') {
     fail(".format.decimal must be '.' or ','");
   }
   if (std::string_view("0123456789+-.eE\"'#\r").find(format.separator) != std::string_view::npos) {
     fail(".format.separator cannot be a quote, a # or a part of a number");
+  }
+  if (format.comment_mark != 0 && (!format.comments || format.comment_mark <= ' ')) {
+    fail(".format.comment_mark must be a visible ASCII character, and needs .format.comments");
+  }
+  if (format.skip_lines.value_or(0) < 0) fail(".format.skip_lines must not be negative");
+  unsigned char bytes[sizeof(double)];
+  if (const double fill = options.bad_cells.fill.value_or(0); !store_value(fill, type, bytes)) {
+    fail(".bad_cells.fill is {}, which does not fit {}", fill, type_name(type));
   }
   const bool names_classes = !options.class_names.empty();
   if (names_classes && options.classes == false) {
@@ -67,19 +32,71 @@ void check_options(const TableOptions& options) {
   }
 }
 
-void copy_labels_to_targets(const Text& text, TableParts& out) {
-  unsigned char* next = out.y.resize(out.labels.size(), 0);
-  out.y.shape = {out.labels.size(), 1};
-  with_type(out.y.type, [&]<class T>(T value) {
-    if (!fits<T>(out.class_names.size() - 1)) {
-      text.fail(fmt::format("the labels of its {} classes do not fit {}", out.class_names.size(),
-                            type_name(out.y.type)));
+// A column of the result: the next number of a row, or whether a row has one category.
+struct Feature {
+  const Classes* category = nullptr;
+  int label = 0;
+};
+
+std::vector<Feature> name_features(const Layout& layout, const Selection& selection,
+                                   const Rows& rows, std::vector<std::string>& names) {
+  std::vector<Feature> features;
+  std::map<std::size_t, std::size_t> labels;
+  for (const std::size_t column : selection.features) {
+    const auto asked = selection.categories.find(column);
+    if (asked == selection.categories.end()) {
+      features.emplace_back();
+      names.push_back(column_name(layout, column));
+      continue;
     }
-    for (const int label : out.labels) {
-      value = static_cast<T>(label);
-      next = std::copy_n(reinterpret_cast<unsigned char*>(&value), sizeof(T), next);
+    const Classes& category = rows.classes.at(column);
+    for (std::size_t left = asked->second.empty() ? category.names.size() : 1; left > 0; --left) {
+      const std::size_t label = labels[column]++;
+      features.push_back({&category, static_cast<int>(label)});
+      names.push_back(column_name(layout, column) + '=' + category.names[label]);
     }
-  });
+  }
+  if (layout.names.empty() && selection.categories.empty()) names.clear();
+  return features;
+}
+
+// Widens the rows in place, from the last number back, so that none is overwritten before it moves.
+void insert_categories(const TextFile& text, std::span<const Feature> features, double fill,
+                       Elements& x) {
+  const std::size_t rows = x.shape[0];
+  const std::size_t size = x.type.size;
+  if (std::ssize(features) > text.limits.columns ||
+      std::cmp_greater(rows * features.size() * size,
+                       std::int64_t{text.limits.decompressed_bytes})) {
+    text.fail(
+        "its categories make {} features in each of {} rows, which is over FileLimits::columns or "
+        "decompressed_bytes; .ignore a column of IDs",
+        features.size(), rows);
+  }
+  unsigned char* const start = x.resize(rows * features.size(), 0);
+  const unsigned char* from = start + rows * x.shape[1] * size;
+  for (std::size_t i = rows * features.size(); i-- > 0;) {
+    const Feature& feature = features[i % features.size()];
+    if (feature.category == nullptr) {
+      std::memmove(start + i * size, from -= size, size);
+    } else {
+      const int label = feature.category->labels[i / features.size()];
+      store_value(label < 0 ? fill : (label == feature.label ? 1 : 0), x.type, start + i * size);
+    }
+  }
+  x.shape[1] = features.size();
+}
+
+void take_classes(const TextFile& text, Classes& classes, TableParts& out) {
+  out.class_names = std::move(classes.names);
+  out.labels = std::move(classes.labels);
+  out.y.shape[1] = 1;
+  unsigned char* const start = out.y.resize(out.labels.size(), 0);
+  for (std::size_t row = 0; row < out.labels.size(); ++row) {
+    if (store_value(out.labels[row], out.y.type, start + row * out.y.type.size)) continue;
+    text.fail("the labels of its {} classes do not fit {}", out.class_names.size(),
+              type_name(out.y.type));
+  }
 }
 
 std::vector<int> targets_as_labels(Elements& y) {
@@ -101,44 +118,27 @@ std::vector<int> targets_as_labels(Elements& y) {
 }  // namespace csv
 
 void read_table_into(const FileOrBytes& file, const TableOptions& options, TableParts& out) {
-  csv::check_options(options);
-  csv::Text text(file, options.limits);
-  csv::Sample sample = csv::take_sample(text, options.format);
-  const csv::Layout layout = find_layout(text, sample, options.format, csv::first_name(options));
+  csv::check_options(options, out.x.type);
+  TextFile text(file, options.limits, options.format.encoding);
+  const csv::Sample sample = csv::take_sample(text, options.format);
+  const csv::Layout layout = find_layout(text, sample, options);
   const csv::Selection selection = select_columns(text, layout, options);
-  csv::RowReader reader(text, sample, layout, selection, options, out.x.type);
-  sample = {};
+  csv::Rows rows = read_rows(text, layout, selection, options, out);
 
-  const std::size_t features = selection.features.size();
-  csv::RowAppender x(text, out.x, features);
-  csv::RowAppender y(text, out.y, reader.classes ? 0 : selection.targets.size());
-  while (reader.next()) {
-    x.append(reader.numbers());
-    y.append(reader.numbers() + features * out.x.type.size);
-    if (reader.classes) out.labels.push_back(reader.label());
+  for (auto& [column, classes] : rows.classes) {
+    classes.finish();
+    if (classes.names.empty())
+      text.fail("column {} has no value to make a category of; .ignore it", column + 1);
   }
-  x.finish();
-  y.finish();
-  if (out.x.shape[0] == 0) {
-    text.fail(reader.dropped == 0
-                  ? "it has no rows of numbers"
-                  : fmt::format("each of its {} rows has a bad cell; read it without "
-                                ".bad_cells.drop_rows to see the first",
-                                reader.dropped));
-  }
-
-  if (reader.classes) {
-    out.class_names = reader.classes->finish(out.labels);
-    csv::copy_labels_to_targets(text, out);
+  const auto features = csv::name_features(layout, selection, rows, out.feature_names);
+  if (!selection.categories.empty())
+    csv::insert_categories(text, features, options.bad_cells.fill.value_or(0), out.x);
+  if (rows.classes.size() > selection.categories.size()) {
+    csv::take_classes(text, rows.classes.at(selection.targets[0]), out);
   } else if (selection.targets.size() == 1) {
     out.labels = csv::targets_as_labels(out.y);
-  } else if (selection.targets.empty()) {
-    out.y.shape = {out.x.shape[0], 0};
   }
-  for (const std::size_t column : selection.features) {
-    if (!layout.names.empty()) out.feature_names.push_back(layout.names[column]);
-  }
-  if (options.bad_cells.lines != nullptr) *options.bad_cells.lines = std::move(reader.bad_lines);
+  if (options.bad_cells.lines != nullptr) *options.bad_cells.lines = std::move(rows.bad_lines);
 }
 
 void read_csv_into(const FileOrBytes& file, const CsvOptions& options, Elements& out) {
