@@ -89,6 +89,9 @@ if(TARGET kinglet_convert)
 endif()
 
 add_subdirectory(docs)
+if(NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(guest)
+endif()
 
 # Never built: this only tells clang-tidy how to compile what scripts/fuzz builds.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <kinglet/detail/abi_check.hpp>
 #include <limits>
 
 namespace kinglet {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <kinglet/detail/abi_check.hpp>
 #include <kinglet/detail/file_name.hpp>
 #include <limits>
 #include <vector>

@@ -5,6 +5,7 @@
 has() { command -v "$1" >/dev/null 2>&1; }
 
 apt_has() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]; }
+apt_offers() { [[ -n $(apt-cache madison "$1" 2>/dev/null) ]]; }
 brew_has() { brew list --versions "$1" >/dev/null 2>&1; }
 
 # missing_packages IS_INSTALLED PACKAGE...
@@ -23,7 +24,7 @@ apt_install() {
     say "There is no apt here; going on as if the equivalents of these were installed: ${*%:*}"
     return 0
   fi
-  local missing as_root=(env DEBIAN_FRONTEND=noninteractive)
+  local missing unknown as_root=(env DEBIAN_FRONTEND=noninteractive)
   read -ra missing <<<"$(missing_packages apt_has "$@")"
   [[ ${#missing[@]} -gt 0 ]] || return 0
   say "Installing ${missing[*]}"
@@ -31,6 +32,12 @@ apt_install() {
   if has "${as_root[0]}"; then
     # One unreachable source fails the update, though the others may have all we need.
     "${as_root[@]}" apt-get -qq update || true
+    read -ra unknown <<<"$(missing_packages apt_offers "${missing[@]}")"
+    if [[ ${#unknown[@]} -gt 0 ]]; then
+      say "apt has no ${unknown[*]} here. The scripts need Debian 12, Ubuntu 24.04 or later."
+      say "Elsewhere, install the libraries as docs/building.md says, and set KINGLET_NO_INSTALL=1."
+      return 1
+    fi
     "${as_root[@]}" apt-get -qq install --no-install-recommends "${missing[@]}" && return 0
   fi
   say "Could not install them. As root, run: apt-get install ${missing[*]}"
@@ -66,7 +73,7 @@ install_standin_dependencies() { apt_install clang-19:clang-19 libboost-context-
 install_test_dependencies() {
   install_library_dependencies
   if [[ $(uname) == Darwin ]]; then
-    brew_install googletest google-benchmark eigen open-mpi:mpirun
+    brew_install googletest google-benchmark eigen open-mpi:mpirun onnx
   else
     apt_install libgtest-dev libgmock-dev libbenchmark-dev libeigen3-dev librapidcheck-dev
     install_standin_dependencies

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "src/base/flush_subnormals.hpp"
+#include "src/runtime/cpu/worker_threads.hpp"
 
 #if defined(__SANITIZE_THREAD__)
 #define KINGLET_THREAD_SANITIZER
@@ -63,11 +64,8 @@ void run_tasks(int count, void (*task)(const void* context, int index), const vo
     const FlushSubnormals flush;
     task(context, index);
   };
-  if (count == 1) {
-    run(0);
-    return;
-  }
-  spread(count, run);
+  if (count > 1 && may_use_worker_threads()) return spread(count, run);
+  for (int index = 0; index < count; ++index) run(index);
 }
 
 }  // namespace kinglet::detail

@@ -21,7 +21,7 @@ endif()
 # It stands beside the other test programs, where the emulators' scripts look for them.
 add_executable(embed_alone_tests alone.cpp)
 target_link_libraries(embed_alone_tests PRIVATE kinglet::embed)
-target_compile_options(embed_alone_tests PRIVATE -fno-exceptions -fno-rtti)
+target_compile_options(embed_alone_tests PRIVATE -fno-exceptions -fno-rtti -D_GLIBCXX_DEBUG)
 set_target_properties(embed_alone_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY
                                                    ${PROJECT_BINARY_DIR}/tests)
 add_test(NAME prediction.embed_alone COMMAND embed_alone_tests)
