@@ -34,6 +34,8 @@ struct FitOptions {
   std::optional<bool> progress = {};  ///< a bar on stderr; unless set, only if that is a terminal
   /// A file that the Trainer is saved to after each epoch, and when `stop` ends the fit.
   std::optional<detail::FileName> checkpoint = {};
+  /// The least time between two checkpoints. The last one of a fit is always written.
+  double checkpoint_seconds = 0;
 };
 
 }  // namespace kinglet

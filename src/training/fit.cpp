@@ -48,13 +48,9 @@ class Fit {
   }
 
   History run() && {
-    while (history_.epochs.size() < inputs_.epochs && !(early_ && early_->is_out_of_patience())) {
-      if (!(epochs_are_steps() ? run_epochs_as_steps() : run_epoch())) {
-        history_.interrupted = true;
-        save_checkpoint();
-        break;
-      }
-      call_back();
+    while (!is_over()) {
+      history_.interrupted = !(epochs_are_steps() ? run_epochs_as_steps() : run_epoch());
+      if (!history_.interrupted) call_back();
       save_checkpoint();  // with what the callback has set
     }
     if (early_ && !history_.interrupted) early_->restore(history_);
@@ -64,6 +60,11 @@ class Fit {
   }
 
  private:
+  [[nodiscard]] bool is_over() const {
+    return history_.interrupted || history_.epochs.size() >= inputs_.epochs ||
+           (early_ && early_->is_out_of_patience());
+  }
+
   // Returns false if the stop flag cut it short.
   bool run_epoch() {
     const FlushSubnormals standard_mode;
@@ -221,8 +222,11 @@ class Fit {
   // All ranks hold the same state, so one writes it. The others wait, and learn of a failure.
   void save_checkpoint() {
     trainer_.ranks.meet(fit_call, [&] {
-      if (options_.checkpoint && trainer_.ranks.is_first()) {
+      if (!options_.checkpoint || !trainer_.ranks.is_first()) return Tally{};
+      const FlushSubnormals standard_mode;
+      if (is_over() || since_checkpoint_.seconds() >= options_.checkpoint_seconds) {
         write_checkpoint(fit_call, trainer_, optimizer_, options_.checkpoint->string());
+        since_checkpoint_.lap();
       }
       return Tally{};
     });
@@ -238,6 +242,7 @@ class Fit {
   std::optional<EarlyStopping<T>> early_;
   History history_;
   FitProgress progress_;
+  Stopwatch since_checkpoint_;
   std::size_t run_length_ = 1;
   std::vector<Step> steps_;
   std::vector<Tally> tallies_;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "src/base/atomic_file.hpp"
 #include "src/training/fit.hpp"
 #include "src/training/setting_checker.hpp"
 #include "src/training/typed_data.hpp"
@@ -67,10 +68,14 @@ class FitInputs {
     epochs = checked_count(fit_call, "epochs", options.epochs);
     batch_size = checked_count(fit_call, "batch_size", options.batch_size);
     patience = checked_count(fit_call, "patience", options.patience);
-    SettingChecker<double>(fit_call, "FitOptions")
-        .magnitude("min_improvement", options.min_improvement);
+    const SettingChecker<double> check(fit_call, "FitOptions");
+    check.magnitude("min_improvement", options.min_improvement);
+    check.magnitude("checkpoint_seconds", options.checkpoint_seconds);
     if (patience > 0 && !validates) {
       fail("{}: patience is {}, but there is no validation data to watch", fit_call, patience);
+    }
+    if (options.checkpoint && epochs > 0 && trainer_.ranks.is_first()) {
+      check_writable(fit_call, options.checkpoint->string());
     }
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <atomic>
 #include <csignal>
+#include <thread>
 
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"
@@ -244,10 +245,58 @@ TEST_F(Checkpoints, AMisfitChangesNothing) {
   }
 }
 
+TEST_F(Checkpoints, ABadPathIsFoundBeforeTheFirstStep) {
+  Training training(1);
+  for (const std::filesystem::path& path :
+       {folder_ / "none" / "file", folder_, folder_ / std::string(5000, 'x')}) {
+    EXPECT_THAT(error_from([&] { training.fit(2, {.checkpoint = path}); }),
+                HasSubstr("Trainer::fit: cannot write " + path.string()));
+  }
+  EXPECT_THAT(error_from([&] { training.fit(2, {.checkpoint = ""}); }), HasSubstr("is empty"));
+  EXPECT_EQ(training.trainer.epochs(), 0U);
+  EXPECT_TRUE(std::ranges::equal(training.model.parameters(), Training(1).model.parameters()));
+}
+
+TEST_F(Checkpoints, KeepTheirIntervalButEndEveryFit) {
+  const auto saved_epochs = [&] {
+    Training resumed(2, adamw);
+    load(resumed.trainer, path_);
+    return resumed.trainer.epochs();
+  };
+  Training training(1, adamw);
+  FitOptions options{.checkpoint = path_, .checkpoint_seconds = 1e6};
+  options.on_epoch = [&](const Epoch&) { EXPECT_TRUE(std::filesystem::is_empty(folder_)); };
+  training.fit(5, options);
+  EXPECT_EQ(saved_epochs(), 5U);
+
+  std::atomic<bool> stop = false;
+  options.stop = &stop;
+  options.on_epoch = [&](const Epoch& epoch) { stop = epoch.number == 7; };
+  ASSERT_TRUE(training.fit(5, options).interrupted);
+  EXPECT_EQ(saved_epochs(), 7U);
+
+  options = {.patience = 1, .min_improvement = 1e9, .checkpoint = path_, .checkpoint_seconds = 1e6};
+  ASSERT_TRUE(training.fit(50, options).stopped_early);
+  EXPECT_EQ(saved_epochs(), training.trainer.epochs());
+
+  options = {.checkpoint = path_, .checkpoint_seconds = 0.01};
+  options.on_epoch = [&](const Epoch& epoch) {
+    EXPECT_EQ(saved_epochs(), epoch.number - 1);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  };
+  training.fit(3, options);
+  EXPECT_THAT(error_from([&] { training.fit(1, {.checkpoint_seconds = -1}); }),
+              HasSubstr("checkpoint_seconds is -1"));
+}
+
 TEST_F(Checkpoints, AFailureLeavesTheTrainerUsable) {
   Training training(1);
-  EXPECT_THAT(error_from([&] { training.fit(2, {.checkpoint = folder_ / "none" / "file"}); }),
-              HasSubstr("cannot write"));
+  const std::filesystem::path brief = folder_ / "brief";
+  std::filesystem::create_directory(brief);
+  const auto remove = [&](const Epoch&) { std::filesystem::remove(brief); };
+  EXPECT_THAT(
+      error_from([&] { training.fit(2, {.on_epoch = remove, .checkpoint = brief / "file"}); }),
+      HasSubstr("cannot write"));
   save(training.trainer, path_);
   const auto reload = [&](const Epoch&) { load(training.trainer, path_); };
   EXPECT_THAT(error_from([&] { training.fit(1, {.on_epoch = reload}); }),

@@ -1,8 +1,11 @@
+#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <kinglet/history.hpp>
@@ -103,6 +106,41 @@ TEST_F(WrittenFile, StaysWholeWhenAWriteFails) {
   EXPECT_THAT(error_from([&] { History{}.save_csv(folder / "no" / "file"); }),
               HasSubstr("No such"));
   EXPECT_THAT(error_from([&] { History{}.save_svg(folder); }), HasSubstr("directory"));
+}
+
+// As a shell's `>> file` and `> file` leave it.
+TEST_F(WrittenFile, BehindStandardOutputKeepsWhatCameBeforeAndAfter) {
+  fs::create_symlink("/dev/stdout", folder / "link");
+  for (const fs::path& name : {fs::path("/dev/stdout"), fs::path("/dev/fd/1"), folder / "link"}) {
+    for (const int mode : {O_APPEND, O_TRUNC}) {
+      std::ofstream(path) << "old ";
+      std::fflush(stdout);
+      const int output = dup(STDOUT_FILENO);
+      const int file = open(path.c_str(), O_WRONLY | mode);
+      dup2(file, STDOUT_FILENO);
+      std::printf("before ");
+      const std::string message = error_from([&] {
+        detail::write_atomically("save", name, {"saved"});
+        detail::write_atomically("save", "/dev/fd/9999", {"to a closed one"});
+      });
+      std::printf(" after");
+      std::fflush(stdout);
+      dup2(output, STDOUT_FILENO);
+      close(output);
+      close(file);
+      EXPECT_THAT(message, HasSubstr("cannot write /dev/fd/9999"));
+      EXPECT_EQ(contents(), std::string(mode == O_APPEND ? "old " : "") + "before saved after");
+    }
+  }
+}
+
+TEST_F(WrittenFile, BehindADescriptorForReadingStaysAsItIs) {
+  std::ofstream(path) << "input";
+  const int file = open(path.c_str(), O_RDONLY);
+  EXPECT_THAT(error_from([&] { History{}.save_csv("/dev/fd/" + std::to_string(file)); }),
+              HasSubstr("cannot write"));
+  close(file);
+  EXPECT_EQ(contents(), "input");
 }
 
 TEST_F(WrittenFile, KeepsLinksAndPermissions) {
