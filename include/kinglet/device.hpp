@@ -1,5 +1,6 @@
 #pragma once
 
+#include <kinglet/detail/abi_check.hpp>
 #include <string_view>
 #include <vector>
 
@@ -8,7 +9,8 @@ namespace kinglet {
 /// Where a Trainer or a Backprop computes.
 enum class Device { cpu, cuda, metal };
 
-/// The devices that can run here: the CPU, and each GPU whose driver and compiler both load.
+/// The devices that can run here: the CPU, and each GPU whose driver and compiler both load and
+/// that suits the kernels. The order says nothing of speed: a small network is faster on the CPU.
 [[nodiscard]] std::vector<Device> available_devices();
 
 /// The CPU kernels in use: "avx512", "avx2", "sse4", "neon" or "baseline". It is the widest that

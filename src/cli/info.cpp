@@ -14,6 +14,7 @@ namespace {
 std::string describe_gpu(Device device) {
   try {
     const auto driver = open_driver(device);
+    driver->check_suitable();
     return fmt::format("{}, {} MiB available", driver->device_name(),
                        driver->available_bytes() >> 20);
   } catch (const Error& error) {

@@ -177,6 +177,35 @@ TEST(MetalDriver, NamesEachCallThatFails) {
   }
 }
 
+TEST(MetalDriver, CutsCommandBuffersByWorkEvenWithinASequence) {
+  const FreshStandins standins;
+  const auto driver = open_driver(Device::metal);
+  const auto program = driver->compile(source_with(Device::metal, add_one));
+  std::vector<float> data(128);
+  const auto bytes = std::as_writable_bytes(std::span(data));
+  const auto buffer = driver->allocate(bytes.size());
+  driver->upload(*buffer, 0, bytes);
+  const std::vector<detail::Dispatch> dispatches(5, {"run", 1, 2e9});
+  detail::GpuBuffer* const arguments[] = {buffer.get()};
+  const auto sequence = driver->record(*program, dispatches, arguments);
+  for (int step = 0; step < 4; ++step) driver->enqueue(*sequence);
+  driver->download(*buffer, 0, bytes);
+  EXPECT_THAT(data, Each(20));
+  EXPECT_EQ(standins->counters.submissions, 10U);
+  EXPECT_EQ(standins->counters.most_in_flight, detail::metal::Queue::most_in_flight);
+}
+
+TEST(MetalDriver, IsNotListedWhereItWouldRefuseTheKernels) {
+  const FreshStandins standins;
+  const std::vector others{Device::cpu, Device::cuda};
+  EXPECT_EQ(available_devices().back(), Device::metal);
+  standins->settings.metal_simd_width = 64;
+  EXPECT_EQ(available_devices(), others);
+  standins->settings = {};
+  standins->settings.metal_name = "Intel(R) UHD Graphics 630";
+  EXPECT_EQ(available_devices(), others);
+}
+
 TEST(MetalDriver, CopesWithoutADefaultDeviceOrTheNewMathOptions) {
   const FreshStandins standins;
   standins->fail("MTLCreateSystemDefaultDevice");

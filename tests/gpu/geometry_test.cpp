@@ -1,10 +1,14 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <kinglet/kinglet.hpp>
+
 #include "src/cli/networks/workloads.hpp"
 #include "src/graph/make_plan.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/profile/synthetic.hpp"
 #include "src/runtime/executor.hpp"
+#include "src/runtime/gpu/source.hpp"
 #include "tests/gpu/standin_control.hpp"
 
 namespace kinglet::test {
@@ -39,6 +43,24 @@ TEST(LaunchGeometry, LenetsHeavyLaunchesFillTheGpuAndTouchNeighbouringAddresses)
     EXPECT_EQ(launch.scattered_accesses, 0U) << launch.entry;
   }
   EXPECT_GT(checked, total / 2);
+}
+
+TEST(LaunchGeometry, MetalsTilesShrinkUntilEachLaunchFitsACommandBuffer) {
+  const detail::Plan plan =
+      detail::make_plan(detail::describe<Chain<Input<1000>, Dense<1000, Relu>, Dense<1>>>());
+  detail::Machine machine = detail::gpu_machine(sizeof(float), 100'000);
+  const auto schedule = [&] {
+    return make_schedule(plan, detail::plan_loss(MeanSquaredError{}), detail::Purpose::training,
+                         machine);
+  };
+  const auto heaviest = [&] {
+    const detail::GpuSource source = make_source(plan, schedule(), Device::metal, sizeof(float));
+    return std::ranges::max(source.launches, {}, &detail::Dispatch::work).work;
+  };
+  EXPECT_GE(heaviest(), 2.0 * 1000 * 1000 * 16384);
+  machine.gpu_tile_panels = metal_tile_panels(schedule());
+  EXPECT_LE(heaviest(), 5e9);
+  EXPECT_GT(heaviest(), 2.5e9);
 }
 
 }  // namespace

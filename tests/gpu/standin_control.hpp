@@ -30,6 +30,7 @@ struct StandinSettings {
 
   int cuda_architecture = 90;
   int macos_version = 15;
+  std::string metal_name = "Emulated Metal GPU";
   int metal_simd_width = 32;
   int metal_group_limit = 1024;
 };

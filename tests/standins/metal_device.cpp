@@ -88,7 +88,8 @@ Word new_buffer(Message& message) {
 struct Device final : Object {
   Word receive(Message& message) override {
     const std::string& selector = message.selector;
-    if (selector == "name") return autoreleased(std::make_shared<String>("Emulated Metal GPU"));
+    if (selector == "name")
+      return autoreleased(std::make_shared<String>(state().settings.metal_name));
     if (selector == "registryID") return 1;
     if (selector == "recommendedMaxWorkingSetSize" || selector == "maxBufferLength") {
       return state().settings.memory_bytes;

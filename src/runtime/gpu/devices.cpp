@@ -20,7 +20,7 @@ std::vector<kinglet::Device> kinglet::available_devices() {
   std::vector devices{Device::cpu};
   for (const Device device : {Device::cuda, Device::metal}) {
     try {
-      detail::open_driver(device);
+      detail::open_driver(device)->check_suitable();
       devices.push_back(device);
     } catch (const Error&) {
       continue;  // `kinglet info` gives the reason

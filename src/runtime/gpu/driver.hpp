@@ -10,6 +10,11 @@ namespace kinglet::detail {
 inline constexpr int warp_size = 32;
 inline constexpr int warps_per_block = 4;
 
+// macOS kills a command buffer that keeps the GPU from the display for a few hundred milliseconds.
+// This many operations take an M1's a few milliseconds at its peak, which leaves room for kernels
+// that are far from that.
+inline constexpr double most_metal_work = 5e9;
+
 // A driver's own objects. Each frees what it holds, and must not outlive its driver.
 struct GpuBuffer {
   virtual ~GpuBuffer() = default;
@@ -25,6 +30,7 @@ struct GpuSequence {
 struct Dispatch {
   std::string entry;
   int blocks = 1;
+  double work = 0;  // a rough count of the operations, at most
 };
 
 // One queue of work on the machine's first GPU. It serves one call at a time, from any thread, and
@@ -35,6 +41,8 @@ class GpuDriver {
   virtual ~GpuDriver() = default;
 
   [[nodiscard]] virtual std::string device_name() const = 0;
+  // Throws if the GPU is one that would refuse the kernels, and only compiling can tell.
+  virtual void check_suitable() {}
   // The largest allocation that can be expected to succeed now.
   [[nodiscard]] virtual std::size_t available_bytes() const = 0;
 

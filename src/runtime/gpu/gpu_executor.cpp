@@ -79,10 +79,14 @@ class GpuExecutor final : public Executor<T> {
 
   // Compiles the schedule if it is new, and gives the buffers its tables and its workspace.
   CompiledSchedule& install(Purpose purpose, std::size_t batch_size) {
-    const Machine machine = gpu_machine(sizeof(T), batch_size);
+    Machine machine = gpu_machine(sizeof(T), batch_size);
     std::optional<CompiledSchedule>& compiled = compiled_[{purpose, machine.gpu_tile_panels}];
     if (!compiled) {
       Schedule schedule = make_schedule(plan_, loss_, purpose, machine);
+      machine.gpu_tile_panels = metal_tile_panels(schedule);
+      if (device_ == Device::metal && machine.gpu_tile_panels < schedule.tile_panels) {
+        schedule = make_schedule(plan_, loss_, purpose, machine);
+      }
       GpuSource source = make_source(plan_, schedule, device_, sizeof(T));
       compiled.emplace(*driver_, std::move(schedule), std::move(source));
     }

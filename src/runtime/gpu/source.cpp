@@ -26,6 +26,14 @@ Dispatch dispatch_of(std::string_view name, int warps) {
   return {fmt::format("run_{}", name), std::max(1, divide_up(warps, warps_per_block))};
 }
 
+// Launch::work overrates kernels whose items span the tile. One without products is a pass over
+// some of the tile's values.
+double tile_work(const Schedule& schedule, const Launch& launch) {
+  constexpr double work_per_value = 8;
+  const double pass = std::min(launch.work * warp_size, work_per_value * schedule.panel_values);
+  return schedule.tile_panels * (launch.flops > 0 ? launch.flops * warp_size : pass);
+}
+
 class SourceWriter {
  public:
   SourceWriter(const Plan& plan, const Schedule& schedule, Device device, int real_bytes)
@@ -130,6 +138,14 @@ Machine gpu_machine(int real_bytes, std::size_t samples) {
                                                : 512};
 }
 
+int metal_tile_panels(const Schedule& schedule) {
+  int panels = schedule.tile_panels;
+  for (const Launch& launch : schedule.launches) {
+    while (panels > 1 && launch.flops * panels * warp_size > most_metal_work) panels /= 2;
+  }
+  return panels;
+}
+
 void refuse_host_calls(const Schedule& schedule) {
   if (const HostCall* call = schedule.first_host_call()) {
     fail("{} is a user's own layer, which runs on Device::cpu only", call->name);
@@ -146,6 +162,7 @@ GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device,
     source.launches.push_back(kernel != nullptr
                                   ? writer.launch(number, *kernel)
                                   : writer.launch(number, std::get<FunctionCall>(launch.call)));
+    source.launches.back().work = tile_work(schedule, launch);
   }
   source.load_inputs = writer.entry("load_inputs", writer.warps_for(schedule.inputs),
                                     load_call("inputs", schedule.inputs));

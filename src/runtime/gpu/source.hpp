@@ -13,6 +13,9 @@ namespace kinglet::detail {
 // For batches of `samples`. There are few tile sizes, since each has a program of its own.
 Machine gpu_machine(int real_bytes, std::size_t samples);
 
+// The most panels of that schedule's tile at which each launch fits a Metal command buffer.
+int metal_tile_panels(const Schedule& schedule);
+
 // A schedule as a program: the text of kernels/, then one entry for each launch, with its sizes as
 // constants and its traced function written out.
 struct GpuSource {

@@ -1,7 +1,5 @@
 #include "src/runtime/gpu/metal/library.hpp"
 
-#include <utility>
-
 #include "src/base/fail.hpp"
 
 namespace kinglet::detail::metal {
@@ -55,8 +53,12 @@ Library::Library(Id device, const std::string& source) : device_(retained(device
 Id Library::pipeline(const std::string& entry) {
   const std::lock_guard lock(mutex_);
   Object& known = pipelines_[entry];
-  if (known) return known.get();
+  if (!known) known = new_pipeline(entry);
+  check_geometry(known.get(), entry);
+  return known.get();
+}
 
+Object Library::new_pipeline(const std::string& entry) const {
   const AutoreleasePool pool;
   const Object function(send<Id>(library_.get(), "newFunctionWithName:", new_string(entry).get()));
   if (!function) fail("Metal: newFunctionWithName found no {}", entry);
@@ -67,9 +69,7 @@ Id Library::pipeline(const std::string& entry) {
     fail("Metal: newComputePipelineStateWithFunction failed for {}:\n{}", entry,
          description_of(error));
   }
-  check_geometry(pipeline.get(), entry);
-  known = std::move(pipeline);
-  return known.get();
+  return pipeline;
 }
 
 }  // namespace kinglet::detail::metal

@@ -18,6 +18,8 @@ class Library final : public GpuProgram {
   Id pipeline(const std::string& entry);
 
  private:
+  [[nodiscard]] Object new_pipeline(const std::string& entry) const;
+
   Object device_;
   Object library_;
   std::mutex mutex_;

@@ -49,6 +49,18 @@ class Driver final : public GpuDriver {
     return text_of(send<Id>(device_.get(), "name"));
   }
 
+  // Only a pipeline tells the width of its SIMD groups. Intel's compiler picks one for each kernel,
+  // so there a trial proves nothing.
+  void check_suitable() override {
+    if (const std::string name = device_name(); name.starts_with("Intel")) {
+      fail("Metal: {} has no fixed width of SIMD groups, and Kinglet needs {}", name, warp_size);
+    }
+    const auto trial = compile(
+        "#include <metal_stdlib>\n"
+        "kernel void trial(device float* data [[buffer(0)]]) { data[0] = 0; }\n");
+    static_cast<Library&>(*trial).pipeline("trial");
+  }
+
   [[nodiscard]] std::size_t available_bytes() const override {
     const auto budget = send<Unsigned>(device_.get(), "recommendedMaxWorkingSetSize");
     const auto used = send<Unsigned>(device_.get(), "currentAllocatedSize");
@@ -99,7 +111,7 @@ class Driver final : public GpuDriver {
       // Metal answers misuse by ending the process.
       if (dispatch.blocks < 1) fail("Metal: {} has {} blocks", dispatch.entry, dispatch.blocks);
       sequence->launches.push_back({static_cast<Library&>(program).pipeline(dispatch.entry),
-                                    static_cast<Unsigned>(dispatch.blocks)});
+                                    static_cast<Unsigned>(dispatch.blocks), dispatch.work});
     }
     return sequence;
   }

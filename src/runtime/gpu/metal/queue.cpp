@@ -28,20 +28,21 @@ Queue::~Queue() { drain(); }
 
 void Queue::enqueue(const Sequence& sequence) {
   const AutoreleasePool pool;
-  if (!commands_) begin();
-  for (Unsigned index = 0; index < sequence.buffers.size(); ++index) {
-    send(encoder_.get(), "setBuffer:offset:atIndex:", sequence.buffers[index], Unsigned{0}, index);
-  }
-  // The encoder is serial: each launch sees what the last one wrote.
+  bool is_bound = false;
   for (const Sequence::Launch& launch : sequence.launches) {
-    send(encoder_.get(), "setComputePipelineState:", launch.pipeline);
-    send(encoder_.get(), "dispatchThreadgroups:threadsPerThreadgroup:", Size{launch.blocks},
-         Size{warps_per_block * warp_size});
+    if (commands_ && work_ + launch.work > most_metal_work) commit();
+    if (!commands_) {
+      begin();
+      is_bound = false;  // a new encoder has no buffers
+    }
+    for (Unsigned index = 0; !is_bound && index < sequence.buffers.size(); ++index) {
+      send(encoder_.get(), "setBuffer:offset:atIndex:", sequence.buffers[index], Unsigned{0},
+           index);
+    }
+    is_bound = true;
+    encode(launch);
   }
-  launches_ += sequence.launches.size();
-  if (launches_ < launches_per_commit) return;
-  if (in_flight_.size() == most_in_flight) wait_for_oldest();
-  commit();
+  if (launches_ >= launches_per_commit) commit();
 }
 
 void Queue::finish() {
@@ -57,12 +58,24 @@ void Queue::begin() {
   commands_ = std::move(commands);
 }
 
+// Each launch sees what the last one wrote: the encoder is serial, and Metal tracks the buffers
+// from one command buffer to the next.
+void Queue::encode(const Sequence::Launch& launch) {
+  send(encoder_.get(), "setComputePipelineState:", launch.pipeline);
+  send(encoder_.get(), "dispatchThreadgroups:threadsPerThreadgroup:", Size{launch.blocks},
+       Size{warps_per_block * warp_size});
+  ++launches_;
+  work_ += launch.work;
+}
+
 void Queue::commit() {
+  if (in_flight_.size() == most_in_flight) wait_for_oldest();
   send(encoder_.get(), "endEncoding");
   encoder_.reset();
   send(commands_.get(), "commit");
   in_flight_.push_back(std::move(commands_));
   launches_ = 0;
+  work_ = 0;
 }
 
 void Queue::wait_for_oldest() {

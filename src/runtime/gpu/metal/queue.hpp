@@ -14,12 +14,13 @@ struct Sequence final : GpuSequence {
   struct Launch {
     Id pipeline;
     Unsigned blocks;
+    double work;
   };
   std::vector<Id> buffers;
   std::vector<Launch> launches;
 };
 
-// Gathers sequences into command buffers, and keeps a few of those in flight.
+// Gathers launches into command buffers of up to `most_metal_work`, and keeps a few in flight.
 class Queue {
  public:
   // A commit costs as much as many launches, but the GPU sees nothing before it.
@@ -37,6 +38,7 @@ class Queue {
 
  private:
   void begin();
+  void encode(const Sequence::Launch& launch);
   void commit();
   void wait_for_oldest();
   void drain();
@@ -45,6 +47,7 @@ class Queue {
   Object commands_;  // with its encoder, the command buffer being filled, if any
   Object encoder_;
   std::size_t launches_ = 0;
+  double work_ = 0;
   std::deque<Object> in_flight_;
   std::string failure_;
 };
