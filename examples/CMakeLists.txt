@@ -22,8 +22,7 @@ target_link_libraries(whole_way_train PRIVATE kinglet::kinglet)
 if(TARGET kinglet_command AND KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
   add_test(
     NAME examples.whole_way
-    COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER} ${CMAKE_CXX_COMPILER_ARG1}"
-            "CXXFLAGS=${CMAKE_CXX_FLAGS} -idirafter ${KINGLET_XSIMD_INCLUDE_DIR}"
+    COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${kinglet_test_flags}"
             ${CMAKE_CURRENT_SOURCE_DIR}/whole_way/run.sh ${PROJECT_BINARY_DIR})
   set_tests_properties(examples.whole_way PROPERTIES LABELS compile)
 endif()

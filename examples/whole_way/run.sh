@@ -9,6 +9,10 @@ cd "$build/examples/whole_way"
 
 "$build/examples/whole_way_train"
 "$build/kinglet" convert circle.safetensors circle.hpp
-# shellcheck disable=SC2086 # each may hold several words
-${CXX:-c++} ${CXXFLAGS-} -std=c++20 -O2 -I"$source/../../include" -I. "$source/app.cpp" -o app
+# Apple's Clang does not look where Homebrew keeps xsimd.
+if command -v brew >/dev/null; then CXXFLAGS="${CXXFLAGS-} -idirafter '$(brew --prefix)/include'"; fi
+# xargs splits the flags into words, and honours their quotes.
+# shellcheck disable=SC2086 # CXX may hold several words
+echo "${CXXFLAGS-} -o app" |
+  xargs ${CXX:-c++} -std=c++20 -O2 -I"$source/../../include" -I. "$source/app.cpp"
 ./app

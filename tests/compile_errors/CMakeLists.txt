@@ -6,8 +6,7 @@ foreach(source IN LISTS sources)
     NAME compile_errors.${name}
     COMMAND
       ${CMAKE_COMMAND} "-DCOMPILER=${CMAKE_CXX_COMPILER}"
-      "-DFLAGS=${CMAKE_CXX_COMPILER_ARG1} ${CMAKE_CXX_FLAGS}"
-      "-DSYSROOT=${CMAKE_OSX_SYSROOT}" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include"
+      "-DFLAGS=${kinglet_test_flags}" "-DINCLUDE=${PROJECT_SOURCE_DIR}/include"
       "-DSOURCE=${source}" -P ${CMAKE_CURRENT_SOURCE_DIR}/expect_error.cmake)
   set_tests_properties(compile_errors.${name} PROPERTIES LABELS compile)
 endforeach()

@@ -6,9 +6,6 @@ if(NOT expected)
 endif()
 
 separate_arguments(flags UNIX_COMMAND "${FLAGS}")
-if(SYSROOT)
-  list(APPEND flags -isysroot ${SYSROOT})
-endif()
 set(ENV{LC_ALL} C)
 execute_process(
   COMMAND ${COMPILER} ${flags} -std=c++20 -fsyntax-only -fdiagnostics-color=never -I${INCLUDE}

@@ -3,12 +3,6 @@ execute_process(COMMAND awk -v with_mpi=${WITH_MPI} -f ${CMAKE_CURRENT_LIST_DIR}
                 OUTPUT_FILE blocks.cpp COMMAND_ERROR_IS_FATAL ANY)
 
 separate_arguments(flags UNIX_COMMAND "${FLAGS}")
-if(SYSROOT)
-  list(APPEND flags -isysroot ${SYSROOT})
-endif()
-foreach(folder IN LISTS SYSTEM_INCLUDES)
-  list(APPEND flags -idirafter ${folder})
-endforeach()
 execute_process(
   COMMAND ${COMPILER} ${flags} -std=c++20 -fsyntax-only -Wall -Wextra -Wconversion -Wno-unused
           -Wno-return-type -Werror
