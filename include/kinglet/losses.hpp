@@ -3,8 +3,10 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <kinglet/detail/loss_plan.hpp>
 #include <kinglet/detail/trace.hpp>
+#include <optional>
 #include <vector>
 
 namespace kinglet {
@@ -43,6 +45,8 @@ struct BinaryCrossEntropy {
 struct CrossEntropy {
   double label_smoothing = 0;              ///< this share of each label is spread over all classes
   std::vector<double> class_weights = {};  ///< one for each class, or none
+  /// Samples with this label count in neither loss nor accuracy, as with PyTorch's `ignore_index`.
+  std::optional<std::int64_t> ignore_label = {};
 };
 
 namespace detail {
@@ -95,7 +99,7 @@ Expression trace_sample_loss(const Functor& functor) {
 template <std::size_t OutputSize = 0, LossFunction Loss>
 LossPlan plan_loss(const Loss& loss) {
   if constexpr (takes_labels<Loss>) {
-    return CrossEntropyPlan{loss.label_smoothing, loss.class_weights};
+    return CrossEntropyPlan{loss.label_smoothing, loss.class_weights, loss.ignore_label};
   } else if constexpr (is_sample_loss<Loss>) {
     return SampleLossPlan{detail::trace_sample_loss<OutputSize, Loss::target_size>(loss.functor),
                           int{Loss::target_size}};

@@ -5,6 +5,7 @@
 // logits[classes], label -> loss, whether the label was predicted, derivatives[classes].
 // The loss is the sum of -log(probability) over the classes, each by its share: the constants from
 // `shares` on hold, for each class, its share of every sample and its further share as the label.
+// A negative label gives no loss and no derivatives.
 // Item: x is a vector of the panel.
 struct CrossEntropyTerms {
   enum { per_panel = 1, has_epilogue = 0 };
@@ -55,8 +56,9 @@ struct CrossEntropyTerms {
     }
     const Vector sum = total_of<L>(&powers);
     const Vector total_share = total_of<L>(&shares);
+    const typename L::Mask ignored = L::zero() > label;
     store_feature<L>(tile, self.loss, item.x,
-                     total_share * log_of<L>(sum) - total_of<L>(&shared_logits));
+                     L::drop(ignored, total_share * log_of<L>(sum) - total_of<L>(&shared_logits)));
     store_feature<L>(tile, self.correct, item.x,
                      L::keep(L::but_not(predicted == label, L::is_nan(largest)), one));
 
@@ -64,8 +66,9 @@ struct CrossEntropyTerms {
     index = L::zero();
     for (int i = 0; i < self.classes; ++i, index = index + one) {
       const Vector power = load_feature<L>(tile, self.derivatives + i, item.x);
-      store_feature<L>(tile, self.derivatives + i, item.x,
-                       power * scale - share_of<L>(self, tile, i, index == label));
+      store_feature<L>(
+          tile, self.derivatives + i, item.x,
+          L::drop(ignored, power * scale - share_of<L>(self, tile, i, index == label)));
     }
   }
 };

@@ -9,7 +9,9 @@ template <class Signed>
 std::int64_t read(const LabelSpan& labels, std::size_t index) {
   std::make_unsigned_t<Signed> bits = 0;
   std::memcpy(&bits, static_cast<const char*>(labels.data) + index * sizeof(bits), sizeof(bits));
-  return labels.is_signed ? static_cast<Signed>(bits) : static_cast<std::int64_t>(bits);
+  const std::int64_t label =
+      labels.is_signed ? static_cast<Signed>(bits) : static_cast<std::int64_t>(bits);
+  return label == labels.ignored ? -1 : label;
 }
 
 }  // namespace

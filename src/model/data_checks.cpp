@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "src/base/fail.hpp"
@@ -11,7 +12,8 @@
 namespace kinglet::detail {
 namespace {
 
-void check_labels(std::string_view call, const Labels& labels, std::size_t count, int classes) {
+void check_labels(std::string_view call, const Labels& labels, std::size_t count, int classes,
+                  std::optional<std::int64_t> ignored) {
   check_contiguous({call, "y"}, labels.layout);
   const LabelSpan& span = labels.span;
   if (span.size != count) {
@@ -19,12 +21,14 @@ void check_labels(std::string_view call, const Labels& labels, std::size_t count
   }
   for (std::size_t i = 0; i < count; ++i) {
     const std::int64_t label = span[i];
-    if (label >= 0 && label < classes) continue;
+    if ((label >= 0 && label < classes) || label == ignored) continue;
     fail(
-        "{}: sample {} has the label {}, but the network has {} outputs, so labels go from 0 to {}",
+        "{}: sample {} has the label {}, but the network has {} outputs, so labels go from 0 to "
+        "{}{}",
         call, i,
         span.is_signed ? std::to_string(label) : std::to_string(static_cast<std::uint64_t>(label)),
-        classes, classes - 1);
+        classes, classes - 1,
+        label < 0 && !ignored ? "; CrossEntropy{.ignore_label} leaves such samples out" : "");
   }
 }
 
@@ -100,8 +104,9 @@ Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& 
   Batch<T> batch;
   if (samples.x.size != 0 || !may_be_empty) batch = checked_inputs(call, plan, samples.x);
   if (const Labels* labels = samples.y.labels) {
-    check_labels(call, *labels, batch.count, plan.output_size);
+    check_labels(call, *labels, batch.count, plan.output_size, ignored_label(loss));
     batch.labels = labels->span;
+    batch.labels.ignored = ignored_label(loss);
   } else {
     const Values<T>& y = *samples.y.values;
     check_samples({call, "y"}, y.size, y.layout, target_shape(plan, loss), batch.count);

@@ -25,7 +25,8 @@ void check_parameter_count(Argument argument, std::size_t size, const DataLayout
 template <class T>
 Batch<T> checked_inputs(std::string_view call, const Plan& plan, const Values<T>& x);
 
-// The same with their weights and their targets, or their labels, each of which names an output.
+// The same with their weights and their targets, or their labels. Each label names an output, or
+// is the one that the loss ignores.
 template <class T>
 Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& loss,
                        Samples<T> samples, bool may_be_empty);

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <optional>
 #include <variant>
 
 #include "src/runtime/executor.hpp"
@@ -21,15 +23,31 @@ inline bool is_binary(const LossPlan& loss) {
   return elementwise != nullptr && elementwise->is_binary;
 }
 
-// The sum of each sample's own weight times that of its class.
+inline std::optional<std::int64_t> ignored_label(const LossPlan& loss) {
+  const auto* classes = std::get_if<CrossEntropyPlan>(&loss);
+  return classes != nullptr ? classes->ignore_label : std::nullopt;
+}
+
+template <class T>
+std::size_t ignored_samples(const Batch<T>& batch) {
+  if (!batch.labels.ignored) return 0;
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < batch.count; ++i) count += batch.labels[batch.row(i)] < 0 ? 1U : 0U;
+  return count;
+}
+
+// The sum of each sample's own weight times that of its class, without those that are ignored.
 template <class T>
 double summed_weight(const LossPlan& loss, const Batch<T>& batch) {
   const auto* classes = std::get_if<CrossEntropyPlan>(&loss);
   if (classes != nullptr && classes->class_weights.empty()) classes = nullptr;
-  if (classes == nullptr && batch.weights == nullptr) return static_cast<double>(batch.count);
+  if (classes == nullptr && batch.weights == nullptr) {
+    return static_cast<double>(batch.count - ignored_samples(batch));
+  }
   double sum = 0;
   for (std::size_t i = 0; i < batch.count; ++i) {
     const std::size_t row = batch.row(i);
+    if (batch.labels.ignored && batch.labels[row] < 0) continue;
     double weight = batch.weights != nullptr ? static_cast<double>(batch.weights[row]) : 1;
     if (classes != nullptr) {
       // A callback of `fit` could have changed a label since it was checked.

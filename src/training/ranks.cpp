@@ -68,6 +68,7 @@ Tally sum_tallies(std::string_view call, const std::vector<Message>& all, int ow
     }
     if (rank == own_rank) sum.samples_before = sum.samples;
     sum.samples += tally.samples;
+    sum.ignored += tally.ignored;
     sum.weight += tally.weight;
     sum.loss += tally.loss;
     sum.correct += tally.correct;

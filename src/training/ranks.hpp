@@ -38,6 +38,7 @@ struct Fingerprint {
 struct Tally {
   // These are summed.
   std::uint64_t samples = 0;
+  std::uint64_t ignored = 0;  // of those samples, for their label
   double weight = 0;
   double loss = 0;
   std::uint64_t correct = 0;

@@ -14,6 +14,7 @@ namespace {
 
 void add_loss(Fingerprint& fingerprint, const CrossEntropyPlan& loss) {
   fingerprint.add(loss.label_smoothing).add_bytes(std::as_bytes(std::span(loss.class_weights)));
+  if (loss.ignore_label) fingerprint.add(*loss.ignore_label);
 }
 
 void add_loss(Fingerprint& fingerprint, const auto& traced_loss) {

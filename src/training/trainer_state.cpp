@@ -32,6 +32,9 @@ BatchContext context_of(const Tally& all, std::optional<std::uint64_t> dropout_k
 void check_tally(std::string_view call, const Tally& all, bool needs_weight) {
   if (all.samples == 0) fail("{}: x is empty on every rank", call);
   if (!std::isfinite(all.weight)) fail("{}: the sum of the weights overflows", call);
+  if (needs_weight && all.ignored == all.samples) {
+    fail("{}: all {} samples have the ignore_label, so the loss has no mean", call, all.samples);
+  }
   if (needs_weight && all.weight == 0) {
     fail("{}: all {} samples have a weight of 0, so the loss has no mean", call, all.samples);
   }
@@ -44,7 +47,9 @@ Batch<T> TrainerState<T>::checked(std::string_view call, Samples<T> samples) con
 
 template <class T>
 Tally TrainerState<T>::tally(const Batch<T>& batch) const {
-  return {.samples = batch.count, .weight = summed_weight(loss, batch)};
+  return {.samples = batch.count,
+          .ignored = ignored_samples(batch),
+          .weight = summed_weight(loss, batch)};
 }
 
 template <class T>
@@ -171,7 +176,8 @@ Evaluation TrainerState<T>::evaluate(std::string_view call, const T* stored, Bat
     const Score score = batch.count > 0 ? executor->evaluate(stored, batch) : Score{};
     return Tally{.loss = score.loss, .correct = score.correct};
   });
-  const double share = static_cast<double>(sum.correct) / static_cast<double>(all.samples);
+  const double share =
+      static_cast<double>(sum.correct) / static_cast<double>(all.samples - all.ignored);
   if (is_binary(loss)) return {sum.loss, share / model->plan.output_size};
   const bool has_labels = std::holds_alternative<CrossEntropyPlan>(loss);
   return {sum.loss, has_labels ? share : std::numeric_limits<double>::quiet_NaN()};

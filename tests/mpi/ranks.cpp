@@ -114,6 +114,23 @@ TYPED_TEST(Ranks, FitMakesTheBatchesOfOneProcess) {
   }
 }
 
+TYPED_TEST(Ranks, IgnoreLabelsTogether) {
+  std::fill_n(this->labels.begin(), 20, -100);  // all that the first rank has
+  this->loss.ignore_label = -100;
+  Trainer together(this->model, this->loss, this->sgd);
+  Trainer alone(this->whole, this->loss, this->sgd);
+  this->mpi.distribute(together);
+  together.fit(this->own(this->x), this->own(this->labels), {.batch_size = 8});
+  alone.fit(this->x, this->labels, {.batch_size = 8});
+  this->expect_same_weights();
+  EXPECT_EQ(together.evaluate(this->own(this->x), this->own(this->labels)).accuracy,
+            alone.evaluate(this->x, this->labels).accuracy);
+
+  if (this->is_last) this->loss.ignore_label = 0;
+  Trainer other(this->model, this->loss);
+  EXPECT_THAT(error_from([&] { this->mpi.distribute(other); }), HasSubstr("disagree"));
+}
+
 TYPED_TEST(Ranks, StopTogether) {
   const std::vector<int> others(this->samples, 2);
   const History together =

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace kinglet::detail {
 
@@ -11,6 +12,7 @@ struct LabelSpan {
   std::size_t size = 0;
   std::size_t bytes_each = 0;  // 1, 2, 4 or 8
   bool is_signed = false;
+  std::optional<std::int64_t> ignored = {};  // reads as -1, which the loss leaves out
 
   // An unsigned label of 2^63 or more comes out negative.
   [[nodiscard]] std::int64_t operator[](std::size_t index) const;

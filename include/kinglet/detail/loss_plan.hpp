@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <kinglet/detail/expression.hpp>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -16,6 +18,7 @@ struct ElementwiseLossPlan {
 struct CrossEntropyPlan {
   double label_smoothing = 0;
   std::vector<double> class_weights = {};  // none means all 1
+  std::optional<std::int64_t> ignore_label = {};
 };
 
 // A function of one sample's outputs and then its targets, averaged over samples.
