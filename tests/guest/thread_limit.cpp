@@ -8,6 +8,7 @@
 
 #include "tests/guest/threaded.hpp"
 
+namespace kinglet::test {
 namespace {
 
 // The limit does not bind root, and on macOS it does not count threads.
@@ -23,10 +24,7 @@ bool forbid_threads() {
   }
 }
 
-}  // namespace
-
-int main() {
-  using namespace kinglet::test;
+int run() {
   if (!forbid_threads()) return skipped;
   for (const int threads : {0, 2, 8}) {
     Threaded work(threads);
@@ -34,4 +32,10 @@ int main() {
     const float loss = work.step();
     expect(work.step() < loss && work.predict() != before, "it trains and predicts");
   }
+  return 0;
 }
+
+}  // namespace
+}  // namespace kinglet::test
+
+int main() { return kinglet::test::run(); }
