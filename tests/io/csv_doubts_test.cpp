@@ -8,12 +8,12 @@ namespace {
 using testing::AllOf;
 
 TEST(CsvDoubts, NoHeaderOfNumbersBecomesASample) {
-  for (const auto* text :
-       {"country,2019,2020,2021\nPeru,1.5,1.7,1.9\nChile,2.5,2.1,2.0\n",
-        "country,2021,2020\nPeru,1500,1700\n", "country,2020\nPeru,1.5\n",
-        ",2019,2020\nPeru,15,17\nChile,25,21\n", "2019,2020\n15,17\n",
-        "name,1,2,3\nAl,5,3,4\nBo,2,2,1\n", "0,1,2\n5,3,8\n7,1,1\n",
-        "id,400.5,401,401.5\na,0.3,0.1,0.2\n", "drug,1,5,20\na,0.3,0.1,0.2\nb,0.5,0.6,0.7\n"}) {
+  for (const auto* text : {"country,2019,2020,2021\nPeru,1.5,1.7,1.9\nChile,2.5,2.1,2.0\n",
+                           "country,2021,2020\nPeru,1500,1700\n", "country,2020\nPeru,1.5\n",
+                           ",2019,2020\nPeru,15,17\nChile,25,21\n", "2019,2020\n15,17\n",
+                           "name,1,2,3\nAl,5,3,4\nBo,2,2,1\n", "0,1,2\n5,3,8\n7,1,1\n",
+                           "id,400.5,401,401.5,402\na,0.3,0.1,0.2,0.5\n",
+                           "drug,1,5,20\na,0.3,0.1,0.2\nb,0.5,0.6,0.7\n"}) {
     EXPECT_THAT(csv_error(text, {.ignore = 0}), HasSubstr("set .format.header")) << text;
   }
   EXPECT_THAT(csv("country,2020\nPeru,1.5\n", {.ignore = 0, .format = {.header = true}}),
@@ -22,9 +22,9 @@ TEST(CsvDoubts, NoHeaderOfNumbersBecomesASample) {
 }
 
 TEST(CsvDoubts, RowsOfDataAreNoHeader) {
-  for (const auto* text :
-       {"1,2,3,4\n5,6,7,9\n", "1,2,3,4\n5,,7,8\n", "0,1,2,3\n4,5,6,7\n", "a,1,2,3\na,5,3,4\n",
-        "a,1,2,3\nb,4.5,5.5,6.5\n", "Al,1950,2010,7\nBo,1960,2020,3\n"}) {
+  for (const auto* text : {"1,2,3,4\n5,6,7,9\n", "1,2,3,4\n5,,7,8\n", "0,1,2,3\n4,5,6,7\n",
+                           "a,1,2,3\na,5,3,4\n", "a,3.1,2,0.9\nb,8.2,2.5,3.7\n", "a,,,7\nb,5,3,4\n",
+                           "a,1,2,3\nb,4.5,5.5,6.5\n", "Al,1950,2010,7\nBo,1960,2020,3\n"}) {
     EXPECT_THAT(csv(text, {.ignore = 0, .bad_cells = {.fill = 0}}).shape(), ElementsAre(2, 3))
         << text;
   }
@@ -39,6 +39,7 @@ TEST(CsvDoubts, PandasDefaultNamesAreAHeader) {
               ElementsAre(1.5, 9, 2, 9, 0.25, 3));
   EXPECT_THAT(csv("0,1\n1.5,0.5\n-0.5,2.0\n"), ElementsAre(1.5, 0.5, -0.5, 2));
   EXPECT_THAT(table("0,1,2\n5,3,cat\n", {.target = -1}).class_names, ElementsAre("cat"));
+  EXPECT_THAT(csv("0\n0.5\n1\n1.5\n"), ElementsAre(0, 0.5, 1, 1.5));
   EXPECT_THAT(csv_error("0,1\n0.1,0.995\n0.2,0.98\n"), HasSubstr("set .format.header"));
 }
 
@@ -105,7 +106,7 @@ TEST(CsvDoubts, FillErasesNoText) {
   for (const auto* text : {"a,b\nm,s\n1,2\n", "a,b\n1,2\na,b\n3,4\n"}) {
     EXPECT_THAT(csv_error(text, fill), HasSubstr(".format.skip_lines")) << text;
   }
-  EXPECT_THAT(csv_error("Report,\nx,1\ny,2\n", {.ignore = 0, .bad_cells = {.fill = 0}}),
+  EXPECT_THAT(csv_error("Report,,\nx,1,5\ny,2,6\n", {.ignore = 0, .bad_cells = {.fill = 0}}),
               HasSubstr(".format.skip_lines"));
 }
 

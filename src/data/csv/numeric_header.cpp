@@ -12,10 +12,11 @@ bool is_whole(const Cell& cell) {
   return cell.text.find_first_not_of("-0123456789") == std::string_view::npos;
 }
 
-// Whether most of the values are fractions or text, which a whole number would not stand above.
-bool lacks_whole_numbers(std::vector<Cell> column) {
+// The share of whole numbers among a column's values, or 1 if it has none.
+double share_of_whole(std::vector<Cell> column) {
   std::erase_if(column, [](const Cell& cell) { return cell.content == Content::missing; });
-  return 2 * std::ranges::count_if(column, is_whole) < std::ssize(column);
+  const auto whole = static_cast<double>(std::ranges::count_if(column, is_whole));
+  return column.empty() ? 1 : whole / static_cast<double>(column.size());
 }
 
 // How the numbers among some cells go on.
@@ -26,20 +27,19 @@ struct Series {
       if (const auto value = value_of<double>(cell.text)) values.push_back(*value);
     }
     size = values.size();
+    if (size > 1) step = values[1] - values[0];
     is_even = size > 2;
     are_years = size > 0;
     for (std::size_t i = 0; i < size; ++i) {
-      are_years =
-          are_years && values[i] >= 1800 && values[i] < 2200 && values[i] == std::floor(values[i]);
-      if (i == 0) continue;
-      const double step = values[i] - values[i - 1];
-      const double ratio = step / (values[1] - values[0]);
+      const double ratio = i == 0 ? 1 : (values[i] - values[i - 1]) / step;
       is_monotonic = is_monotonic && ratio > 0;
       is_even = is_even && std::abs(ratio - 1) < 1e-6;
+      are_years = are_years && std::clamp(std::floor(values[i]), 1800.0, 2200.0) == values[i];
     }
   }
 
   std::size_t size;
+  double step = 0;  // the first
   bool is_monotonic = true;
   bool is_even;
   bool are_years;
@@ -62,13 +62,16 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
   if (below.empty()) return IsHeader::no;
   if (counts_columns(top, 1) && column_of(below, 0).filled() > 0) return IsHeader::yes;
 
-  std::size_t unlike = 0;  // whole numbers above others
+  bool stands_out = true;  // whole numbers, each above fractions or text
+  bool has_reals = false;  // a column with no whole number: pandas writes 2.0
   bool has_name = false;
   bool has_new_class = false;
   for (std::size_t i = 0; i < top.cells.size(); ++i) {
     const Record column = column_of(below, i);
     if (top.cells[i].content == Content::number) {
-      unlike += is_whole(top.cells[i]) && lacks_whole_numbers(column.cells) ? 1U : 0U;
+      const double share = share_of_whole(column.cells);
+      stands_out = stands_out && is_whole(top.cells[i]) && share < 0.5;
+      has_reals = has_reals || share == 0;
     } else if (top.cells[i].content == Content::text || column.count(Content::text) > 0) {
       std::set<std::string_view> values;
       for (const Cell& cell : column.cells) values.insert(cell.text);
@@ -78,8 +81,7 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
     }
   }
   const Series series(top.cells);
-  const bool stands_out = unlike == series.size;
-  if (counts_columns(top, 0) && unlike > 0) {
+  if (counts_columns(top, 0) && has_reals) {
     // A function of time may well start with the row 0,1.
     const bool is_short =
         series.size == 1 ||
@@ -89,13 +91,16 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
   const auto count_below = [&](bool Series::* has) {
     return std::ranges::count_if(below, [&](const Record& row) { return Series(row.cells).*has; });
   };
-  const bool are_years = series.are_years && (series.size > 1 || stands_out) &&
+  const bool are_years = series.are_years && std::abs(series.step) <= 25 &&
+                         (series.size > 1 || stands_out) &&
                          2 * count_below(&Series::are_years) < std::ssize(below);
-  const bool counts_up = series.is_even && count_below(&Series::is_even) == 0 &&
-                         count_below(&Series::is_monotonic) < std::ssize(below) &&
-                         (series.size > 3 || has_name || stands_out || counts_columns(top, 0));
-  const bool are_labels =
-      has_name && series.size > 1 && (has_new_class || (stands_out && below.size() > 1));
+  // Three numbers are often evenly spaced by chance.
+  const bool is_telling =
+      series.size > 3 || stands_out || counts_columns(top, 0) || (has_name && series.step == 1);
+  const bool counts_up = series.is_even && is_telling && count_below(&Series::is_even) == 0 &&
+                         count_below(&Series::is_monotonic) < std::ssize(below);
+  const bool are_labels = has_name && series.size > 1 &&
+                          ((has_new_class && series.step > 0) || (stands_out && below.size() > 1));
   const bool may_be = series.is_monotonic && (are_years || counts_up || are_labels);
   return may_be ? IsHeader::maybe : IsHeader::no;
 }

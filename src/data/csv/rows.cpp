@@ -131,7 +131,8 @@ class RowReader {
     const Record row = as_row(record_.text, layout_.dialect);
     if (!has_right_width(row)) return;
     const std::string_view rest = after_mark(record_.text);
-    const bool is_lone_mark = row.extent() > 1 && after_mark(row.cells[0].text).empty();
+    const bool is_lone_mark = layout_.dialect.separator != ' ' && row.extent() > 1 &&
+                              after_mark(row.cells[0].text).empty();
     if (slots_[0] >= 0 && !holds_text_[0] && !is_lone_mark) return;
     bool has_words = false;
     for (std::size_t i = 1; i < slots_.size(); ++i) {
@@ -222,18 +223,19 @@ class RowReader {
 
   // A title, a row of units, or a second header: words, and no number.
   [[nodiscard]] bool is_like_header() const {
-    std::set<std::string_view> words;
+    std::vector<std::string_view> words;
     for (std::size_t column = 0; column < slots_.size(); ++column) {
       const std::string_view cell = record_.cells[column].text;
       if (content_of(cell) == Content::number) return false;
       const bool has_letter = std::ranges::any_of(cell, [](char byte) { return byte >= 'A'; });
       if (slots_[column] < 0 || holds_text_[column] || is_missing(cell) || !has_letter) continue;
       if (cell == column_name(layout_, column)) return true;
-      words.insert(cell);
+      words.push_back(cell);
     }
-    if (options_.format.header || slots_.size() == 1) return false;
-    const bool is_title = layout_.names.empty() && record_.filled() == 1;
-    return words.size() > 1 || (is_first() && (is_title || !words.empty()));
+    if (options_.format.header) return false;
+    const bool is_title = layout_.names.empty() && slots_.size() > 2 && record_.extent() == 1;
+    return is_first() ? is_title || words.size() > 1
+                      : std::set(words.begin(), words.end()).size() > 1;
   }
 
   void check_end() const {
