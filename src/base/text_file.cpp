@@ -54,12 +54,12 @@ bool TextFile::extend() {
     const auto added = std::string_view(buffer_).substr(from);
     if (const std::size_t zero = added.find('\0'); zero != std::string_view::npos) {
       fail("line {}: it holds a zero byte, so it is not text, or needs another .format.encoding",
-           line_of(added.substr(zero)));
+           line_of(&added[zero]));
     }
     const std::size_t first_end = std::min(added.find('\n'), added.size());
     if (std::cmp_greater(from + first_end - end_, std::int64_t{limits.line_bytes})) {
       fail("line {}: it is longer than the {} bytes of FileLimits::line_bytes",
-           line_of({&buffer_[end_], 0}), std::int64_t{limits.line_bytes});
+           line_of(&buffer_[end_]), std::int64_t{limits.line_bytes});
     }
     if (first_end < added.size()) end_ = from + added.rfind('\n') + 1;
   }
@@ -79,7 +79,7 @@ void TextFile::append_chunk() {
     // Windows leaves half of a surrogate pair where it cuts a text short.
     if (is_encoding_given_ || !encoding_.starts_with("UTF-16") || rest.size() < 4) {
       fail("line {}: it is cut short, or is not {}; set .format.encoding to the file's",
-           line_of({&buffer_[buffer_.size()], 0}), encoding_);
+           line_of(&buffer_[buffer_.size()]), encoding_);
     }
     buffer_ += "\xef\xbf\xbd";
     rest.remove_prefix(2);
@@ -99,13 +99,13 @@ void TextFile::unify_line_ends(std::size_t from) {
   buffer_.resize(static_cast<std::size_t>(kept - buffer_.data()));
 }
 
-std::size_t TextFile::line_of(std::string_view part) const {
-  return line_ + static_cast<std::size_t>(std::count(buffer_.data() + start_, part.data(), '\n'));
+std::size_t TextFile::line_of(const char* byte) const {
+  return line_ + static_cast<std::size_t>(std::count(buffer_.data() + start_, byte, '\n'));
 }
 
 void TextFile::consume_through(std::string_view row) {
   const char* const end = row.data() + row.size() + 1;
-  line_ = line_of({end, 0});
+  line_ = line_of(end);
   start_ = static_cast<std::size_t>(end - buffer_.data());
 }
 

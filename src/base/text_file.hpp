@@ -17,8 +17,8 @@ class TextFile {
   // Whole lines. The view lasts until extend().
   [[nodiscard]] std::string_view lines() const { return {buffer_.data() + start_, end_ - start_}; }
 
-  // The number of the line that holds the start of this part of the window, from 1.
-  [[nodiscard]] std::size_t line_of(std::string_view part) const;
+  // The number of the line that holds this byte of the window, from 1.
+  [[nodiscard]] std::size_t line_of(const char* byte) const;
 
   void consume_line(std::size_t bytes) {
     start_ += bytes;

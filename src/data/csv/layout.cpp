@@ -44,7 +44,7 @@ class LayoutFinder {
 
  private:
   [[noreturn]] void fail(std::string_view cause) const {
-    text_.fail("line {}: {}", text_.line_of(rows_[0].text), cause);
+    text_.fail("line {}: {}", rows_[0].line(text_), cause);
   }
 
   [[nodiscard]] bool is_wanted(const Cell& cell) const {

@@ -173,17 +173,17 @@ std::string name_in(const Cell& cell) {
 std::string describe(const TextFile& text, const Record& row, std::size_t column,
                      std::string_view name) {
   const std::string cell = normalized(row.cells[column].text);
-  return fmt::format("line {}, column {}{}: {}", text.line_of(row.text), column + 1,
+  return fmt::format("line {}, column {}{}: {}", row.line(text), column + 1,
                      name.empty() ? "" : " (" + in_quotes(name) + ")",
                      cell.empty() ? "the cell" : in_quotes(cell));
 }
 
 void check_record(const TextFile& text, const Record& row) {
   if (row.kind == Record::Kind::open_quote) {
-    text.fail("line {}: a quote opens here and does not close", text.line_of(row.text));
+    text.fail("line {}: a quote opens here and does not close", row.line(text));
   } else if (row.kind == Record::Kind::too_wide) {
-    text.fail("line {}: it has more than the {} cells of FileLimits::columns",
-              text.line_of(row.text), row.cells.size());
+    text.fail("line {}: it has more than the {} cells of FileLimits::columns", row.line(text),
+              row.cells.size());
   }
 }
 

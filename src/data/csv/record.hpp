@@ -25,6 +25,10 @@ struct Record {
 
   void classify();
 
+  [[nodiscard]] std::size_t line(const TextFile& file) const {
+    return file.line_of(std::to_address(text.begin()));
+  }
+
   [[nodiscard]] std::size_t count(Content content) const {
     return static_cast<std::size_t>(std::ranges::count(cells, content, &Cell::content));
   }

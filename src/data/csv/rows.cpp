@@ -254,7 +254,7 @@ class RowReader {
   }
 
   [[nodiscard]] bool is_first() const { return rows_.count + dropped_ == 0; }
-  [[nodiscard]] std::size_t line() const { return text_.line_of(record_.text); }
+  [[nodiscard]] std::size_t line() const { return record_.line(text_); }
 
   [[noreturn]] void fail_on(const Record& row, std::size_t column, std::string_view cause) const {
     text_.fail(
