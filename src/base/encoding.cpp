@@ -50,7 +50,7 @@ TextDecoder::TextDecoder(const std::string& encoding) {
     fail("this system's iconv has no encoding {}; `iconv -l` lists the names for .format.encoding",
          in_quotes(encoding));
   }
-  converter_.reset(opened);
+  iconv_.reset(opened);
 }
 
 bool TextDecoder::decode(std::string_view& bytes, bool is_last, std::string& text) {
@@ -61,9 +61,9 @@ bool TextDecoder::decode(std::string_view& bytes, bool is_last, std::string& tex
     std::size_t room = 3 * left + 64;
     text.resize(text.size() + room);
     char* out = text.data() + text.size() - room;
-    error = iconv(converter_.get(), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
+    error = iconv(iconv_.get(), &in, &left, &out, &room) == SIZE_MAX ? errno : 0;
     // Some converters hold a letter back, in case an accent follows.
-    if (error == 0 && is_last) iconv(converter_.get(), nullptr, nullptr, &out, &room);
+    if (error == 0 && is_last) iconv(iconv_.get(), nullptr, nullptr, &out, &room);
     text.resize(text.size() - room);
   }
   bytes.remove_prefix(bytes.size() - left);

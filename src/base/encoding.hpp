@@ -17,11 +17,10 @@ class TextDecoder {
   bool decode(std::string_view& bytes, bool is_last, std::string& text);
 
  private:
-  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter_{nullptr,
-                                                                               iconv_close};
+  std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> iconv_{nullptr, iconv_close};
 };
 
-// UTF-8 in its composed form (NFC), with full-width ASCII made narrow. TextFile that is not valid
+// UTF-8 in its composed form (NFC), with full-width ASCII made narrow. Text that is not valid
 // UTF-8 is taken as Windows-1252.
 std::string normalized(std::string_view text);
 

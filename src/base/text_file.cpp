@@ -1,6 +1,5 @@
 #include "src/base/text_file.hpp"
 
-#include <algorithm>
 #include <utility>
 
 namespace kinglet::detail {
@@ -97,21 +96,6 @@ void TextFile::unify_line_ends(std::size_t from) {
   }
   after_return_ = after_return;
   buffer_.resize(static_cast<std::size_t>(kept - buffer_.data()));
-}
-
-std::size_t TextFile::line_of(const char* byte) const {
-  return line_ + static_cast<std::size_t>(std::count(buffer_.data() + start_, byte, '\n'));
-}
-
-void TextFile::consume_through(std::string_view row) {
-  const char* const end = row.data() + row.size() + 1;
-  line_ = line_of(end);
-  start_ = static_cast<std::size_t>(end - buffer_.data());
-}
-
-double TextFile::whole_over_read() const {
-  const auto left = source_->remaining();
-  return left ? static_cast<double>(received_ + *left) / static_cast<double>(received_) : 0;
 }
 
 }  // namespace kinglet::detail

@@ -1,12 +1,11 @@
-#include "src/data/csv/number.hpp"
-
 #include <fast_float/fast_float.h>
 
-#include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <cstring>
 
 #include "src/data/convert.hpp"
+#include "src/data/csv/sheet.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
@@ -22,25 +21,19 @@ const char* parse_finite(const char* start, const char* end, char decimal, T& va
 
 // Works on the digits, since a double would round 9007199254740993.0 and 1.00000000000000001.
 template <std::integral T>
-bool parse_whole(std::string_view plain, T& value) {
+bool parse_whole(const std::string& plain, T& value) {
   const std::size_t mark = std::min(plain.find('e'), plain.size());
   std::string digits(plain.substr(0, mark));
-  const bool is_negative = digits.starts_with('-');
-  if (is_negative) digits.erase(0, 1);
-  int exponent = 0;
-  if (mark < plain.size() &&
-      std::from_chars(&plain[mark + 1], plain.data() + plain.size(), exponent).ec != std::errc()) {
-    return false;
-  }
-  std::int64_t zeros = exponent;
-  if (const std::size_t point = digits.find('.'); point != std::string::npos) {
+  // A cell has too few digits to make up for a larger exponent.
+  const auto exponent = mark < plain.size() ? std::strtoll(&plain[mark + 1], nullptr, 10) : 0;
+  std::int64_t zeros = std::clamp(exponent, -10'000LL, 10'000LL);
+  if (const std::size_t point = digits.find('.'); point != npos) {
     zeros -= static_cast<std::int64_t>(digits.erase(point, 1).size() - point);
   }
   for (; digits.ends_with('0'); ++zeros) digits.pop_back();
-  value = 0;
-  if (digits.empty()) return true;
+  if (digits.empty() || digits == "-") return true;
   if (zeros < 0 || zeros > std::numeric_limits<T>::digits10) return false;
-  digits.append(static_cast<std::size_t>(zeros), '0').insert(0, is_negative ? 1 : 0, '-');
+  digits.append(static_cast<std::size_t>(zeros), '0');
   return std::from_chars(digits.data(), digits.data() + digits.size(), value).ec == std::errc();
 }
 
@@ -74,37 +67,28 @@ const char* parse_plain(const char* start, const char* end, char decimal, T& val
   return next;
 }
 
-// Returns the cell's end, or null.
-const char* skip_plain_text(const char* next, char separator) {
-  for (; *next != separator && *next != '\n'; ++next) {
-    if (*next == '"' || *next == '\'' || *next == '#' || *next == '\t') return nullptr;
-  }
-  return next;
-}
-
 template <class T>
-std::size_t parse_plain_row(std::string_view lines, PlainRow& row) {
-  const char separator = row.dialect.separator;
-  const char decimal = row.decimal == separator ? '\0' : row.decimal;
-  unsigned char* const numbers = row.numbers;
-  const char* const end = lines.data() + lines.size();
+std::size_t read_plain(Sheet& sheet, char decimal, std::size_t row) {
+  const char separator = sheet.dialect.separator;
+  const std::string_view lines = sheet.text.lines();
   const char* next = lines.data();
   while (*next == ' ') ++next;
-  if (*next == '%' || *next == '/' || *next == row.dialect.comment_mark) return 0;
-  row.class_cells.clear();
+  if (*next == '%' || *next == '/' || *next == sheet.dialect.comment_mark) return 0;
   bool goes_on = true;
-  for (const Slot slot : row.slots) {
+  for (const Field& field : sheet.fields) {
     if (!goes_on) return 0;
     const char* const start = next;
-    if (slot >= 0) {
+    if (unsigned char* const number = field.number) {
       T value = 0;
-      next = parse_plain(start, end, decimal, value);
-      std::memcpy(numbers + static_cast<std::size_t>(slot) * sizeof(T), &value, sizeof(T));
-    } else if (slot != blank_slot) {
-      next = skip_plain_text(start, separator);
+      next = parse_plain(start, lines.data() + lines.size(), decimal, value);
+      if (next == nullptr) return 0;
+      std::memcpy(number, &value, sizeof(T));
+    } else if (field.role != Role::blank) {
+      for (; *next != separator && *next != '\n'; ++next) {
+        if (*next == '"' || *next == '\'' || *next == '#' || *next == '\t') return 0;
+      }
+      if (field.classes && !field.classes->set_known(row, {start, next})) return 0;
     }
-    if (next == nullptr) return 0;
-    if (slot == class_slot) row.class_cells.emplace_back(start, next);
     goes_on = *next != '\n';
     if (!goes_on) continue;
     if (*next != separator) return 0;
@@ -116,7 +100,7 @@ std::size_t parse_plain_row(std::string_view lines, PlainRow& row) {
 
 }  // namespace
 
-bool store_number(std::string_view plain, NumberType type, unsigned char* out) {
+bool store_number(const std::string& plain, NumberType type, unsigned char* out) {
   return with_type(type, [&]<class T>(T value) {
     const bool is_infinite = plain.ends_with("inf");
     bool is_valid = false;
@@ -138,8 +122,9 @@ bool store_value(double value, NumberType type, unsigned char* out) {
   });
 }
 
-PlainRowParser plain_row_parser(NumberType type) {
-  return with_type(type, []<class T>(T) -> PlainRowParser { return parse_plain_row<T>; });
+std::size_t read_plain_row(Sheet& sheet, NumberType type, char decimal, std::size_t row) {
+  if (decimal == sheet.dialect.separator) decimal = 0;
+  return with_type(type, [&]<class T>(T) { return read_plain<T>(sheet, decimal, row); });
 }
 
 }  // namespace kinglet::detail::csv

@@ -1,11 +1,22 @@
 #pragma once
 
 #include <kinglet/detail/elements.hpp>
-#include <span>
-
-#include "src/data/csv/record.hpp"
+#include <optional>
+#include <string>
 
 namespace kinglet::detail::csv {
+
+inline constexpr std::size_t npos = std::string_view::npos;
+
+enum class Content : std::uint8_t { missing, number, text };
+
+// A cell's value, or why it has none.
+template <class T>
+struct Reading {
+  std::optional<T> value = {};
+  std::string fault = {};  // makes it a bad cell
+  std::string doubt = {};  // an Error, whatever becomes of bad cells
+};
 
 // A number's text as C writes it, or nothing if it is none with that decimal mark. The other mark
 // may group thousands if `groups` is set; spaces and apostrophes always may.
@@ -26,7 +37,7 @@ inline constexpr std::string_view is_an_amount =
     "is text, since it has a % or a currency sign; save the column as plain numbers, or .ignore it";
 
 // Writes what plain_number returned as that type, or returns false if it does not fit.
-bool store_number(std::string_view plain, NumberType type, unsigned char* out);
+bool store_number(const std::string& plain, NumberType type, unsigned char* out);
 
 // The same for a double.
 bool store_value(double value, NumberType type, unsigned char* out);
@@ -43,45 +54,6 @@ std::optional<T> value_of(std::string_view text) {
 }
 
 std::string lower_case(std::string_view text);
-
-// A file has one decimal mark. This tells it from the numbers that can be read in only one way.
-class DecimalMark {
- public:
-  // `given` is the caller's mark, or 0. `rows` are the first of the data.
-  DecimalMark(char given, char separator, std::span<const Record> rows);
-
-  // Learns from a cell, before any is read.
-  void observe(std::string_view cell);
-
-  // The value is as plain_number gives it.
-  Reading<std::string> read(std::string_view cell);
-
-  char mark;  // '.', ',' or, while no number has shown it, 0
-
- private:
-  char separator_;
-  bool is_certain_;
-  bool groups_;  // whether the other mark is known to group thousands
-  bool point_may_group_;
-};
-
-// For each column of a file: where its number goes in a row of results, or one of these.
-using Slot = std::int64_t;
-inline constexpr Slot unused_slot = -1;
-inline constexpr Slot class_slot = -2;  // classes or categories
-inline constexpr Slot blank_slot = -3;  // must be empty
-
-struct PlainRow {
-  Dialect dialect;
-  char decimal = 0;  // while this is 0, only whole numbers are plain
-  std::span<const Slot> slots;
-  unsigned char* numbers = nullptr;
-  std::vector<std::string_view> class_cells = {};
-};
-
-// The fast way through a line that has no quotes, comments or faults. Returns its length, or 0 to
-// leave the line to split_record. `lines` must end in '\n'.
-using PlainRowParser = std::size_t (*)(std::string_view lines, PlainRow& row);
-PlainRowParser plain_row_parser(NumberType type);
+std::string_view trimmed(std::string_view text);
 
 }  // namespace kinglet::detail::csv

@@ -3,46 +3,36 @@
 #include <cmath>
 #include <set>
 
-#include "src/data/csv/layout.hpp"
+#include "src/data/csv/sheet.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
 
 bool is_whole(const Cell& cell) {
-  return cell.text.find_first_not_of("-0123456789") == std::string_view::npos;
-}
-
-// The share of whole numbers among a column's values, or 1 if it has none.
-double share_of_whole(std::vector<Cell> column) {
-  std::erase_if(column, [](const Cell& cell) { return cell.content == Content::missing; });
-  const auto whole = static_cast<double>(std::ranges::count_if(column, is_whole));
-  return column.empty() ? 1 : whole / static_cast<double>(column.size());
+  return !cell.text.empty() && cell.text.find_first_not_of("-0123456789") == npos;
 }
 
 // How the numbers among some cells go on.
 struct Series {
   explicit Series(std::span<const Cell> cells) {
-    std::vector<double> values;
+    double last = 0;
     for (const Cell& cell : cells) {
-      if (const auto value = value_of<double>(cell.text)) values.push_back(*value);
-    }
-    size = values.size();
-    if (size > 1) step = values[1] - values[0];
-    is_even = size > 2;
-    are_years = size > 0;
-    for (std::size_t i = 0; i < size; ++i) {
-      const double ratio = i == 0 ? 1 : (values[i] - values[i - 1]) / step;
+      const auto value = value_of<double>(cell.text);
+      if (!value) continue;
+      if (++size == 2) step = *value - last;
+      const double ratio = size == 1 ? 1 : (*value - last) / step;
       is_monotonic = is_monotonic && ratio > 0;
       is_even = is_even && std::abs(ratio - 1) < 1e-6;
-      are_years = are_years && std::clamp(std::floor(values[i]), 1800.0, 2200.0) == values[i];
+      are_years = are_years && std::clamp(std::floor(*value), 1800.0, 2200.0) == *value;
+      last = *value;
     }
+    is_even = is_even && size > 2;
+    are_years = are_years && size > 0;
   }
 
-  std::size_t size;
+  std::size_t size = 0;
   double step = 0;  // the first
-  bool is_monotonic = true;
-  bool is_even;
-  bool are_years;
+  bool is_monotonic = true, is_even = true, are_years = true;
 };
 
 // pandas names columns 0, 1, 2 and so on, after an empty cell if it writes its index.
@@ -56,11 +46,11 @@ bool counts_columns(const Record& row, std::size_t first) {
 
 }  // namespace
 
-IsHeader numbers_as_header(std::span<const Record> rows) {
+std::optional<bool> numbers_as_header(std::span<const Record> rows) {
   const Record& top = rows[0];
   const auto below = rows.subspan(1);
-  if (below.empty()) return IsHeader::no;
-  if (counts_columns(top, 1) && column_of(below, 0).filled() > 0) return IsHeader::yes;
+  if (below.empty()) return false;
+  if (counts_columns(top, 1) && column_of(below, 0).filled() > 0) return true;
 
   bool stands_out = true;  // whole numbers, each above fractions or text
   bool has_reals = false;  // a column with no whole number: pandas writes 2.0
@@ -69,13 +59,14 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
   for (std::size_t i = 0; i < top.cells.size(); ++i) {
     const Record column = column_of(below, i);
     if (top.cells[i].content == Content::number) {
-      const double share = share_of_whole(column.cells);
-      stands_out = stands_out && is_whole(top.cells[i]) && share < 0.5;
-      has_reals = has_reals || share == 0;
+      const auto whole = static_cast<std::size_t>(std::ranges::count_if(column.cells, is_whole));
+      const std::size_t present = column.cells.size() - column.count(Content::missing);
+      stands_out = stands_out && is_whole(top.cells[i]) && 2 * whole < present;
+      has_reals = has_reals || (whole == 0 && present > 0);
     } else if (top.cells[i].content == Content::text || column.count(Content::text) > 0) {
       std::set<std::string_view> values;
       for (const Cell& cell : column.cells) values.insert(cell.text);
-      if (values.contains(top.cells[i].text)) return IsHeader::no;
+      if (values.contains(top.cells[i].text)) return false;
       has_name = true;
       has_new_class = has_new_class || 2 * values.size() <= below.size();
     }
@@ -86,7 +77,7 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
     const bool is_short =
         series.size == 1 ||
         (series.size == 2 && (!stands_out || Series(column_of(rows, 0).cells).is_monotonic));
-    return is_short ? IsHeader::maybe : IsHeader::yes;
+    return is_short ? std::nullopt : std::optional(true);
   }
   const auto count_below = [&](bool Series::* has) {
     return std::ranges::count_if(below, [&](const Record& row) { return Series(row.cells).*has; });
@@ -102,7 +93,7 @@ IsHeader numbers_as_header(std::span<const Record> rows) {
   const bool are_labels = has_name && series.size > 1 &&
                           ((has_new_class && series.step > 0) || (stands_out && below.size() > 1));
   const bool may_be = series.is_monotonic && (are_years || counts_up || are_labels);
-  return may_be ? IsHeader::maybe : IsHeader::no;
+  return may_be ? std::nullopt : std::optional(false);
 }
 
 }  // namespace kinglet::detail::csv

@@ -1,12 +1,7 @@
 #include "src/data/csv/record.hpp"
 
-#include "src/base/text.hpp"
-#include "src/data/csv/number.hpp"
-
 namespace kinglet::detail::csv {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
 
@@ -25,110 +20,90 @@ bool is_spreadsheet_error(std::string_view text) {
   return end - text.data() > 2 && (*end == '!' || *end == '?');
 }
 
-class Splitter {
- public:
-  Splitter(std::string_view lines, const Dialect& dialect, Record& record)
-      : text_(lines), dialect_(dialect), record_(record) {}
-
+struct Splitter {
   void split() {
     skip_blanks();
-    if (starts_comment(at_)) record_.kind = Record::Kind::comment;
-    while (record_.kind == Record::Kind::cells) {
+    if (starts_comment()) record.kind = Record::Kind::comment;
+    while (record.kind == Record::Kind::cells) {
       skip_blanks();
       if (!take_quoted()) take_plain();
-      if (record_.kind != Record::Kind::cells || !take_separator()) break;
-      if (record_.cells.size() >= dialect_.most_cells) record_.kind = Record::Kind::too_wide;
+      if (record.kind != Record::Kind::cells || !take_separator()) break;
+      if (record.cells.size() >= dialect.most_cells) record.kind = Record::Kind::too_wide;
     }
-    record_.text = text_.substr(0, text_.find('\n', at_));
+    record.text = text.substr(0, text.find('\n', at));
   }
 
- private:
-  [[nodiscard]] bool starts_comment(std::size_t at) const {
-    const std::string_view rest = text_.substr(at);
-    const bool is_marked = dialect_.comment_mark != 0
-                               ? rest[0] == dialect_.comment_mark
+  [[nodiscard]] bool starts_comment() const {
+    const std::string_view rest = text.substr(at);
+    const bool is_marked = dialect.comment_mark != 0
+                               ? rest[0] == dialect.comment_mark
                                : rest[0] == '#' || rest[0] == '%' || rest.starts_with("//");
-    return dialect_.comments && is_marked && !is_spreadsheet_error(rest);
+    return dialect.comments && is_marked && !is_spreadsheet_error(rest);
   }
 
   [[nodiscard]] bool ends_cell(char byte) const {
-    return byte == '\n' || byte == dialect_.separator ||
-           (byte == '\t' && dialect_.separator == ' ');
+    return byte == '\n' || byte == dialect.separator || (byte == '\t' && dialect.separator == ' ');
   }
 
   void skip_blanks() {
-    while (text_[at_] == ' ' || (text_[at_] == '\t' && dialect_.separator != '\t')) ++at_;
+    while (text[at] == ' ' || (text[at] == '\t' && dialect.separator != '\t')) ++at;
   }
 
   bool take_separator() {
-    if (dialect_.separator == ' ') skip_blanks();
-    if (text_[at_] == '\n') return false;
-    if (dialect_.separator == ' ') return !starts_remark(at_);
-    return text_[at_++] == dialect_.separator;
+    if (dialect.separator == ' ') skip_blanks();
+    if (text[at] == '\n') return false;
+    if (dialect.separator == ' ') return !starts_remark();
+    return text[at++] == dialect.separator;
   }
 
   // A comment at the end of a row, as in "1.5  # checked".
-  [[nodiscard]] bool starts_remark(std::size_t at) const {
-    return text_[at] == '#' && is_blank(text_[at - 1]) && starts_comment(at);
+  [[nodiscard]] bool starts_remark() const {
+    return text[at] == '#' && is_blank(text[at - 1]) && starts_comment();
   }
 
   void take_plain() {
-    const std::size_t start = at_;
-    bool may_have_remark = true;
-    for (; !ends_cell(text_[at_]); ++at_) {
-      if (text_[at_] != '#' || !may_have_remark) continue;
-      may_have_remark = false;
-      if (at_ > start && starts_remark(at_) &&
-          text_.find_first_not_of("0123456789+-.,eE \t", start) == at_) {
-        break;
-      }
+    const std::size_t start = at;
+    while (!ends_cell(text[at]) && text[at] != '#') ++at;
+    if (at == start || !starts_remark() ||
+        text.find_first_not_of("0123456789+-.,eE \t", start) < at) {
+      while (!ends_cell(text[at])) ++at;
     }
-    record_.cells.push_back({trimmed(text_.substr(start, at_ - start))});
+    record.cells.push_back({trimmed(text.substr(start, at - start))});
   }
 
   // A quote that does not close right before the cell's end is an ordinary character.
   bool take_quoted() {
-    const char quote = text_[at_];
+    const char quote = text[at];
     if (quote != '"' && quote != '\'') return false;
     const char stops[] = {quote, quote == '"' ? quote : '\n', 0};
-    for (std::size_t close = at_ + 1;; ++close) {
-      close = text_.find_first_of(stops, close);
-      if (close == npos) record_.kind = Record::Kind::open_quote;
-      if (close == npos || text_[close] == '\n') return false;
+    for (std::size_t close = at + 1;; ++close) {
+      close = text.find_first_of(stops, close);
+      if (close == npos) record.kind = Record::Kind::open_quote;
+      if (close == npos || text[close] == '\n') return false;
       std::size_t after = close + 1;
-      while (is_blank(text_[after]) && !ends_cell(text_[after])) ++after;
-      if (ends_cell(text_[after])) {
-        record_.cells.push_back({trimmed(text_.substr(at_ + 1, close - at_ - 1)), quote});
-        at_ = after;
+      while (is_blank(text[after]) && !ends_cell(text[after])) ++after;
+      if (ends_cell(text[after])) {
+        record.cells.push_back({trimmed(text.substr(at + 1, close - at - 1)), quote});
+        at = after;
         return true;
       }
-      if (text_[close - 1] == '\\') continue;
-      if (text_[++close] != quote) return false;
+      if (text[close - 1] == '\\') continue;
+      if (text[++close] != quote) return false;
     }
   }
 
-  std::string_view text_;
-  const Dialect& dialect_;
-  Record& record_;
-  std::size_t at_ = 0;
+  std::string_view text;
+  const Dialect& dialect;
+  Record& record;
+  std::size_t at = 0;
 };
 
 }  // namespace
 
-void Record::classify() {
-  for (Cell& cell : cells) cell.content = content_of(cell.text);
-}
-
-std::size_t Record::extent() const {
-  std::size_t count = cells.size();
-  while (count > 0 && cells[count - 1].text.empty()) --count;
-  return count;
-}
-
 void split_record(std::string_view lines, const Dialect& dialect, Record& record) {
   record.kind = Record::Kind::cells;
   record.cells.clear();
-  Splitter(lines, dialect, record).split();
+  Splitter{lines, dialect, record}.split();
   // pandas writes "" for the missing value of a single column.
   const bool is_lone_quoted = record.cells.size() == 1 && record.cells[0].quote != 0;
   if (record.kind == Record::Kind::cells && record.extent() == 0 && !is_lone_quoted) {
@@ -170,30 +145,34 @@ std::string name_in(const Cell& cell) {
   return std::string(trimmed(normalized(name)));
 }
 
-std::string describe(const TextFile& text, const Record& row, std::size_t column,
-                     std::string_view name) {
-  const std::string cell = normalized(row.cells[column].text);
-  return fmt::format("line {}, column {}{}: {}", row.line(text), column + 1,
-                     name.empty() ? "" : " (" + in_quotes(name) + ")",
-                     cell.empty() ? "the cell" : in_quotes(cell));
+Record column_of(std::span<const Record> rows, std::size_t column) {
+  Record all;
+  for (const Record& row : rows) {
+    if (column < row.cells.size()) all.cells.push_back(row.cells[column]);
+  }
+  return all;
 }
 
 void check_record(const TextFile& text, const Record& row) {
-  if (row.kind == Record::Kind::open_quote) {
-    text.fail("line {}: a quote opens here and does not close", row.line(text));
-  } else if (row.kind == Record::Kind::too_wide) {
-    text.fail("line {}: it has more than the {} cells of FileLimits::columns", row.line(text),
-              row.cells.size());
-  }
+  if (row.kind == Record::Kind::open_quote) row.fail(text, "a quote opens here and does not close");
+  if (row.kind != Record::Kind::too_wide) return;
+  row.fail(text,
+           fmt::format("it has more than the {} cells of FileLimits::columns", row.cells.size()));
 }
 
 std::string separator_name(char separator) {
-  if (separator == ',') return "commas";
-  if (separator == ';') return "semicolons";
-  if (separator == '\t') return "tabs";
-  if (separator == ' ') return "spaces";
-  if (separator == '\n') return "line ends";
-  return {'"', separator, '"'};
+  constexpr const char* names[] = {"commas", "semicolons", "tabs", "spaces", "line ends"};
+  const std::size_t index = std::string_view(",;\t \n").find(separator);
+  return index == npos ? in_quotes({&separator, 1}) : names[index];
+}
+
+std::string list_names(std::span<const std::string> names) {
+  constexpr std::size_t most = 20;
+  std::string list;
+  for (const std::string& name : names.first(std::min(names.size(), most))) {
+    list += (list.empty() ? "" : ", ") + in_quotes(name);
+  }
+  return names.size() > most ? fmt::format("{} and {} more", list, names.size() - most) : list;
 }
 
 }  // namespace kinglet::detail::csv

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
+#include "src/base/text.hpp"
 #include "src/base/text_file.hpp"
+#include "src/data/csv/number.hpp"
 
 namespace kinglet::detail::csv {
-
-enum class Content : std::uint8_t { missing, number, text };
 
 struct Cell {
   std::string_view text;  // without the quotes and the blanks around it
@@ -23,10 +22,14 @@ struct Record {
   std::string_view text = {};    // without the last line end
   bool follows_blank = false;
 
-  void classify();
+  void classify() {
+    for (Cell& cell : cells) cell.content = content_of(cell.text);
+  }
 
-  [[nodiscard]] std::size_t line(const TextFile& file) const {
-    return file.line_of(std::to_address(text.begin()));
+  [[nodiscard]] std::size_t line(const TextFile& file) const { return file.line_of(text.data()); }
+
+  [[noreturn]] void fail(const TextFile& file, std::string_view cause) const {
+    file.fail("line {}: {}", line(file), cause);
   }
 
   [[nodiscard]] std::size_t count(Content content) const {
@@ -38,15 +41,14 @@ struct Record {
   }
 
   // The number of cells, without the empty ones at the end.
-  [[nodiscard]] std::size_t extent() const;
-};
+  [[nodiscard]] std::size_t extent() const {
+    std::size_t size = cells.size();
+    while (size > 0 && cells[size - 1].text.empty()) --size;
+    return size;
+  }
 
-// A cell's value, or why it has none.
-template <class T>
-struct Reading {
-  std::optional<T> value = {};
-  std::string fault = {};  // makes it a bad cell
-  std::string doubt = {};  // an Error, whatever becomes of bad cells
+  [[nodiscard]] bool fits(std::size_t n) const { return cells.size() >= n && extent() <= n; }
+  [[nodiscard]] bool has_numbers() const { return count(Content::number) > 0; }
 };
 
 struct Dialect {
@@ -59,26 +61,25 @@ struct Dialect {
 // Reads the record that `lines` starts with. They must end in '\n'.
 void split_record(std::string_view lines, const Dialect& dialect, Record& record);
 
-// The classified cells of a comment, or of its end, as if it were a row. `line` is followed by
-// '\n'.
+// The classified cells of a comment, or of its end, as if it were a row. '\n' must follow it.
 Record as_row(std::string_view line, const Dialect& dialect);
 
 // A comment's text after its mark.
 std::string_view after_mark(std::string_view comment);
 
-std::string_view trimmed(std::string_view text);
-
 // What a cell says as a name: normalized, and with its quotes unescaped.
 std::string name_in(const Cell& cell);
 
-// As in `line 6, column 2 ("width"): "4x"`. `column` counts from 0, and `name` may be empty.
-std::string describe(const TextFile& text, const Record& row, std::size_t column,
-                     std::string_view name = "");
+// The cells of the rows that have that column.
+Record column_of(std::span<const Record> rows, std::size_t column);
 
 // Throws for a record that is too wide or has a quote that never closes.
 void check_record(const TextFile& text, const Record& row);
 
 // As in "commas".
 std::string separator_name(char separator);
+
+// As in `"a", "b" and 30 more`.
+std::string list_names(std::span<const std::string> names);
 
 }  // namespace kinglet::detail::csv

@@ -1,4 +1,4 @@
-#include "src/data/csv/layout.hpp"
+#include "src/data/csv/sheet.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
@@ -11,86 +11,78 @@ constexpr std::size_t fewest_rows = 3;
 // Excel reads a first line such as "sep=;".
 char take_stated_separator(TextFile& text) {
   const std::string_view line = text.lines().substr(0, text.lines().find('\n'));
-  const std::size_t start = line.starts_with('"') ? 1 : 0;
-  if (line.size() < start + 5 || lower_case(line.substr(start, 4)) != "sep=") return 0;
-  const char separator = line[start + 4];
-  if (std::string_view(",;\t| :").find(separator) == std::string_view::npos) return 0;
+  const std::string start = lower_case(line.substr(line.starts_with('"') ? 1 : 0, 5));
+  if (!start.starts_with("sep=") || start.find_first_of(",;\t| :") != 4) return 0;
   text.consume_through(line);
-  return separator;
+  return start[4];
 }
 
-Sample split_rows(const TextFile& text, const Dialect& dialect) {
-  Sample sample{dialect};
+// Fills the sheet's sample anew, without blank lines and comments.
+std::vector<Record>& split_rows(Sheet& sheet, char separator) {
+  std::vector<Record>& rows = sheet.sample = {};
+  sheet.dialect.separator = separator;
+  sheet.comment = {};
   Record row;
   std::size_t cells = 0;
-  for (auto rest = text.lines(); !rest.empty(); rest.remove_prefix(row.text.size() + 1)) {
-    split_record(rest, dialect, row);
+  for (auto rest = sheet.text.lines(); !rest.empty(); rest.remove_prefix(row.text.size() + 1)) {
+    split_record(rest, sheet.dialect, row);
     if (row.kind == Record::Kind::blank) {
       row.follows_blank = true;
     } else if (row.kind != Record::Kind::comment) {
-      sample.rows.emplace_back(row).classify();
+      rows.emplace_back(row).classify();
       row.follows_blank = false;
       cells += row.cells.size();
-      if (row.kind != Record::Kind::cells || sample.rows.size() == enough_rows) break;
-      if (cells >= enough_cells && sample.rows.size() >= fewest_rows) break;
-    } else if (sample.rows.empty() && !trimmed(after_mark(row.text)).empty()) {
-      sample.comment = row.text;
+      if (row.kind != Record::Kind::cells || rows.size() == enough_rows) break;
+      if (cells >= enough_cells && rows.size() >= fewest_rows) break;
+    } else if (rows.empty() && !trimmed(after_mark(row.text)).empty()) {
+      sheet.comment = row.text;
     }
   }
-  return sample;
+  return rows;
 }
 
-// How well a separator explains the rows.
+// How well a separator explains the rows of one width.
 struct Fit {
-  std::size_t number_bytes = 0;
-  std::size_t rows = 0;
-  std::size_t extent = 0;
-  bool has_commas_in_text = false;
-  bool has_quoted_numbers = false;
-  bool has_header = false;
-
-  [[nodiscard]] auto weight() const { return std::pair(number_bytes, rows); }
+  std::size_t width = 0, extent = 0, rows = 0, number_bytes = 0;
+  bool has_commas_in_text = false, has_quoted_numbers = false, has_header = false;
 };
 
 bool starts_like_number(const Cell& cell) { return cell.text.find_first_of("+-0123456789") == 0; }
 
-// Sets the sample's width.
-Fit fit_of(Sample& sample) {
-  std::map<std::size_t, Fit> by_width;
-  for (const Record& row : sample.rows) {
+// That of the rows that hold most of the numbers.
+Fit fit_of(std::span<const Record> rows) {
+  std::map<std::size_t, Fit> by_width{{0, {}}};
+  for (const Record& row : rows) {
     Fit& fit = by_width[row.cells.size()];
+    fit.width = row.cells.size();
     ++fit.rows;
     fit.extent = std::max(fit.extent, row.extent());
     fit.has_header |= fit.rows == 1 && row.count(Content::text) > 1 &&
                       std::ranges::none_of(row.cells, starts_like_number);
-    if (row.count(Content::number) == 0) continue;
+    if (!row.has_numbers()) continue;
     for (const Cell& cell : row.cells) {
       if (cell.content == Content::number) {
         fit.number_bytes += cell.text.size();
         fit.has_quoted_numbers |= cell.quote != 0;
       } else if (cell.quote == 0) {
-        fit.has_commas_in_text |= cell.text.find_first_of(",;|") != std::string_view::npos;
+        fit.has_commas_in_text |= cell.text.find_first_of(",;|") != npos;
       }
     }
   }
-  Fit best;
-  for (const auto& [width, fit] : by_width) {
-    if (fit.weight() <= best.weight()) continue;
-    best = fit;
-    sample.width = width;
-  }
-  return best;
+  const auto weight = [](const auto& of) {
+    return std::pair(of.second.number_bytes, of.second.rows);
+  };
+  return std::ranges::max_element(by_width, {}, weight)->second;
 }
 
-char find_separator(const TextFile& text, Dialect dialect, char decimal) {
+char find_separator(Sheet& sheet) {
   char best = '\n';
   Fit best_fit;
   for (const char separator : {'\t', ';', ',', '|', ' '}) {
-    if (text.lines().find(separator) == std::string_view::npos && separator != ' ') continue;
-    dialect.separator = separator;
-    Sample sample = split_rows(text, dialect);
-    const Fit fit = fit_of(sample);
-    if (sample.width < 2 || (separator == decimal && !fit.has_quoted_numbers)) continue;
+    if (sheet.text.lines().find(separator) == npos && separator != ' ') continue;
+    const Fit fit = fit_of(split_rows(sheet, separator));
+    const bool is_decimal = separator == sheet.options.format.decimal && !fit.has_quoted_numbers;
+    if (fit.width < 2 || is_decimal) continue;
     // Spaces also stand inside of cells, so they must explain more than any other separator.
     if (separator == ' ' && best_fit.number_bytes > 0 &&
         (fit.has_commas_in_text || (best_fit.has_header && !fit.has_header) ||
@@ -103,50 +95,34 @@ char find_separator(const TextFile& text, Dialect dialect, char decimal) {
     }
   }
   // One column, under a name with a space or a comma in it.
-  if (best_fit.number_bytes == 0) {
-    dialect.separator = '\n';
-    Sample sample = split_rows(text, dialect);
-    if (fit_of(sample).number_bytes > 0) return '\n';
-  }
+  if (best_fit.number_bytes == 0 && fit_of(split_rows(sheet, '\n')).number_bytes > 0) return '\n';
   return best;
 }
 
 }  // namespace
 
-Sample take_sample(TextFile& text, const CsvFormat& format) {
+std::size_t take_sample(Sheet& sheet) {
+  TextFile& text = sheet.text;
+  const CsvFormat& format = sheet.options.format;
   for (std::int64_t left = format.skip_lines.value_or(0); left > 0; --left) {
     if (text.lines().empty() && !text.extend()) break;
     text.consume_line(text.lines().find('\n') + 1);
   }
-  const char stated = take_stated_separator(text);
-  const auto most_cells = std::max<std::int64_t>(text.limits.columns, 0);
-  Dialect dialect{'\n', static_cast<std::size_t>(most_cells), format.comments, format.comment_mark};
+  char separator = take_stated_separator(text);
+  if (format.separator != 0) separator = format.separator;
+  const auto most_cells = static_cast<std::size_t>(std::max<std::int64_t>(text.limits.columns, 0));
+  sheet.dialect = {separator, most_cells, format.comments, format.comment_mark};
   while (std::ssize(text.lines()) < text.limits.header_bytes) {
     const std::size_t wanted = text.lines().size() < enough_bytes ? 64 : fewest_rows;
-    if (split_rows(text, dialect).rows.size() >= wanted || !text.extend()) break;
+    if (split_rows(sheet, '\n').size() >= wanted || !text.extend()) break;
   }
-  dialect.separator = format.separator != 0 ? format.separator : stated;
-  if (dialect.separator == 0) dialect.separator = find_separator(text, dialect, format.decimal);
-  Sample sample = split_rows(text, dialect);
+  std::vector<Record>& rows = split_rows(sheet, separator != 0 ? separator : find_separator(sheet));
   // The quote may close beyond the window.
-  if (sample.rows.size() > fewest_rows && sample.rows.back().kind == Record::Kind::open_quote) {
-    sample.rows.pop_back();
-  }
-  if (sample.rows.empty()) {
-    if (text.extend()) text.fail("it has no row within FileLimits::header_bytes of its start");
-    text.fail("it has no rows, only blank lines and comments (see .format.comments)");
-  }
-  check_record(text, sample.rows.back());
-  fit_of(sample);
-  return sample;
-}
-
-Record column_of(std::span<const Record> rows, std::size_t column) {
-  Record all;
-  for (const Record& row : rows) {
-    if (column < row.cells.size()) all.cells.push_back(row.cells[column]);
-  }
-  return all;
+  if (rows.size() > fewest_rows && rows.back().kind == Record::Kind::open_quote) rows.pop_back();
+  if (rows.empty() && text.extend()) text.fail("it has no row within FileLimits::header_bytes");
+  if (rows.empty()) text.fail("it has no rows, only blanks and comments (see .format.comments)");
+  check_record(text, rows.back());
+  return fit_of(rows).width;
 }
 
 }  // namespace kinglet::detail::csv

@@ -1,133 +1,99 @@
-#include "src/base/text.hpp"
-#include "src/data/csv/layout.hpp"
+#include "src/data/csv/sheet.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
 
-class Selector {
- public:
-  Selector(const TextFile& text, const Layout& layout)
-      : text_(text), layout_(layout), is_taken_(layout.roles.size()) {
-    for (std::size_t i = 0; i < is_taken_.size(); ++i)
-      by_name_[lower_case(column_name(layout, i))].push_back(i);
-  }
+std::string key_of(std::string_view name) { return lower_case(normalized(trimmed(name))); }
 
-  Selection select(const TableOptions& options) {
-    for (const Column& column : options.ignore.list) take(column);
-    for (const Column& column : options.target.list) selection_.targets.push_back(take(column));
-    for (const Column& column : options.categories.list) selection_.categories[find(column)];
+struct Selector {
+  void select(const TableOptions& options) {
+    for (std::size_t i = 0; i < fields.size(); ++i) by_name[key_of(sheet.name_of(i))].push_back(i);
+    for (const Column& column : options.ignore.list) take(find(column), Role::ignored);
+    for (const Column& column : options.target.list) take(find(column), Role::target);
+    for (const Column& column : options.categories.list) categories_of(find(column));
     for (const Column& column : options.features.list) {
-      if (!column.name || !take_category(*column.name)) selection_.features.push_back(take(column));
+      if (!column.name || !take_category(*column.name)) take(find(column), Role::feature);
     }
-    if (selection_.features.empty()) take_the_rest();
-    for (const auto& [column, values] : selection_.categories) {
-      if (std::ranges::count(selection_.features, column) > 0) continue;
-      text_.fail(".categories gives the column {}, which is not among the features",
-                 in_quotes(column_name(layout_, column)));
-    }
-    return std::move(selection_);
-  }
-
- private:
-  void take_the_rest() {
-    for (std::size_t index = 0; index < is_taken_.size(); ++index) {
-      if (is_taken_[index]) continue;
-      if (layout_.roles[index] == Role::data || selection_.categories.contains(index)) {
-        selection_.features.push_back(index);
-      } else if (layout_.roles[index] == Role::unnamed) {
-        text_.fail(
-            "its first column has no name, and may be data or an index; set .ignore = 0, or "
-            "list the columns to read");
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const bool is_left = options.features.list.empty() && fields[i].role < Role::ignored;
+      if (is_left && (fields[i].role == Role::data || fields[i].classes)) take(i, Role::feature);
+      if (is_left && fields[i].role == Role::unnamed) {
+        text.fail("its unnamed first column may be data or an index; set .ignore = 0, or list it");
+      } else if (fields[i].classes && fields[i].role != Role::feature) {
+        text.fail("{} has .categories, but is not among the features", in_quotes(sheet.name_of(i)));
       }
     }
-    if (selection_.features.empty()) text_.fail("no column is left to read as features");
+    if (sheet.features.empty()) text.fail("no column is left to read as features");
+    if (sheet.targets.size() != 1) return;
+    Field& target = fields[sheet.targets[0]];
+    if (!options.classes.value_or(!options.class_names.empty() || target.holds_text)) return;
+    target.classes = std::make_unique<Classes>(options.classes.has_value());
+    for (const std::string& name : options.class_names) target.classes->list(name);
+  }
+
+  Classes& categories_of(std::size_t column) {
+    if (!fields[column].classes) fields[column].classes = std::make_unique<Classes>(true);
+    return *fields[column].classes;
   }
 
   // "city=Lima" is a value of the column "city", unless a column has that whole name.
   bool take_category(const std::string& feature) {
-    if (by_name_.contains(key_of(feature))) return false;
-    std::size_t end = feature.rfind('=');
-    while (end != std::string::npos && !by_name_.contains(key_of(feature.substr(0, end)))) {
+    std::size_t end = feature.size();
+    while (end != npos && !by_name.contains(key_of(feature.substr(0, end)))) {
       end = feature.substr(0, end).rfind('=');
     }
-    if (end == std::string::npos) return false;
-    const Column column(feature.substr(0, end));
-    std::vector<std::string>& values = selection_.categories[find(column)];
-    selection_.features.push_back(values.empty() ? take(column) : find(column));
-    values.push_back(feature.substr(end + 1));
+    if (end >= feature.size()) return false;
+    const std::size_t column = find_name(feature.substr(0, end));
+    const int label = categories_of(column).list(feature.substr(end + 1));
+    if (label == 0) take(column, Role::feature);
+    if (label > 0) sheet.features.push_back({column});
+    sheet.features.back().label = label;
     return true;
   }
 
-  std::size_t take(const Column& column) {
-    const std::size_t index = find(column);
-    if (is_taken_[index]) {
-      text_.fail("the options give the column {} twice",
-                 column.name ? in_quotes(*column.name) : std::to_string(index));
+  void take(std::size_t column, Role role) {
+    if (std::exchange(fields[column].role, role) >= Role::ignored) {
+      text.fail("the options give the column {} twice", in_quotes(sheet.name_of(column)));
     }
-    is_taken_[index] = true;
-    return index;
+    if (role == Role::feature) sheet.features.push_back({column});
+    if (role == Role::target) sheet.targets.push_back(column);
   }
-
-  static std::string key_of(std::string_view name) { return lower_case(normalized(trimmed(name))); }
 
   [[nodiscard]] std::size_t find(const Column& column) const {
     if (column.name) return find_name(*column.name);
-    const std::int64_t width = std::ssize(is_taken_);
-    if (column.index < -width || column.index >= width) {
-      text_.fail("it has {} columns, so none has the index {}; they count from 0", width,
-                 column.index);
+    const std::int64_t width = std::ssize(fields), index = column.index;
+    if (index < -width || index >= width) {
+      text.fail("it has {} columns, so none has the index {}; they count from 0", width, index);
+    } else if (index < 0 && sheet.ends_empty && sheet.names.empty()) {
+      text.fail("its rows end in a separator, so {} is unclear; give the index from 0", index);
     }
-    if (column.index < 0 && layout_.ends_empty && layout_.names.empty()) {
-      text_.fail(
-          "its rows end in a separator, so the index {} may count from an empty column; give "
-          "the column's index from 0",
-          column.index);
-    }
-    return static_cast<std::size_t>(column.index < 0 ? column.index + width : column.index);
+    return static_cast<std::size_t>(index < 0 ? index + width : index);
   }
 
   // Case matters only where it tells two columns apart.
   [[nodiscard]] std::size_t find_name(const std::string& name) const {
-    const auto alike = by_name_.find(key_of(name));
-    if (alike == by_name_.end() && layout_.names.empty()) {
-      text_.fail("it has no header, so no column is named {}; give an index, or set .format.header",
-                 in_quotes(name));
-    }
-    if (alike == by_name_.end()) {
-      text_.fail("it has no column {}; it has {}", in_quotes(name), list_names(layout_.names));
+    const auto alike = by_name.find(key_of(name));
+    if (alike == by_name.end()) {
+      text.fail("it has no column {}; it has {}", in_quotes(name),
+                sheet.names.empty() ? "no header, so give an index, or set .format.header"
+                                    : list_names(sheet.names));
     }
     std::vector<std::size_t> found = alike->second;
-    std::erase_if(found, [&](std::size_t i) { return column_name(layout_, i) != name; });
+    std::erase_if(found, [&](std::size_t i) { return sheet.name_of(i) != name; });
     if (found.empty()) found = alike->second;
     if (found.size() == 1) return found[0];
-    text_.fail("the columns with the indices {} and {} are both named {}; give one of those",
-               found[0], found[1], in_quotes(name));
+    text.fail("the columns with the indices {} and {} are both named {}; give one of those",
+              found[0], found[1], in_quotes(name));
   }
 
-  const TextFile& text_;
-  const Layout& layout_;
-  std::vector<bool> is_taken_;
-  std::map<std::string, std::vector<std::size_t>> by_name_;
-  Selection selection_;
+  Sheet& sheet;
+  const TextFile& text = sheet.text;
+  std::vector<Field>& fields = sheet.fields;
+  std::map<std::string, std::vector<std::size_t>> by_name = {};
 };
 
 }  // namespace
 
-Selection select_columns(const TextFile& text, const Layout& layout, const TableOptions& options) {
-  return Selector(text, layout).select(options);
-}
-
-std::string column_name(const Layout& layout, std::size_t column) {
-  return layout.names.empty() ? fmt::format("[{}]", column) : layout.names[column];
-}
-
-std::string list_names(std::span<const std::string> names) {
-  constexpr std::size_t most = 20;
-  std::string list;
-  for (const std::string& name : names.first(std::min(names.size(), most))) {
-    list += (list.empty() ? "" : ", ") + in_quotes(name);
-  }
-  return names.size() > most ? fmt::format("{} and {} more", list, names.size() - most) : list;
-}
+void select_columns(Sheet& sheet) { Selector{sheet}.select(sheet.options); }
 
 }  // namespace kinglet::detail::csv

@@ -1,6 +1,6 @@
 // The ways that people and programs spell a number, or its absence.
 
-#include "src/data/csv/number.hpp"
+#include "src/data/csv/record.hpp"
 
 namespace kinglet::detail::csv {
 namespace {
@@ -23,11 +23,7 @@ std::size_t move_digits(std::string_view& text, std::string& plain) {
 }
 
 void move_sign(std::string_view& text, std::string& plain) {
-  if (take(text, {"-", "\xe2\x88\x92", "\xe2\x80\x93"})) {
-    plain += '-';
-  } else {
-    take(text, {"+"});
-  }
+  if (!take(text, {"+"}) && take(text, {"-", "\xe2\x88\x92", "\xe2\x80\x93"})) plain += '-';
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <cstring>
 
 #include "src/data/convert.hpp"
-#include "src/data/csv/rows.hpp"
+#include "src/data/csv/sheet.hpp"
 
 namespace kinglet::detail {
 namespace csv {
@@ -12,7 +12,7 @@ void check_options(const TableOptions& options, NumberType type) {
   if (format.decimal != 0 && format.decimal != '.' && format.decimal != ',') {
     fail(".format.decimal must be '.' or ','");
   }
-  if (std::string_view("0123456789+-.eE\"'#\r").find(format.separator) != std::string_view::npos) {
+  if (std::string_view("0123456789+-.eE\"'#\r").find(format.separator) != npos) {
     fail(".format.separator cannot be a quote, a # or a part of a number");
   }
   if (format.comment_mark != 0 && (!format.comments || format.comment_mark <= ' ')) {
@@ -32,55 +32,40 @@ void check_options(const TableOptions& options, NumberType type) {
   }
 }
 
-// A column of the result: the next number of a row, or whether a row has one category.
-struct Feature {
-  const Classes* category = nullptr;
-  int label = 0;
-};
-
-std::vector<Feature> name_features(const Layout& layout, const Selection& selection,
-                                   const Rows& rows, std::vector<std::string>& names) {
+// Gives each category its own feature, and names them all.
+std::vector<Feature> name_features(const Sheet& sheet, std::vector<std::string>& names) {
   std::vector<Feature> features;
-  std::map<std::size_t, std::size_t> labels;
-  for (const std::size_t column : selection.features) {
-    const auto asked = selection.categories.find(column);
-    if (asked == selection.categories.end()) {
-      features.emplace_back();
-      names.push_back(column_name(layout, column));
-      continue;
-    }
-    const Classes& category = rows.classes.at(column);
-    for (std::size_t left = asked->second.empty() ? category.names.size() : 1; left > 0; --left) {
-      const std::size_t label = labels[column]++;
-      features.push_back({&category, static_cast<int>(label)});
-      names.push_back(column_name(layout, column) + '=' + category.names[label]);
+  for (const auto& [column, asked] : sheet.features) {
+    const Classes* const classes = sheet.fields[column].classes.get();
+    for (std::size_t i = 0; i < (classes == nullptr || asked ? 1 : classes->names.size()); ++i) {
+      const int label = asked.value_or(static_cast<int>(i));
+      features.push_back({column, label});
+      names.push_back(sheet.name_of(column));
+      if (classes != nullptr) names.back() += '=' + classes->names[static_cast<std::size_t>(label)];
     }
   }
-  if (layout.names.empty() && selection.categories.empty()) names.clear();
   return features;
 }
 
 // Widens the rows in place, from the last number back, so that none is overwritten before it moves.
-void insert_categories(const TextFile& text, std::span<const Feature> features, double fill,
-                       Elements& x) {
-  const std::size_t rows = x.shape[0];
-  const std::size_t size = x.type.size;
-  if (std::ssize(features) > text.limits.columns ||
-      std::cmp_greater(rows * features.size() * size,
-                       std::int64_t{text.limits.decompressed_bytes})) {
-    text.fail(
-        "its categories make {} features in each of {} rows, which is over FileLimits::columns or "
-        "decompressed_bytes; .ignore a column of IDs",
-        features.size(), rows);
+void insert_categories(const Sheet& sheet, std::span<const Feature> features, Elements& x) {
+  const std::size_t rows = x.shape[0], size = x.type.size;
+  const FileLimits& limits = sheet.text.limits;
+  const double fill = sheet.options.bad_cells.fill.value_or(0);
+  if (std::ssize(features) > limits.columns ||
+      std::cmp_greater(rows * features.size() * size, std::int64_t{limits.decompressed_bytes})) {
+    sheet.text.fail("its categories make {} features in {} rows, which is over {}; .ignore any IDs",
+                    features.size(), rows, "FileLimits::columns or decompressed_bytes");
   }
   unsigned char* const start = x.resize(rows * features.size(), 0);
   const unsigned char* from = start + rows * x.shape[1] * size;
   for (std::size_t i = rows * features.size(); i-- > 0;) {
     const Feature& feature = features[i % features.size()];
-    if (feature.category == nullptr) {
+    const Classes* const classes = sheet.fields[feature.column].classes.get();
+    if (classes == nullptr) {
       std::memmove(start + i * size, from -= size, size);
     } else {
-      const int label = feature.category->labels[i / features.size()];
+      const int label = classes->labels[i / features.size()];
       store_value(label < 0 ? fill : (label == feature.label ? 1 : 0), x.type, start + i * size);
     }
   }
@@ -119,38 +104,31 @@ std::vector<int> targets_as_labels(Elements& y) {
 
 void read_table_into(const FileOrBytes& file, const TableOptions& options, TableParts& out) {
   csv::check_options(options, out.x.type);
-  TextFile text(file, options.limits, options.format.encoding);
-  const csv::Sample sample = csv::take_sample(text, options.format);
-  const csv::Layout layout = find_layout(text, sample, options);
-  const csv::Selection selection = select_columns(text, layout, options);
-  csv::Rows rows = read_rows(text, layout, selection, options, out);
-
-  for (auto& [column, classes] : rows.classes) {
-    classes.finish();
-    if (classes.names.empty())
-      text.fail("column {} has no value to make a category of; .ignore it", column + 1);
+  csv::Sheet sheet{{file, options.limits, options.format.encoding}, options};
+  find_layout(sheet, take_sample(sheet));
+  select_columns(sheet);
+  read_rows(sheet, out);
+  for (std::size_t column = 0; column < sheet.fields.size(); ++column) {
+    csv::Classes* const classes = sheet.fields[column].classes.get();
+    if (classes == nullptr) continue;
+    classes->finish(out.x.shape[0]);
+    if (classes->names.empty()) sheet.text.fail("column {} has no values; .ignore it", column + 1);
+    if (sheet.fields[column].role == csv::Role::target)
+      csv::take_classes(sheet.text, *classes, out);
   }
-  const auto features = csv::name_features(layout, selection, rows, out.feature_names);
-  if (!selection.categories.empty())
-    csv::insert_categories(text, features, options.bad_cells.fill.value_or(0), out.x);
-  if (rows.classes.size() > selection.categories.size()) {
-    csv::take_classes(text, rows.classes.at(selection.targets[0]), out);
-  } else if (selection.targets.size() == 1) {
-    out.labels = csv::targets_as_labels(out.y);
-  }
-  if (options.bad_cells.lines != nullptr) *options.bad_cells.lines = std::move(rows.bad_lines);
+  if (sheet.targets.size() == 1 && out.labels.empty()) out.labels = csv::targets_as_labels(out.y);
+  const auto features = csv::name_features(sheet, out.feature_names);
+  const bool has_categories = features.size() > out.x.shape[1];
+  if (has_categories) csv::insert_categories(sheet, features, out.x);
+  if (!has_categories && sheet.names.empty()) out.feature_names.clear();
+  if (options.bad_cells.lines != nullptr) *options.bad_cells.lines = std::move(sheet.bad_lines);
 }
 
 void read_csv_into(const FileOrBytes& file, const CsvOptions& options, Elements& out) {
   ElementsOf<float> no_targets;
   TableParts parts{out, no_targets};
-  read_table_into(file,
-                  {.features = options.columns,
-                   .ignore = options.ignore,
-                   .format = options.format,
-                   .bad_cells = options.bad_cells,
-                   .limits = options.limits},
-                  parts);
+  const auto& [columns, ignore, format, bad_cells, limits] = options;
+  read_table_into(file, {{}, columns, ignore, {}, {}, format, bad_cells, limits}, parts);
 }
 
 }  // namespace kinglet::detail
