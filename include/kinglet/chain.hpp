@@ -6,9 +6,10 @@
 namespace kinglet {
 
 /// A network: an Input, then its layers in order. Naming one with a wrong shape does not compile.
+/// It can stand in another as a Block, where its Input fits.
 template <class... Entries>
   requires(detail::check_chain<Entries...>())
-struct Chain {
+struct Chain : detail::NestedChain<Entries...> {
   /// Values in one sample of the input.
   static constexpr auto input_size =
       static_cast<std::size_t>(detail::ChainShapes<Entries...>::input.size());
@@ -26,7 +27,7 @@ ChainShapes<Entries...> shapes_of(const Chain<Entries...>* network);
 
 template <class Net>
 inline constexpr bool ends_in_softmax =
-    decltype(detail::shapes_of(static_cast<const Net*>(nullptr)))::end.gives_probabilities;
+    decltype(detail::shapes_of(static_cast<const Net*>(nullptr)))::ends_in_softmax;
 }  // namespace detail
 
 /// A Chain, or a type derived from one.

@@ -10,18 +10,18 @@
 #include <kinglet/activations.hpp>
 #include <kinglet/chain.hpp>
 #include <kinglet/detail/embed/arguments.hpp>
-#include <kinglet/detail/embed/stages.hpp>
+#include <kinglet/detail/embed/program.hpp>
 #include <kinglet/detail/float_mode.hpp>
+#include <kinglet/detail/layer_list.hpp>
 #include <type_traits>
 
 namespace kinglet::embed {
 inline namespace KINGLET_EMBED_ARCHITECTURE {
 
-/// How many values `predict` needs: the parameters, then each Normalize's means, scales and shifts.
+/// How many values `predict` needs: the parameters, then those of each Normalize and BatchNorm that
+/// are not trained.
 template <Network Net>
-inline constexpr std::size_t stored_count =
-    Net::parameter_count +
-    static_cast<std::size_t>(detail::embedded::Program<Net, float>::end.fixed);
+inline constexpr std::size_t stored_count = detail::embedded::Program<Net, float>::stored_count;
 
 /// The memory that `predict` works in. It serves one call at a time.
 template <Network Net, class T = float>
@@ -40,9 +40,11 @@ bool predict(const Stored& stored, const X& x, Y&& y, Workspace<Net, T>& workspa
   static_assert(std::same_as<in::NumberOf<const Stored>, T> &&
                     std::same_as<in::NumberOf<const X>, T> && std::same_as<in::NumberOf<Y>, T>,
                 "the stored values, x, y and the Workspace must all be float, or all double");
+  using Program = in::Program<Net, T>;
   constexpr std::size_t x_size = in::fixed_size<X>;
   constexpr std::size_t y_size = in::fixed_size<std::remove_cvref_t<Y>>;
-  static_assert(in::fixed_size<Stored> == 0 || in::fixed_size<Stored> == stored_count<Net>,
+  static_assert(in::fixed_size<Stored> == 0 || in::fixed_size<Stored> == Program::stored_count ||
+                    !in::is_embeddable<Net>,
                 "the network needs embed::stored_count<Net> stored values");
   static_assert(x_size % Net::input_size == 0, "x must hold whole samples of Net::input_size");
   static_assert(
@@ -54,7 +56,7 @@ bool predict(const Stored& stored, const X& x, Y&& y, Workspace<Net, T>& workspa
   const std::size_t outputs = in::count_in(y, Net::output_size);
   const std::size_t samples = inputs / Net::input_size;
   T* const results = in::first_number(y);
-  if (in::count_in(stored, stored_count<Net>) != stored_count<Net> ||
+  if (in::count_in(stored, Program::stored_count) != Program::stored_count ||
       inputs % Net::input_size != 0 || outputs != samples * Net::output_size ||
       !in::holds_rows_of(x, Net::input_size) || !in::holds_rows_of(y, Net::output_size)) {
     if constexpr (!in::Pointer<Y>) {
@@ -66,8 +68,8 @@ bool predict(const Stored& stored, const X& x, Y&& y, Workspace<Net, T>& workspa
   }
   const detail::KernelMode mode;
   for (std::size_t i = 0; i < samples; ++i) {
-    in::Program<Net, T>::run(in::first_number(stored), in::first_number(x) + i * Net::input_size,
-                             results + i * Net::output_size, workspace.values);
+    Program::run(in::first_number(stored), in::first_number(x) + i * Net::input_size,
+                 results + i * Net::output_size, workspace.values);
   }
   return true;
 }

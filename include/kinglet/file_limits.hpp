@@ -8,7 +8,7 @@ namespace kinglet {
 struct FileLimits {
   /// The size of a file's header. One in JSON may hold one value for every 16 of these bytes.
   Count header_bytes = 4 << 20;
-  /// The depth of `Residual` layers inside one another.
+  /// The depth of layers that hold others, such as `Block` and `Residual`.
   Count nesting = 32;
   /// The dimensions of one tensor.
   Count rank = 16;

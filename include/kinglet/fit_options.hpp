@@ -36,6 +36,7 @@ struct FitOptions {
   std::optional<detail::FileName> checkpoint = {};
   /// The least time between two checkpoints. The last one of a fit is always written.
   double checkpoint_seconds = 0;
+  bool drop_last = false;  ///< leaves out each epoch's last batch if that is not full
 };
 
 }  // namespace kinglet

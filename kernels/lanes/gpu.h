@@ -1,5 +1,5 @@
 // The Lanes policy of a warp, over the GpuNumber and GpuWarp of cuda.h or metal.h. A vector is one
-// value in each thread. All 32 threads must reach store_mask and store_sums together.
+// value in each thread. All 32 threads must reach store_mask and the sums together.
 
 template <class T>
 struct GpuLanes {
@@ -105,6 +105,12 @@ struct GpuLanes {
     KINGLET_UNROLL
     for (int step = 4; step < lanes; step *= 2) sum = sum + GpuWarp::from_partner(sum, step);
     if (lane(0) < count) store(to, accumulate ? load(to) + sum : sum);
+  }
+
+  KINGLET_FUNCTION Vector sum_of_lanes(Vector x) {
+    KINGLET_UNROLL
+    for (int step = 1; step < lanes; step *= 2) x = x + GpuWarp::from_partner(x, step);
+    return x;
   }
 
   // Of two partners, the lower lane gets their sum of `a` and the upper one their sum of `b`.

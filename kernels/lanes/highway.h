@@ -122,6 +122,8 @@ struct HighwayLanes {
     HighwayBlocks<T>::store_sums(to, four, count, accumulate);
   }
 
+  KINGLET_FUNCTION Vector sum_of_lanes(Vector x) { return hn::SumOfLanes(Tag(), x); }
+
  private:
   using BitsTag = hn::RebindToUnsigned<Tag>;
   static constexpr T integer_shift = static_cast<T>(uint64_t{1} << (digits - 1));

@@ -58,13 +58,13 @@ KINGLET_FUNCTION void copy_buffer(const T* from, T* to, int count) {
 }
 
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void clear_buffer(T* values, int count) {
-  for (int i = 0; i < count; i += L::lanes) L::store(values + i, L::zero());
+KINGLET_FUNCTION void fill_buffer(T* values, typename L::Vector value, int count) {
+  for (int i = 0; i < count; i += L::lanes) L::store(values + i, value);
 }
 
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void add_buffer(const T* from, T* to, int count) {
-  for (int i = 0; i < count; i += L::lanes) L::store(to + i, L::load(to + i) + L::load(from + i));
+KINGLET_FUNCTION void add_buffers(const T* a, const T* b, T* y, int count) {
+  for (int i = 0; i < count; i += L::lanes) L::store(y + i, L::load(a + i) + L::load(b + i));
 }
 
 // In every lane, the sum of all.
@@ -76,6 +76,19 @@ KINGLET_FUNCTION typename L::Vector sum_of_lanes(typename L::Vector vector) {
   return L::splat(sum);
 }
 
+// In every lane, the largest of `count` values.
+template <class L, class T = typename L::Real>
+KINGLET_FUNCTION typename L::Vector largest_of(const T* x, int count) {
+  typename L::Vector largest = L::splat(x[0]);
+  for (int i = 0; i < count; i += L::lanes) {
+    largest = L::larger(largest, L::select(L::first_lanes(count - i), L::load(x + i), largest));
+  }
+  T candidates[L::lanes];
+  L::store(candidates, largest);
+  for (const T candidate : candidates) largest = L::larger(largest, L::splat(candidate));
+  return largest;
+}
+
 // A comparison, since a vector maximum would turn NaN into 0 on x86.
 template <class L>
 KINGLET_FUNCTION typename L::Vector rectified(typename L::Vector x) {
@@ -83,22 +96,6 @@ KINGLET_FUNCTION typename L::Vector rectified(typename L::Vector x) {
 }
 
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void rectify_buffer(T* values, int count) {
-  for (int i = 0; i < count; i += L::lanes) L::store(values + i, rectified<L>(L::load(values + i)));
-}
-
-template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void permute(const single::PermuteStep& step, const T* x, T* y) {
-  const int last = step.sizes.rank - 1;
-  int place[Shape::max_rank] = {};
-  for (int offset = 0;;) {
-    for (int i = 0; i < step.sizes[last]; ++i) *y++ = x[offset + i * step.strides[last]];
-    int axis = last - 1;
-    for (; axis >= 0 && ++place[axis] == step.sizes[axis]; --axis) {
-      place[axis] = 0;
-      offset -= (step.sizes[axis] - 1) * step.strides[axis];
-    }
-    if (axis < 0) return;
-    offset += step.strides[axis];
-  }
+KINGLET_FUNCTION void rectify_buffer(const T* x, T* y, int count) {
+  for (int i = 0; i < count; i += L::lanes) L::store(y + i, rectified<L>(L::load(x + i)));
 }

@@ -7,12 +7,12 @@ struct WithVectors : L {
 };
 
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void stage_input(const single::ConvStep& step, const T* x, T* staged) {
-  const single::ConvShape& shape = step.shape;
+KINGLET_FUNCTION void stage_input(const sample::ConvStep& step, const T* x, T* staged) {
+  const sample::ConvShape& shape = step.shape;
   const Extent input = shape.input.plane;
   const Extent phases = step.phases;
   if (shape.padded.height != input.height || shape.padded.width != input.width) {
-    clear_buffer<L>(staged, static_cast<int>(step.staged_size));
+    fill_buffer<L>(staged, L::zero(), static_cast<int>(step.staged_size));
   }
   const int area = step.plane.height * step.plane.width;
   for (int row = 0; row < input.height; ++row) {
@@ -47,7 +47,7 @@ KINGLET_FUNCTION void rectify_block(ProductBlock<L, Rows>& block) {
 
 // Up to Rows channels of the output, into planes that are `plane_size` apart.
 template <class L, int Rows, class T = typename L::Real>
-KINGLET_FUNCTION void conv_planes(const single::ConvStep& step, const int* terms, const T* weights,
+KINGLET_FUNCTION void conv_planes(const sample::ConvStep& step, const int* terms, const T* weights,
                                   const T* biases, int count, const T* x, T* y, int plane_size) {
   using Block = ProductBlock<L, Rows>;
   constexpr int width = L::vectors * L::lanes;
@@ -81,9 +81,9 @@ KINGLET_FUNCTION void conv_planes(const single::ConvStep& step, const int* terms
 
 // Positions across the lanes, on weights as they are stored.
 template <class L, int Rows, int Vectors, class T = typename L::Real>
-KINGLET_FUNCTION void conv_by_positions(const single::ConvStep& step, const int* terms,
+KINGLET_FUNCTION void conv_by_positions(const sample::ConvStep& step, const int* terms,
                                         const T* weights, const T* x, T* y, T* scratch) {
-  const single::ConvShape& shape = step.shape;
+  const sample::ConvShape& shape = step.shape;
   const Extent output = shape.output.plane;
   const int area = output.height * output.width;
   const int outputs = shape.group_outputs();
@@ -110,7 +110,7 @@ KINGLET_FUNCTION void conv_by_positions(const single::ConvStep& step, const int*
 
 // One block of packed weights at every position, into [position][channel].
 template <class L, int Rows, class T = typename L::Real>
-KINGLET_FUNCTION void conv_channels(const single::ConvStep& step, const int* terms, const T* packed,
+KINGLET_FUNCTION void conv_channels(const sample::ConvStep& step, const int* terms, const T* packed,
                                     const T* x, T* sums) {
   using Block = ProductBlock<L, Rows>;
   const Extent output = step.shape.output.plane;
@@ -158,7 +158,7 @@ KINGLET_FUNCTION void store_planes(const T* sums, int count, int area, T* y) {
 
 // Channels across the lanes. `packed` is [group][block][the bias, then each term][Vectors * lanes].
 template <class L, int Rows, int Vectors, class T = typename L::Real>
-KINGLET_FUNCTION void conv_packed(const single::ConvStep& step, const int* terms, const T* packed,
+KINGLET_FUNCTION void conv_packed(const sample::ConvStep& step, const int* terms, const T* packed,
                                   const T* x, T* y, T* scratch) {
   constexpr int width = Vectors * L::lanes;
   const int outputs = step.shape.group_outputs();

@@ -24,7 +24,7 @@ KINGLET_FUNCTION void add_input(typename L::Vector (&sums)[Vectors], const T* we
 // Outputs across the lanes. `packed` is [block][the bias, then each input][Vectors * lanes].
 // It reads nothing past the end of x.
 template <class L, int Vectors, class T = typename L::Real>
-KINGLET_FUNCTION void dense_packed(single::DenseStep step, const T* packed, const T* x, T* y) {
+KINGLET_FUNCTION void dense_packed(sample::DenseStep step, const T* packed, const T* x, T* y) {
   constexpr int chains = Vectors == 1 ? 4 : 8 / Vectors;
   constexpr int width = Vectors * L::lanes;
   for (const T* const end = y + step.outputs; y < end; y += width) {
@@ -46,10 +46,10 @@ KINGLET_FUNCTION void dense_packed(single::DenseStep step, const T* packed, cons
     }
     join_chains<L, chains, Vectors>(sums);
 
-    if (step.fused == single::Fused::tanh) {
+    if (step.fused == sample::Fused::tanh) {
       KINGLET_UNROLL
       for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, tanh_of<L>(sums[0][i]));
-    } else if (step.fused == single::Fused::relu) {
+    } else if (step.fused == sample::Fused::relu) {
       KINGLET_UNROLL
       for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, rectified<L>(sums[0][i]));
     } else {
@@ -75,7 +75,7 @@ KINGLET_FUNCTION typename L::Vector last_products(const T* row, const T* end, co
 
 // Inputs across the lanes, on weights as they are stored: [output][input], then the biases.
 template <class L, int Rows, class T = typename L::Real>
-KINGLET_FUNCTION void dense_by_rows(single::DenseStep step, const T* weights, const T* x, T* y) {
+KINGLET_FUNCTION void dense_by_rows(sample::DenseStep step, const T* weights, const T* x, T* y) {
   using Vector = typename L::Vector;
   constexpr int chains = Rows == 1 ? 4 : 8 / Rows;
   const T* const biases = weights + step.outputs * step.inputs;
@@ -118,5 +118,5 @@ KINGLET_FUNCTION void dense_by_rows(single::DenseStep step, const T* weights, co
       if (row < count) L::store_sums(y + first + row, four, smaller(4, count - row), step.has_bias);
     }
   }
-  if (step.fused == single::Fused::relu) rectify_buffer<L>(y, step.outputs);
+  if (step.fused == sample::Fused::relu) rectify_buffer<L>(y, y, step.outputs);
 }

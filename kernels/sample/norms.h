@@ -1,17 +1,10 @@
-// Softmax, LayerNorm and Normalize on one sample, with the arithmetic that training uses.
+// Softmax and the normalizations on one sample, with the arithmetic that training uses.
 
 // The classes of a flat sample, across the lanes.
 template <class L, class T = typename L::Real>
 KINGLET_FUNCTION void softmax_of_lanes(int classes, bool takes_log, const T* x, T* y) {
   using Vector = typename L::Vector;
-  Vector largest = L::splat(x[0]);
-  for (int i = 0; i < classes; i += L::lanes) {
-    largest = L::larger(largest, L::select(L::first_lanes(classes - i), L::load(x + i), largest));
-  }
-  T candidates[L::lanes];
-  L::store(candidates, largest);
-  for (const T candidate : candidates) largest = L::larger(largest, L::splat(candidate));
-
+  const Vector largest = largest_of<L>(x, classes);
   RunningSum<L> sum = empty_sum<L>();
   for (int i = 0; i < classes; i += L::lanes) {
     const Vector power = exp_of<L>(L::load(x + i) - largest);
@@ -27,7 +20,7 @@ KINGLET_FUNCTION void softmax_of_lanes(int classes, bool takes_log, const T* x, 
 
 // Over the channels, for each position.
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void softmax(single::Planes planes, bool takes_log, const T* x, T* y) {
+KINGLET_FUNCTION void softmax(Planes planes, bool takes_log, const T* x, T* y) {
   using Vector = typename L::Vector;
   if (planes.positions == 1) return softmax_of_lanes<L>(planes.channels, takes_log, x, y);
   const int end = planes.channels * planes.positions;
@@ -51,10 +44,10 @@ KINGLET_FUNCTION void softmax(single::Planes planes, bool takes_log, const T* x,
   }
 }
 
-// `weights` are followed by the biases.
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void layer_norm(int size, T epsilon, const T* weights, const T* x, T* y) {
+KINGLET_FUNCTION void layer_norm_row(const op::LayerNorm& norm, const T* stored, const T* x, T* y) {
   using Vector = typename L::Vector;
+  const int size = norm.size;
   const Vector count = L::splat(static_cast<T>(size));
   RunningSum<L> sum = empty_sum<L>();
   for (int i = 0; i < size; i += L::lanes) {
@@ -73,33 +66,70 @@ KINGLET_FUNCTION void layer_norm(int size, T epsilon, const T* weights, const T*
   const Vector variance =
       L::at_least(sum_of_lanes<L>(total_of<L>(&squares)) / count - lost * lost, L::zero());
   const Vector mean = rough_mean + lost;
-  const Vector scale = L::splat(1) / L::sqrt(variance + L::splat(epsilon));
-  for (int i = 0; i < size; i += L::lanes) {
-    L::store(y + i,
-             L::mul_add((L::load(x + i) - mean) * scale, load_first<L>(weights + i, size - i),
-                        load_first<L>(weights + size + i, size - i)));
+  const Vector scale = L::splat(1) / L::sqrt(variance + L::splat(static_cast<T>(norm.epsilon)));
+  int i = 0;
+  for (; norm.weights >= 0 && norm.biases >= 0 && i + L::lanes <= size; i += L::lanes) {
+    L::store(y + i, L::mul_add((L::load(x + i) - mean) * scale, L::load(stored + norm.weights + i),
+                               L::load(stored + norm.biases + i)));
+  }
+  for (; i < size; i += L::lanes) {
+    const Vector weight =
+        norm.weights < 0 ? L::splat(1) : load_first<L>(stored + norm.weights + i, size - i);
+    const Vector bias =
+        norm.biases < 0 ? L::zero() : load_first<L>(stored + norm.biases + i, size - i);
+    L::store(y + i, L::mul_add((L::load(x + i) - mean) * scale, weight, bias));
   }
 }
 
-// `means` are followed by the scales and the shifts.
+// Of (x - mean) * scale + shift.
+template <class L>
+struct ChannelFactors {
+  typename L::Vector mean;
+  typename L::Vector scale;
+  typename L::Vector shift;
+};
+
+// The values of `count` channels, or with no count that of one in every lane.
 template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void normalize(single::Planes planes, const T* means, const T* x, T* y) {
-  const T* const scales = means + planes.channels;
-  const T* const shifts = scales + planes.channels;
+KINGLET_FUNCTION typename L::Vector load_channels(const T* from, int count) {
+  return count == 0 ? L::splat(*from) : load_first<L>(from, count);
+}
+
+// `stored` is moved on by the number of the first channel.
+template <class L, class T = typename L::Real>
+KINGLET_FUNCTION ChannelFactors<L> factors_of(const op::ScaleChannels& norm, const T* stored,
+                                              int count) {
+  return {load_channels<L>(stored + norm.means(), count),
+          load_channels<L>(stored + norm.scales(), count),
+          load_channels<L>(stored + norm.shifts(), count)};
+}
+
+template <class L, class T = typename L::Real>
+KINGLET_FUNCTION ChannelFactors<L> factors_of(const op::BatchNorm& norm, const T* stored,
+                                              int count) {
+  const int channels = norm.planes.channels;
+  const typename L::Vector variance = load_channels<L>(stored + norm.running + channels, count);
+  return {load_channels<L>(stored + norm.running, count),
+          load_channels<L>(stored + norm.parameters, count) /
+              L::sqrt(variance + L::splat(static_cast<T>(norm.epsilon))),
+          load_channels<L>(stored + norm.parameters + channels, count)};
+}
+
+template <class L, class Norm, class T = typename L::Real>
+KINGLET_FUNCTION void scale_channels(const Norm& norm, const T* stored, const T* x, T* y) {
+  const Planes planes = norm.planes;
   if (planes.positions == 1) {
     for (int i = 0; i < planes.channels; i += L::lanes) {
-      const int count = planes.channels - i;
-      L::store(y + i,
-               L::mul_add(L::load(x + i) - load_first<L>(means + i, count),
-                          load_first<L>(scales + i, count), load_first<L>(shifts + i, count)));
+      const ChannelFactors<L> by = factors_of<L>(norm, stored + i, planes.channels - i);
+      L::store(y + i, L::mul_add(L::load(x + i) - by.mean, by.scale, by.shift));
     }
     return;
   }
   for (int channel = 0; channel < planes.channels; ++channel) {
+    const ChannelFactors<L> by = factors_of<L>(norm, stored + channel, 0);
     const int end = (channel + 1) * planes.positions;
     for (int i = channel * planes.positions; i < end; i += L::lanes) {
-      L::store(y + i, L::mul_add(L::load(x + i) - L::splat(means[channel]),
-                                 L::splat(scales[channel]), L::splat(shifts[channel])));
+      L::store(y + i, L::mul_add(L::load(x + i) - by.mean, by.scale, by.shift));
     }
   }
 }

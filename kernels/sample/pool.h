@@ -1,9 +1,9 @@
 // Pools on one sample, with positions across the lanes. Rows are written in ascending order, so
 // each covers what the one before it wrote past its end.
 
-template <class L, bool Averages>
+template <class L, bool Adds>
 KINGLET_FUNCTION typename L::Vector pooled(typename L::Vector a, typename L::Vector b) {
-  return Averages ? a + b : L::larger(a, b);
+  return Adds ? a + b : L::larger(a, b);
 }
 
 // The taps from `first` up to `end`.
@@ -25,13 +25,13 @@ KINGLET_FUNCTION int counted_taps(int start, int kernel, int length, int after,
   return smaller(kernel, length - start) + smaller(start, 0);
 }
 
-template <class L, bool Averages, class T = typename L::Real>
-KINGLET_FUNCTION void pool_down(const single::PoolStep& step, const T* x, T* rows) {
-  const single::PoolShape& shape = step.shape;
+template <class L, bool Adds, class T = typename L::Real>
+KINGLET_FUNCTION void pool_down(const sample::PoolStep& step, const T* x, T* rows) {
+  const Pooling& shape = step.shape;
   const Window& window = shape.window;
   const Extent input = shape.input.plane;
   const int columns = smaller(input.width, step.reach - shape.before.width);
-  const typename L::Vector padding = Averages ? L::zero() : L::negate(L::infinity());
+  const typename L::Vector padding = Adds ? L::zero() : L::negate(L::infinity());
   for (int channel = 0; channel < shape.input.channels; ++channel) {
     for (int row = 0; row < shape.output.plane.height; ++row, rows += step.pitch) {
       const int top = row * window.stride.height - shape.before.height;
@@ -51,10 +51,10 @@ KINGLET_FUNCTION void pool_down(const single::PoolStep& step, const T* x, T* row
       for (int i = 0; i < columns; i += L::lanes) {
         typename L::Vector result = L::load(from + i);
         for (int tap = 1; tap < taps.end - taps.first; ++tap) {
-          result = pooled<L, Averages>(
-              result, L::load(from + tap * window.dilation.height * input.width + i));
+          result = pooled<L, Adds>(result,
+                                   L::load(from + tap * window.dilation.height * input.width + i));
         }
-        L::store(to + i, Averages ? result * share : result);
+        L::store(to + i, Adds && step.kind == sample::Pooled::mean ? result * share : result);
       }
       for (int i = columns; step.overhangs && i < step.reach - shape.before.width; i += L::lanes) {
         L::store(to + i, padding);
@@ -63,8 +63,8 @@ KINGLET_FUNCTION void pool_down(const single::PoolStep& step, const T* x, T* row
   }
 }
 
-template <class L, bool Averages, class T = typename L::Real>
-KINGLET_FUNCTION void pool_across(const single::PoolStep& step, const T* rows, T* y) {
+template <class L, bool Adds, class T = typename L::Real>
+KINGLET_FUNCTION void pool_across(const sample::PoolStep& step, const T* rows, T* y) {
   const Window& window = step.shape.window;
   const Image& output = step.shape.output;
   const int stride = window.stride.width;
@@ -75,7 +75,7 @@ KINGLET_FUNCTION void pool_across(const single::PoolStep& step, const T* rows, T
       const T* const from = rows + i * stride;
       typename L::Vector result = load_every<L>(from, stride, length - i);
       for (int tap = 1; tap < window.kernel.width; ++tap) {
-        result = pooled<L, Averages>(
+        result = pooled<L, Adds>(
             result, load_every<L>(from + tap * window.dilation.width, stride, length - i));
       }
       L::store(y + i, result);
@@ -84,7 +84,7 @@ KINGLET_FUNCTION void pool_across(const single::PoolStep& step, const T* rows, T
 }
 
 // The commonest pool in one pass: 2x2 windows, side by side and all within the input.
-template <class L, bool Averages, class T = typename L::Real>
+template <class L, bool Adds, class T = typename L::Real>
 KINGLET_FUNCTION void halve(Image input, Extent output, const T* x, T* y) {
   const ptrdiff_t pitch = input.plane.width;
   for (int channel = 0; channel < input.channels; ++channel, x += input.plane.area()) {
@@ -92,28 +92,28 @@ KINGLET_FUNCTION void halve(Image input, Extent output, const T* x, T* y) {
     for (int row = 0; row < output.height; ++row, top += 2 * pitch, y += output.width) {
       for (ptrdiff_t i = 0; i < output.width; i += L::lanes) {
         const T* const from = top + 2 * i;
-        const typename L::Vector low = pooled<L, Averages>(L::load(from), L::load(from + pitch));
+        const typename L::Vector low = pooled<L, Adds>(L::load(from), L::load(from + pitch));
         const typename L::Vector high =
             2 * (output.width - i) <= L::lanes
                 ? low
-                : pooled<L, Averages>(L::load(from + L::lanes), L::load(from + L::lanes + pitch));
+                : pooled<L, Adds>(L::load(from + L::lanes), L::load(from + L::lanes + pitch));
         const typename L::Vector result =
-            pooled<L, Averages>(L::even_lanes(low, high), L::odd_lanes(low, high));
-        L::store(y + i, Averages ? result * L::splat(KINGLET_REAL(0.25)) : result);
+            pooled<L, Adds>(L::even_lanes(low, high), L::odd_lanes(low, high));
+        L::store(y + i, Adds ? result * L::splat(KINGLET_REAL(0.25)) : result);
       }
     }
   }
 }
 
-template <class L, bool Averages, class T = typename L::Real>
-KINGLET_FUNCTION void pool(const single::PoolStep& step, const T* x, T* y, T* scratch) {
-  if (step.halves) return halve<L, Averages>(step.shape.input, step.shape.output.plane, x, y);
-  pool_down<L, Averages>(step, x, scratch);
-  pool_across<L, Averages>(step, scratch, y);
-  if (!Averages || !step.overhangs) return;
+template <class L, bool Adds, class T = typename L::Real>
+KINGLET_FUNCTION void pool(const sample::PoolStep& step, const T* x, T* y, T* scratch) {
+  if (step.halves) return halve<L, Adds>(step.shape.input, step.shape.output.plane, x, y);
+  pool_down<L, Adds>(step, x, scratch);
+  pool_across<L, Adds>(step, scratch, y);
+  if (!Adds || step.kind != sample::Pooled::mean || !step.overhangs) return;
 
   // Every window has been divided by its full width, which those at an edge may not count.
-  const single::PoolShape& shape = step.shape;
+  const Pooling& shape = step.shape;
   const int kernel = shape.window.kernel.width;
   for (int column = 0; column < shape.output.plane.width; ++column) {
     const int counted =
@@ -122,17 +122,5 @@ KINGLET_FUNCTION void pool(const single::PoolStep& step, const T* x, T* y, T* sc
     if (counted == kernel) continue;
     const T correction = static_cast<T>(kernel) / static_cast<T>(counted);
     for (int i = column; i < shape.output.size(); i += shape.output.plane.width) y[i] *= correction;
-  }
-}
-
-template <class L, class T = typename L::Real>
-KINGLET_FUNCTION void average_planes(single::Planes planes, const T* x, T* y) {
-  const typename L::Vector share = L::splat(1 / static_cast<T>(planes.positions));
-  for (int channel = 0; channel < planes.channels; ++channel, x += planes.positions) {
-    RunningSum<L> sum = empty_sum<L>();
-    for (int i = 0; i < planes.positions; i += L::lanes) {
-      add_to_sum<L>(&sum, L::keep(L::first_lanes(planes.positions - i), L::load(x + i) * share));
-    }
-    store_first<L>(y + channel, sum_of_lanes<L>(total_of<L>(&sum)), 1);
   }
 }

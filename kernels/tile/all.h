@@ -10,6 +10,8 @@
 #include "kernels/tile/elementwise.h"
 #include "kernels/tile/layer_norm.h"
 #include "kernels/tile/layout.h"
+#include "kernels/tile/batch_norm.h"
+#include "kernels/tile/batch_norm_gradient.h"
 #include "kernels/tile/loss.h"
 #include "kernels/tile/masked.h"
 #include "kernels/tile/move.h"

@@ -1,4 +1,4 @@
-// The arithmetic of Residual and Normalize.
+// Sums of two values, fixed scales for channels, and parameters as values.
 
 // Item: x is a run of features_per_item features.
 struct AddFeatures {
@@ -53,6 +53,23 @@ struct ScaleChannels {
         store_result<L, Epilogue>(tile, self.output, feature, vector,
                                   L::mul_add(x - mean, scale, shift));
       }
+    }
+  }
+};
+
+// Gives every sample the same run of parameters. Item: x is a run of features_per_item features.
+struct SpreadParameters {
+  enum { per_panel = 1, has_epilogue = 0 };
+
+  int values;
+  int first;
+  int size;
+
+  template <class L, class Epilogue>
+  KINGLET_FUNCTION void run(SpreadParameters self, Tile<typename L::Real> tile, Item item) {
+    const int end = smaller((item.x + 1) * features_per_item, self.size);
+    for (int feature = item.x * features_per_item; feature < end; ++feature) {
+      fill_feature<L>(tile, self.values + feature, L::splat(tile.parameters[self.first + feature]));
     }
   }
 };

@@ -1,11 +1,13 @@
 // Element-wise layers whose derivative takes one of two values, so that one bit records it.
-// In each kernel, an item's x is a run of features_per_item features.
+// In each kernel, an item's x is a run of features_per_item features, and the result may
+// overwrite the source.
 
-// values = x > 0 ? x : slope * x, in place. A bit is set where the slope was used.
+// values = x > 0 ? x : slope * x. A bit is set where the slope was used.
 struct LeakyRectify {
   enum { per_panel = 1, has_epilogue = 0 };
 
   int values;
+  int source;
   int size;
   int bits;
   int slope;  // a constant
@@ -17,7 +19,7 @@ struct LeakyRectify {
     for (int feature = item.x * features_per_item; feature < end; ++feature) {
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        const typename L::Vector x = load_feature<L>(tile, self.values + feature, vector);
+        const typename L::Vector x = load_feature<L>(tile, self.source + feature, vector);
         const typename L::Mask leaks = L::invert(x > L::zero());
         store_bits<L>(tile, self.bits + feature, vector, leaks);
         store_feature<L>(tile, self.values + feature, vector, L::select(leaks, slope * x, x));
@@ -26,11 +28,12 @@ struct LeakyRectify {
   }
 };
 
-// Clamps values to [0, ceiling], in place. A bit is set at either end, for RectifyGate.
+// Clamps the source to [0, ceiling]. A bit is set at either end, for RectifyGate.
 struct CappedRectify {
   enum { per_panel = 1, has_epilogue = 0 };
 
   int values;
+  int source;
   int size;
   int bits;
   int ceiling;  // a constant
@@ -42,7 +45,7 @@ struct CappedRectify {
     for (int feature = item.x * features_per_item; feature < end; ++feature) {
       KINGLET_UNROLL
       for (int vector = 0; vector < L::vectors; ++vector) {
-        const typename L::Vector x = load_feature<L>(tile, self.values + feature, vector);
+        const typename L::Vector x = load_feature<L>(tile, self.source + feature, vector);
         const typename L::Mask low = x <= L::zero();
         store_bits<L>(tile, self.bits + feature, vector, L::either(low, x >= ceiling));
         store_feature<L>(tile, self.values + feature, vector, L::drop(low, L::at_most(x, ceiling)));
@@ -51,7 +54,7 @@ struct CappedRectify {
   }
 };
 
-// output = source * (bit ? factors[0] : factors[1]). The two may be the same features.
+// output = source * (bit ? factors[0] : factors[1]).
 struct ScaleByBits {
   enum { per_panel = 1, has_epilogue = 1 };
 

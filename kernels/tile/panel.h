@@ -50,6 +50,15 @@ KINGLET_FUNCTION void store_feature(Tile<typename L::Real> tile, int feature, in
 }
 
 template <class L>
+KINGLET_FUNCTION void fill_feature(Tile<typename L::Real> tile, int feature,
+                                   typename L::Vector value) {
+  KINGLET_UNROLL
+  for (int vector = 0; vector < L::vectors; ++vector) {
+    store_feature<L>(tile, feature, vector, value);
+  }
+}
+
+template <class L>
 KINGLET_FUNCTION typename L::Mask load_bits(Tile<typename L::Real> tile, int feature, int vector) {
   return L::load_mask(tile.masks + feature * (L::vectors * L::mask_bytes), vector);
 }

@@ -1,4 +1,4 @@
-// The three launches that end a step on a GPU, after the next_tile of its last tile.
+// The launches that end a step on a GPU, after the next_tile of its last tile.
 
 template <class L>
 KINGLET_FUNCTION int current_step(GpuMemory<typename L::Real> memory) {
@@ -47,4 +47,13 @@ KINGLET_FUNCTION void update_chunks(GpuMemory<typename L::Real> memory, int warp
   update_parameters<L>(factors, clip_factor(L::sqrt(sums[0]), factors.max_norm),
                        memory.gradient + chunk.first, memory.state + chunk.first, first_moments,
                        first_moments + memory.parameter_count, chunk.count);
+}
+
+// Stores the running statistics that BatchMoments left, if the update was made. A lane takes one.
+template <class L>
+KINGLET_FUNCTION void keep_statistics(GpuMemory<typename L::Real> memory, int first, int count,
+                                      int warp) {
+  const int index = warp * L::lanes + L::lane(0);
+  if (index >= count || memory.queue->failed != 0) return;
+  memory.state[first + index] = memory.gradient[first + index];
 }

@@ -171,3 +171,17 @@ struct SumSplits {
                    (sums[0] + sums[1]) + (sums[2] + sums[3]), count, tile.settings.accumulate != 0);
   }
 };
+
+// For parameters that no result depends on. Item: x is a vector of them.
+struct ClearGradient {
+  enum { per_panel = 0, has_epilogue = 0 };
+
+  int first;
+  int count;
+
+  template <class L, class Epilogue>
+  KINGLET_FUNCTION void run(ClearGradient self, Tile<typename L::Real> tile, Item item) {
+    const int start = item.x * L::lanes;
+    store_first<L>(tile.gradient + self.first + start, L::zero(), self.count - start, false);
+  }
+};

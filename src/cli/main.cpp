@@ -27,7 +27,7 @@ void add_limit_options(CLI::App& command, FileLimits& limits) {
         ->group("Limits, to be raised for a file that you trust");
   };
   add("--header-bytes", limits.header_bytes, "The size of all but a file's weights");
-  add("--nesting", limits.nesting, "Skip connections inside one another");
+  add("--nesting", limits.nesting, "Blocks, branches and skip connections inside one another");
   add("--rank", limits.rank, "Dimensions of one tensor");
   add("--workspace-bytes", limits.workspace_bytes, "Working memory for one sample");
   add("--layers", limits.layers, "Layers of the network");

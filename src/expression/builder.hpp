@@ -16,6 +16,10 @@ std::span<const int> operands_of(const Node& node);
 // Collects nodes, each distinct one once. It simplifies only where no bit of a result changes.
 class ExpressionBuilder {
  public:
+  ExpressionBuilder() = default;
+  // Starts with the nodes of `function`, under their own numbers.
+  explicit ExpressionBuilder(const Expression& function) : nodes_(function.nodes) {}
+
   int input(int index);
   int constant(double value);
   int apply(Operator op, int a, int b = -1, int c = -1);

@@ -1,5 +1,8 @@
 #include "src/graph/make_plan.hpp"
 
+#include <cmath>
+#include <kinglet/detail/graph/builder.hpp>
+#include <kinglet/detail/graph/walk.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -7,90 +10,132 @@
 
 #include "src/base/fail.hpp"
 #include "src/base/shape_text.hpp"
-#include "src/graph/lowering.hpp"
+#include "src/graph/spelling.hpp"
 
 namespace kinglet::detail {
 namespace {
+
+constexpr Reason not_a_container{"it cannot hold other layers"};
+constexpr Reason activation_arity{"an activation is a function of one value"};
+
+struct TracedFunctions {
+  using Function = Expression;
+
+  template <class Functor, int Arity>
+  static Expression of() {
+    return trace_functor<Arity>(Functor{});
+  }
+  static bool is_identity(const Expression& function) {
+    return function.nodes.at(static_cast<std::size_t>(function.outputs.at(0))).op ==
+           Operator::input;
+  }
+};
+
+// What the types of a Chain make sure of by themselves.
+template <class Spec>
+Inferred check_parts(const LayerDescription& layer) {
+  const int arity = layer.activation ? layer.activation->input_count : 0;
+  if (!std::is_base_of_v<ContainerSpec, Spec> && !layer.body.empty()) return not_a_container;
+  if (!std::is_same_v<Spec, CombineSpec>) return arity > 1 ? activation_arity : Inferred(Shape{});
+  return std::cmp_equal(arity, layer.body.size()) ? Inferred(Shape{}) : combine_functor;
+}
+
+template <class Builder>
+void walk_layers(Walk<Builder>& walk, OpenLayer& container,
+                 const std::vector<LayerDescription>& layers) {
+  for (const LayerDescription& layer : layers) {
+    const auto open = [&]<class Spec>(const Spec& spec) {
+      return walk.open(spec, container.next_input(), check_parts<Spec>(layer));
+    };
+    OpenLayer opened = std::visit(open, layer.spec);
+    walk_layers(walk, opened, layer.body);
+    int function = -1;
+    if constexpr (!std::is_void_v<Builder>) {
+      if (layer.activation) function = walk.builder->graph.functions.push_back(*layer.activation);
+    }
+    container.take(std::visit([&](const auto& spec) { return walk.close(spec, opened, function); },
+                              layer.spec));
+  }
+}
+
+template <class Builder>
+Tensor walk_network(Walk<Builder>& walk, const NetworkDescription& network) {
+  const Tensor input{0, network.input};
+  OpenLayer chain{.input = input, .results = {input}};
+  walk_layers(walk, chain, network.layers);
+  return chain.next_input();
+}
+
+void list_layers(const std::vector<LayerDescription>& layers, const List<WalkedLayer>& walked,
+                 std::vector<PlannedLayer>& list) {
+  for (const LayerDescription& layer : layers) {
+    const auto [input, output, depth, inner_count] = walked[static_cast<int>(list.size())];
+    // An inner container is kept without its body, which would be copied once for each level.
+    LayerDescription kept = depth == 0 ? layer : LayerDescription{layer.spec, layer.activation};
+    list.push_back(
+        {std::move(kept), name_of(layer.spec), input, output, {}, {}, depth, inner_count});
+    list_layers(layer.body, walked, list);
+  }
+}
 
 // Turns "its input" into "its 6x4x4 input".
 void insert_size(std::string& text, std::string_view phrase, Shape size) {
   const std::size_t start = text.find(phrase);
   if (start == std::string::npos || size.rank == 0) return;
   const std::string suffix = size.rank == 1 ? "-wide " : " ";
-  text.insert(start + phrase.find(' ') + 1, join(size, "x") + suffix);
+  text.insert(start + phrase.rfind(' ') + 1, join(size, "x") + suffix);
 }
 
-std::string explain(const Inferred& refusal, Shape input) {
-  std::string text = refusal.reason->text;
-  insert_size(text, "its input", input);
-  insert_size(text, "the kernel", refusal.misfit);
-  insert_size(text, "the result", refusal.misfit);
+std::string explain(const Progress& refusal) {
+  std::string text = refusal.result.reason->text;
+  insert_size(text, "its input", refusal.input);
+  insert_size(text, "the kernel", refusal.result.misfit);
+  insert_size(text, "the result", refusal.result.misfit);
+  insert_size(text, "the earlier results", refusal.result.output);
   return text;
 }
 
-bool is_identity(const Expression& function) {
-  return function.nodes.at(static_cast<std::size_t>(function.outputs.at(0))).op == Operator::input;
-}
-
-Inferred add_layer(Plan& plan, const Inferred& before, const LayerDescription& layer, int depth) {
-  const std::string name = std::visit([](const auto& spec) { return name_of(spec); }, layer.spec);
-  const std::size_t index = plan.layers.size();
-  const int number = static_cast<int>(index) + 1;
-  const auto checked = [&](const Inferred& result) {
-    if (result.refused) fail("{} (layer {}): {}", name, number, explain(result, before.output));
-    return result;
-  };
-  Inferred after =
-      checked(std::visit([&](const auto& spec) { return append_layer(before, spec); }, layer.spec));
-  // An inner Residual is kept without its body, which would be copied once for each level.
-  LayerDescription kept = depth == 0 ? layer : LayerDescription{layer.spec, layer.activation};
-  plan.layers.push_back({std::move(kept), name, before.output, after.output, {}, {}, depth});
-  LayerBuilder builder(plan);
-  std::visit([&](const auto& spec) { lower(spec, builder); }, layer.spec);
-
-  if (std::holds_alternative<ResidualSpec>(layer.spec)) {
-    for (const LayerDescription& inner : layer.body)
-      after = add_layer(plan, after, inner, depth + 1);
-    after = checked(ResidualSpec::close(before.output, after));
-    plan.layers[index].inner_count = static_cast<int>(plan.layers.size()) - number;
-    plan.operations.push_back({JoinOperation{}, number});
-  } else if (!layer.body.empty()) {
-    fail("{} (layer {}): only a Residual holds other layers", name, number);
+ParameterTensor tensor_of(const DeclaredTensor& tensor) {
+  auto [low, high, fan_in] = tensor.start;
+  if (fan_in > 0) {
+    high = 1 / std::sqrt(static_cast<double>(fan_in));
+    low = -high;
   }
-  if (layer.activation && !is_identity(*layer.activation)) {
-    plan.operations.push_back(
-        {ActivationOperation{static_cast<int>(after.output.size()), *layer.activation}, number});
-  }
-  return after;
-}
-
-void move_fixed_behind_parameters(Plan& plan) {
-  if (plan.stored_count() > largest_size) {
-    fail("the network would store {} values, and the limit is {}", plan.stored_count(),
-         largest_size);
-  }
-  for (PlannedLayer& layer : plan.layers) {
-    for (ParameterTensor& tensor : layer.fixed) tensor.offset += plan.parameter_count;
-  }
-  for (Operation& operation : plan.operations) {
-    if (auto* normalize = std::get_if<NormalizeOperation>(&operation.kind)) {
-      normalize->fixed += static_cast<int>(plan.parameter_count);
-    }
-  }
+  return {std::string(tensor.name), tensor.shape, static_cast<std::size_t>(tensor.offset), low,
+          high};
 }
 
 }  // namespace
 
 Plan make_plan(const NetworkDescription& network) {
-  Inferred progress = check_input(network.input);
-  if (progress.refused) fail("Input<{}>: {}", join(network.input, ", "), progress.reason->text);
-
+  Walk check(network.input);
+  const Progress& end = check.progress;
+  if (end.result.refused) fail("Input<{}>: {}", join(network.input, ", "), end.result.reason->text);
+  walk_network(check, network);
   Plan plan;
-  for (const LayerDescription& layer : network.layers)
-    progress = add_layer(plan, progress, layer, 0);
-  move_fixed_behind_parameters(plan);
+  list_layers(network.layers, check.layers, plan.layers);
+  if (end.result.refused) {
+    fail("{} (layer {}): {}", plan.layers[std::size_t(end.layer - 1)].name, end.layer,
+         explain(end));
+  }
+
+  GraphBuilder<TracedFunctions> builder(network.input, static_cast<int>(end.result.parameters));
+  Walk build(network.input, &builder);
+  builder.graph.output = walk_network(build, network).id;
+  if (builder.stored_count() > largest_size) {
+    fail("the network would store {} values, and the limit is {}", builder.stored_count(),
+         largest_size);
+  }
+  for (const DeclaredTensor& tensor : builder.tensors) {
+    PlannedLayer& layer = plan.layers[std::size_t(tensor.layer - 1)];
+    (tensor.offset < end.result.parameters ? layer.tensors : layer.fixed)
+        .push_back(tensor_of(tensor));
+  }
+  plan.graph = std::move(builder.graph);
+  plan.parameter_count = static_cast<std::size_t>(end.result.parameters);
+  plan.fixed_count = static_cast<std::size_t>(builder.stored_count()) - plan.parameter_count;
   plan.input_shape = network.input;
-  plan.output_shape = progress.output;
+  plan.output_shape = end.result.output;
   plan.input_size = static_cast<int>(plan.input_shape.size());
   plan.output_size = static_cast<int>(plan.output_shape.size());
   return plan;

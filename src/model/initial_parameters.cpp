@@ -74,8 +74,8 @@ AlignedBuffer<T> initial_parameters(const Plan& plan, std::uint64_t seed, Weight
     }
     if (const auto* custom = std::get_if<CustomSpec>(&layer.description.spec)) {
       const auto [begin, end] = parameter_bounds("Model", plan, number, number);
-      custom->functions<T>().initialize(layer.input,
-                                        {stored.data() + begin, static_cast<int>(end - begin)});
+      custom->code.functions<T>().initialize(
+          layer.input, {stored.data() + begin, static_cast<int>(end - begin)});
     }
   }
   return stored;

@@ -71,11 +71,11 @@ bool is_normalize(const PlannedLayer& layer) {
   return std::holds_alternative<NormalizeSpec>(layer.description.spec);
 }
 
-// A plan whose output is the input of Plan::layers[index].
+// A plan whose output is the input of Plan::layers[index], a Normalize.
 Plan cut_before(Plan plan, std::size_t index) {
   const int number = static_cast<int>(index) + 1;
-  plan.operations.erase(std::ranges::find(plan.operations, number, &Operation::layer),
-                        plan.operations.end());
+  plan.graph.output =
+      std::ranges::find(plan.graph.operations, number, &Operation::layer)->inputs[0];
   plan.output_size = static_cast<int>(plan.layers[index].input.size());
   return plan;
 }

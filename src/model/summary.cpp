@@ -47,11 +47,9 @@ std::string align(const std::vector<Cells>& rows) {
 // By the layer's number.
 std::vector<std::int64_t> flops_in_layers(const Plan& plan) {
   std::vector<std::int64_t> flops(plan.layers.size() + 1);
-  for (const Operation& operation : plan.operations) {
-    const auto* linear = std::get_if<LinearOperation>(&operation.kind);
-    if (linear == nullptr) continue;
+  for (const Operation& operation : plan.graph.operations) {
     flops.at(static_cast<std::size_t>(operation.layer)) +=
-        std::int64_t{2} * linear->weight_count() * linear->output.plane.area();
+        static_cast<std::int64_t>(flops_of(operation));
   }
   return flops;
 }

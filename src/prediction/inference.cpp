@@ -15,17 +15,14 @@ bool is_worth_tiles(const Plan& plan) {
   constexpr std::int64_t most_values = 16384;
   std::int64_t values = plan.input_size;
   for (const PlannedLayer& layer : plan.layers) values += layer.output.size();
-  for (const Operation& operation : plan.operations) {
-    std::visit(
-        [&values](const auto& kind) {
-          using Kind = std::remove_cvref_t<decltype(kind)>;
-          if constexpr (std::is_same_v<Kind, PadOperation>) {
-            values += kind.output.size();
-          } else if constexpr (requires { kind.pad_before; }) {  // a pool lists every tap
-            values += capped_product({kind.output.plane.area(), kind.window.kernel.area()});
-          }
-        },
-        operation.kind);
+  const auto taps = [](const Pooling& pool) {  // which a tile's table lists one by one
+    return capped_product({pool.output.plane.area(), pool.window.kernel.area()});
+  };
+  for (const Operation& operation : plan.graph.operations) {
+    if (const auto* pool = operation.as<op::WindowMax>()) values += taps(pool->pooling);
+    if (const auto* pool = operation.as<op::WindowSum>()) values += taps(pool->pooling);
+    const auto* move = operation.as<op::Move>();
+    if (move != nullptr && move->output.size() > move->input.size()) values += move->output.size();
   }
   return values <= most_values;
 }
@@ -37,7 +34,7 @@ Inference<T>::Inference(const Plan& plan, const T* stored, InstructionSet set) {
   Code code{plan, make_sample_program<T>(plan, set)};
   if (is_worth_tiles(plan)) {
     const Machine& machine = kernel_table<T>(set).machine;
-    code.tiles.emplace(make_schedule(plan, std::nullopt, Purpose::inference, machine), set);
+    code.tiles.emplace(make_schedule(plan, std::nullopt, Passes{}, machine), set);
     code.tiles->prepare(tile_memory_, code.tiles->tile_samples());
     code.panel_width = static_cast<std::size_t>(machine.panel_width());
   }
@@ -50,15 +47,7 @@ Inference<T>::Inference(const Plan& plan, const T* stored, InstructionSet set) {
 template <class T>
 void Inference<T>::set_weights(const T* stored) {
   std::copy_n(stored, plan().stored_count(), memory_.data());
-  for (const PackedBlock& block : code_->program.packed) {
-    T* row = memory_.data() + block.target;
-    if (block.biases >= 0) std::copy_n(stored + block.biases, block.outputs, row);
-    for (int term = 0; term < block.terms; ++term) {
-      row += block.width;
-      for (int i = 0; i < block.outputs; ++i)
-        row[i] = stored[block.weights + i * block.terms + term];
-    }
-  }
+  code_->program.weights.write(memory_.data());
 }
 
 template <class T>
@@ -83,7 +72,7 @@ void Inference<T>::run(const T* x, T* y, std::size_t samples) {
       for (const Launch& launch : runner.schedule().launches) {
         runner.run(launch, tile, tile_memory_.scratch);
       }
-      runner.store(tile, runner.schedule().outputs, y + done * outputs, false);
+      runner.store(tile, runner.schedule().result, y + done * outputs, false);
       done += part.count;
     }
   }

@@ -1,5 +1,7 @@
 #include <limits>
+#include <type_traits>
 #include <utility>
+#include <variant>
 
 #include "kernels/lanes/host.h"
 #include "src/prediction/sample_step.hpp"
@@ -16,7 +18,7 @@ namespace {
 
 // clang-format off
 #include "kernels/lanes/highway.h"
-#include "kernels/lanes/highway_single.h"
+#include "kernels/lanes/highway_sample.h"
 #include "kernels/math/all.h"
 #include "kernels/tile/tile.h"
 #include "kernels/tile/panel.h"
@@ -24,37 +26,43 @@ namespace {
 #include "kernels/tile/running_sum.h"
 #include "kernels/sample/arrays.h"
 #include "kernels/sample/conv.h"
+#include "kernels/sample/conv_transpose.h"
 #include "kernels/sample/dense.h"
+#include "kernels/sample/move.h"
 #include "kernels/sample/norms.h"
 #include "kernels/sample/pool.h"
+#include "kernels/sample/reduce.h"
+#include "kernels/sample/calls.h"
 // clang-format on
 
 // Steps are copied, since a vector store may alias anything and would have their fields read anew.
 template <class T>
 struct Runners {
-  using L = HighwaySingleLanes<T>;
+  using L = HighwaySampleLanes<T>;
   using Step = SampleStep<T>;
 
   template <int Vectors>
   static void run_packed(const Step& step, const T* x, T* y, T* memory) {
-    dense_packed<L, Vectors>(step.template get<single::DenseStep>(), memory + step.weights, x, y);
+    dense_packed<L, Vectors>(step.template get<sample::call::Dense>().step, memory + step.weights,
+                             x, y);
   }
 
   template <int Rows>
   static void run_rows(const Step& step, const T* x, T* y, T* memory) {
-    dense_by_rows<L, Rows>(step.template get<single::DenseStep>(), memory + step.weights, x, y);
+    dense_by_rows<L, Rows>(step.template get<sample::call::Dense>().step, memory + step.weights, x,
+                           y);
   }
 
   static void run_staging(const Step& step, const T* x, T* y, T* /*memory*/) {
-    const single::ConvStep conv = step.template get<ConvCall>().step;
+    const sample::ConvStep conv = step.conv;
     stage_input<L>(conv, x, y);
   }
 
   template <int Index>
   static void run_conv(const Step& step, const T* x, T* y, T* memory) {
-    constexpr single::ConvBlock block = single::conv_blocks[Index];
-    const single::ConvStep conv = step.template get<ConvCall>().step;
-    const int* const terms = step.template get<ConvCall>().terms.data();
+    constexpr sample::ConvBlock block = sample::conv_blocks[Index];
+    const sample::ConvStep conv = step.conv;
+    const int* const terms = step.terms.data();
     if constexpr (block.is_packed) {
       conv_packed<L, block.rows, block.vectors>(conv, terms, memory + step.weights, x, y,
                                                 memory + step.scratch);
@@ -64,70 +72,52 @@ struct Runners {
     }
   }
 
-  template <bool Averages>
-  static void run_pool(const Step& step, const T* x, T* y, T* memory) {
-    const single::PoolStep plan = step.template get<single::PoolStep>();
-    pool<L, Averages>(plan, x, y, memory + step.scratch);
+  template <int Index>
+  static void run_transpose(const Step& step, const T* x, T* y, T* memory) {
+    constexpr sample::ConvBlock block = sample::conv_blocks[Index];
+    const sample::ConvStep conv = step.conv;
+    conv_transpose<L, block.rows, block.vectors>(conv, step.terms.data(), memory + step.weights, x,
+                                                 y, memory + step.scratch);
   }
 
-  static void run_average(const Step& step, const T* x, T* y, T* /*memory*/) {
-    average_planes<L>(step.template get<single::Planes>(), x, y);
+  template <class Call>
+  static void run_plain(const Step& step, const T* x, T* y, T* memory) {
+    const Call call = step.template get<Call>();
+    const T* const second =
+        std::is_same_v<Call, sample::call::Add> ? memory + step.sources[1] : nullptr;
+    run_call<L>(call, Operands<T>{memory + step.weights, x, second, y, memory + step.scratch});
   }
 
-  static void run_permute(const Step& step, const T* x, T* y, T* /*memory*/) {
-    permute<L>(step.template get<single::PermuteStep>(), x, y);
+  // A Predictor has folded every BatchNorm away.
+  template <class Call>
+  static constexpr typename Step::Runner plain_runner() {
+    if constexpr (!std::is_same_v<Call, op::BatchNorm> &&
+                  requires(Call call, Operands<T> on) { run_call<L>(call, on); }) {
+      return &run_plain<Call>;
+    } else {
+      return nullptr;
+    }
   }
 
-  static void run_softmax(const Step& step, const T* x, T* y, T* /*memory*/) {
-    const auto& layer = step.template get<SoftmaxOperation>();
-    softmax<L>({layer.classes, layer.positions}, layer.takes_log, x, y);
-  }
-
-  static void run_layer_norm(const Step& step, const T* x, T* y, T* memory) {
-    const auto& layer = step.template get<LayerNormOperation>();
-    layer_norm<L>(layer.size, static_cast<T>(layer.epsilon), memory + step.weights, x, y);
-  }
-
-  static void run_normalize(const Step& step, const T* x, T* y, T* memory) {
-    normalize<L>(step.template get<single::Planes>(), memory + step.weights, x, y);
-  }
-
-  static void run_rectify(const Step& step, const T* /*x*/, T* y, T* /*memory*/) {
-    rectify_buffer<L>(y, step.size);
-  }
-
-  static void run_add(const Step& step, const T* x, T* y, T* /*memory*/) {
-    add_buffer<L>(x, y, step.size);
-  }
-
-  static void run_copy(const Step& step, const T* x, T* y, T* /*memory*/) {
-    copy_exactly<L>(x, y, step.size);
-  }
-
-  template <int... Block>
-  static SampleKernels<T> table(std::integer_sequence<int, Block...> /*conv_blocks*/) {
+  template <int... Block, class... Calls>
+  static SampleKernels<T> table(std::integer_sequence<int, Block...> /*conv_blocks*/,
+                                std::type_identity<std::variant<Calls...>> /*calls*/) {
     return {.lanes = L::lanes,
+            .calls = {plain_runner<Calls>()...},
             .dense_packed = {&run_packed<1>, &run_packed<2>, &run_packed<4>, &run_packed<8>},
             .dense_by_one_row = &run_rows<1>,
             .dense_by_four_rows = &run_rows<4>,
             .stage_input = &run_staging,
             .conv = {&run_conv<Block>...},
-            .max_pool = &run_pool<false>,
-            .avg_pool = &run_pool<true>,
-            .average_planes = &run_average,
-            .permute = &run_permute,
-            .softmax = &run_softmax,
-            .layer_norm = &run_layer_norm,
-            .normalize = &run_normalize,
-            .rectify = &run_rectify,
-            .add = &run_add,
-            .copy = &run_copy};
+            .narrow_transpose = &run_transpose<sample::narrow_transpose_block>,
+            .wide_transpose = &run_transpose<sample::wide_transpose_block>};
   }
 };
 
 template <class T>
 SampleKernels<T> make_kernels() {
-  return Runners<T>::table(std::make_integer_sequence<int, single::conv_block_count>());
+  return Runners<T>::table(std::make_integer_sequence<int, sample::conv_block_count>(),
+                           std::type_identity<sample::Call>());
 }
 
 }  // namespace

@@ -3,256 +3,211 @@
 #include <algorithm>
 #include <bit>
 #include <kinglet/activations.hpp>
+#include <kinglet/detail/sample/lower.hpp>
+#include <new>
 #include <utility>
 
+#include "src/base/fail.hpp"
 #include "src/expression/known_activations.hpp"
-#include "src/prediction/sample_memory.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-using single::Fused;
+namespace call = sample::call;
+
+sample::Fused recognize(const Expression& function) {
+  if (computes<Relu>(function)) return sample::Fused::relu;
+  return computes<Tanh>(function) ? sample::Fused::tanh : sample::Fused::none;
+}
 
 template <class T>
 void run_function(const SampleStep<T>& step, const T* x, T* y, T* memory) {
-  step.template get<Program<T>>().run(&x, &y, static_cast<std::size_t>(step.size),
-                                      memory + step.scratch);
+  step.function->run(&x, &y, static_cast<std::size_t>(step.template get<call::Map>().count),
+                     memory + step.scratch);
+}
+
+// Pointers to any number of operands are put behind the function's own scratch.
+template <class T>
+void run_function_of_several(const SampleStep<T>& step, const T* /*x*/, T* y, T* memory) {
+  T* const scratch = memory + step.scratch;
+  const T** const inputs =
+      new (scratch + step.function->scratch_size()) const T*[step.sources.size()];
+  std::ranges::transform(step.sources, inputs, [&](std::ptrdiff_t at) { return memory + at; });
+  step.function->run(inputs, &y, static_cast<std::size_t>(step.template get<call::Map>().count),
+                     scratch);
 }
 
 template <class T>
-void run_custom(const SampleStep<T>& step, const T* x, T* y, T* memory) {
-  const auto& layer = step.template get<CustomOperation>();
-  std::fill_n(y, layer.output.size(), T{0});
-  layer.spec.template functions<T>().forward({1,
-                                              layer.input,
-                                              layer.output,
-                                              {memory + step.weights, layer.parameter_count},
-                                              {x, 1},
-                                              {y, 1}});
+void run_host(const SampleStep<T>& step, const T* x, T* y, T* memory) {
+  const auto& host = step.template get<op::Host>();
+  std::fill_n(y, host.output.size(), T{0});
+  host.code.template functions<T>().forward({1,
+                                             host.input,
+                                             host.output,
+                                             {memory + host.parameters, host.parameter_count},
+                                             {x, 1},
+                                             {y, 1}});
 }
 
-// With few outputs, packed weights would leave most lanes empty. Rows fill them, but each ends in a
-// sum over its lanes.
-bool prefers_rows(int inputs, int outputs, int lanes) {
-  const std::int64_t vectors = single::divide_up(outputs, lanes);
-  const std::int64_t rows = outputs == 1 ? 1 : single::round_up(outputs, 4);
-  return rows * (single::divide_up(inputs, lanes) + 8) < (vectors + 1) * inputs && vectors <= 2;
+// Kernels count in int, and go some vectors past a buffer's end.
+void check_buffer(std::int64_t size) {
+  constexpr std::int64_t limit = largest_size / 2;
+  if (size <= limit) return;
+  fail("Predictor: one sample needs a buffer of {} values or more, and the limit is {}", size,
+       limit);
 }
 
+std::ptrdiff_t aligned(std::int64_t offset) {
+  return sample::round_up(offset, sample::widest_vector);
+}
+
+// Gives each step of the lowering its kernel, and prepares what that needs.
 template <class T>
-class Lowering {
+class Binder {
  public:
-  Lowering(const Plan& plan, InstructionSet set)
-      : plan_(plan),
+  Binder(const Plan& plan, InstructionSet set)
+      : graph_(plan.graph),
         set_(set),
         kernels_(sample_kernels<T>(set)),
-        memory_(plan.stored_count(), plan.input_size, kernels_.lanes) {}
+        lowered_(sample::lower(
+            graph_, {.lanes = kernels_.lanes, .owns_weights = true, .flattens_windows = true},
+            &recognize)),
+        values_(aligned(static_cast<std::int64_t>(plan.stored_count()))),
+        program_{{}, PreparedWeights(aligned(values_ + lowered_.values_size))} {}
 
   SampleProgram<T> finish() && {
-    while (next_ < plan_.operations.size()) {
-      std::visit([this](const auto& kind) { this->lower(kind); }, plan_.operations[next_++].kind);
+    for (const sample::Step& lowered : lowered_.list) {
+      Step step{.run = kernels_.calls.at(lowered.call.index()),
+                .target = offset_of(lowered.target),
+                .call = lowered.call};
+      for (int i = 0; i < lowered.source_count; ++i) {
+        step.sources.push_back(offset_of(lowered_.sources[lowered.first_source + i]));
+      }
+      step.source = step.sources.front();
+      std::visit([&](const auto& call) { this->bind(call, step); }, lowered.call);
+      program_.steps.push_back(std::move(step));
     }
-    own_values();  // so that x and y may overlap
-    add({.run = kernels_.copy, .size = memory_.size()}, memory_.current(), {Region::callers});
-    for (std::size_t i = 0; i < places_.size(); ++i) {
-      SampleStep<T>& step = program_.steps[i];
-      step.source = memory_.offset_of(places_[i].first);
-      step.target = memory_.offset_of(places_[i].second);
-      step.scratch = memory_.offset_of({Region::scratch});
+    const std::ptrdiff_t scratch = aligned(program_.weights.end());
+    for (Step& step : program_.steps) {
+      step.scratch = scratch;
+      if (step.source == staged) step.source = scratch;
+      if (step.target == staged) step.target = scratch;
     }
-    program_.memory_size = memory_.total();
+    program_.memory_size =
+        static_cast<std::size_t>(scratch + sample::buffer_size(scratch_size_, kernels_.lanes) +
+                                 sample::vectors_overread * kernels_.lanes);
     return std::move(program_);
   }
 
  private:
-  void add(SampleStep<T> step, Spot source, Spot target) {
-    program_.steps.push_back(std::move(step));
-    places_.emplace_back(source, target);
+  using Step = SampleStep<T>;
+  static constexpr std::ptrdiff_t staged = -2;  // the scratch, until its place is known
+
+  [[nodiscard]] std::ptrdiff_t offset_of(const sample::Place& place) const {
+    if (place.area == sample::Area::stored) return place.offset;
+    if (place.area != sample::Area::values) return Step::callers;
+    check_buffer(graph_.values[place.value].size);
+    return values_ + place.offset;
   }
 
-  // Most kernels read past the end of their input, which the caller's array does not allow.
-  void own_values() {
-    if (memory_.current().region != Region::callers) return;
-    add({.run = kernels_.copy, .size = memory_.size()}, {Region::callers},
-        memory_.advance(memory_.size()));
+  void need_scratch(std::int64_t size) {
+    check_buffer(size);
+    scratch_size_ = std::max(scratch_size_, size);
   }
 
-  void advance(SampleStep<T> step, int size) {
-    own_values();
-    const Spot source = memory_.current();
-    add(std::move(step), source, memory_.advance(size));
+  // Each of these completes `step`, and may add others before it.
+  void bind(const auto& /*call*/, Step& /*step*/) {}
+
+  template <bool Adds>
+  void bind(const call::Pool<Adds>& pool, Step& /*step*/) {
+    need_scratch(pool.step.scratch);
   }
 
-  template <class Known>
-  bool takes_activation() {
-    if (next_ == plan_.operations.size()) return false;
-    const auto* next = std::get_if<ActivationOperation>(&plan_.operations[next_].kind);
-    if (next == nullptr || !computes<Known>(next->function)) return false;
-    ++next_;
-    return true;
+  void bind(const op::Host& /*host*/, Step& step) { step.run = &run_host<T>; }
+
+  void bind(const op::BatchNorm& norm, Step& step) {
+    step.call = op::ScaleChannels{norm.planes};
+    step.run = kernels_.calls.at(step.call.index());
+    step.weights = program_.weights.add_factors(norm);
   }
 
-  // Returns the place of the first block.
-  std::ptrdiff_t pack(const LinearOperation& layer, int first, int count, int width) {
-    const std::ptrdiff_t start = memory_.take_weights(0);
-    for (int output = first; output < first + count; output += width) {
-      program_.packed.push_back(
-          {memory_.take_weights((layer.fan_in() + 1LL) * width), width,
-           std::min(width, first + count - output), layer.fan_in(),
-           layer.parameters + output * layer.fan_in(),
-           layer.has_bias ? layer.parameters + layer.weight_count() + output : -1});
+  void bind(const call::Map& map, Step& step) {
+    const Program<T>& function = step.function.emplace(graph_.functions[map.function], set_);
+    step.run = step.sources.size() == 1 ? &run_function<T> : &run_function_of_several<T>;
+    step.call =
+        call::Map{map.function, static_cast<int>(sample::round_up(map.count, kernels_.lanes))};
+    need_scratch(static_cast<std::int64_t>(function.scratch_size() + 2 * step.sources.size()));
+  }
+
+  void bind(const call::Dense& dense, Step& step) {
+    const int outputs = dense.step.outputs;
+    if (!dense.is_packed) {
+      step.run = outputs == 1 ? kernels_.dense_by_one_row : kernels_.dense_by_four_rows;
+      step.weights = program_.weights.add_rows(dense.weights);
+      return;
     }
-    return start;
-  }
-
-  void lower_dense(const LinearOperation& layer) {
-    const int lanes = kernels_.lanes;
-    const int outputs = layer.output.channels;
-    single::DenseStep step{layer.fan_in(), outputs, layer.has_bias,
-                           takes_activation<Relu>() ? Fused::relu : Fused::none};
-    if (prefers_rows(step.inputs, outputs, lanes)) {
-      return advance({.run = outputs == 1 ? kernels_.dense_by_one_row : kernels_.dense_by_four_rows,
-                      .weights = layer.parameters,
-                      .arguments = step},
-                     outputs);
-    }
-    if (step.fused == Fused::none && takes_activation<Tanh>()) step.fused = Fused::tanh;
-    const Spot source = memory_.current();
-    const Region target = memory_.advance(outputs).region;
     // The widest blocks first. With few inputs, a vector to spare costs less than more steps.
-    const unsigned spare = step.inputs < 64 ? 1 : 0;
-    for (int first = 0; first < outputs; first += step.outputs) {
-      const auto left = static_cast<unsigned>(single::divide_up(outputs - first, lanes));
+    const unsigned spare = dense.step.inputs < 64 ? 1 : 0;
+    int& count = std::get<call::Dense>(step.call).step.outputs;
+    for (int first = 0;; first += count, step.target += count) {
+      const auto left = static_cast<unsigned>(sample::divide_up(outputs - first, kernels_.lanes));
       const unsigned vectors = std::min(8U, left == 1 ? 1U : std::bit_floor(left + spare));
-      const int width = static_cast<int>(vectors) * lanes;
-      step.outputs = std::min(outputs - first, static_cast<int>((left + spare) / vectors) * width);
-      add({.run = kernels_.dense_packed.at(static_cast<std::size_t>(std::countr_zero(vectors))),
-           .weights = pack(layer, first, step.outputs, width),
-           .arguments = step},
-          source, {target, first});
+      const int width = static_cast<int>(vectors) * kernels_.lanes;
+      count = std::min(outputs - first, static_cast<int>((left + spare) / vectors) * width);
+      step.run = kernels_.dense_packed.at(static_cast<std::size_t>(std::countr_zero(vectors)));
+      step.weights = program_.weights.add_packed(dense.weights, first, count, width);
+      if (first + count == outputs) return;
+      program_.steps.push_back(step);
     }
   }
 
-  void lower_conv(const LinearOperation& layer, Image input, Extent before) {
-    own_values();
-    ConvCall call{single::plan_conv({input, before, layer.input.plane, layer.output, layer.window,
-                                     layer.groups, layer.has_bias},
-                                    kernels_.lanes, true, takes_activation<Relu>()),
-                  {}};
-    memory_.need_scratch(call.step.scratch);
-    Spot source = memory_.current();
-    if (call.step.is_staged) {
-      add({.run = kernels_.stage_input, .arguments = call}, source, {Region::scratch});
-      source = {Region::scratch};
+  void bind(const call::Conv& conv, Step& step) {
+    step.conv = sample::plan_conv(conv.shape, kernels_.lanes, true, conv.rectifies);
+    need_scratch(step.conv.scratch);
+    if (step.conv.is_staged) {
+      program_.steps.push_back({.run = kernels_.stage_input,
+                                .source = std::exchange(step.source, staged),
+                                .target = staged,
+                                .call = conv,
+                                .conv = step.conv});
     }
-    const auto index = static_cast<std::size_t>(call.step.block);
-    const single::ConvBlock block = single::conv_blocks[index];
-    const std::ptrdiff_t weights = block.is_packed ? memory_.take_weights(0) : layer.parameters;
-    const int outputs = call.step.shape.group_outputs();
-    for (int group = 0; block.is_packed && group < layer.groups; ++group) {
-      pack(layer, group * outputs, outputs, block.vectors * kernels_.lanes);
+    const auto index = static_cast<std::size_t>(step.conv.block);
+    const sample::ConvBlock block = sample::conv_blocks[index];
+    step.run = kernels_.conv.at(index);
+    PreparedWeights& weights = program_.weights;
+    step.weights = block.is_packed ? weights.end() : weights.add_rows(conv.weights);
+    const int outputs = conv.shape.group_outputs();
+    for (int group = 0; block.is_packed && group < conv.shape.groups; ++group) {
+      weights.add_packed(conv.weights, group * outputs, outputs, block.vectors * kernels_.lanes);
     }
-    call.terms.resize(2 * static_cast<std::size_t>(layer.fan_in()));
-    single::write_terms(call.step, kernels_.lanes, call.terms.data());
-    add({.run = kernels_.conv.at(index), .weights = weights, .arguments = std::move(call)}, source,
-        memory_.advance(layer.output.size()));
+    step.terms.resize(2 * static_cast<std::size_t>(conv.shape.fan_in()));
+    sample::write_terms(step.conv, kernels_.lanes, step.terms.data());
   }
 
-  void lower(const LinearOperation& layer) {
-    // A kernel that covers its whole input is a Dense.
-    if (layer.groups == 1 && layer.fan_in() == layer.input.size()) return lower_dense(layer);
-    lower_conv(layer, layer.input, {0, 0});
+  void bind(const call::ConvTranspose& transpose, Step& step) {
+    step.conv = sample::plan_transpose(transpose.shape, kernels_.lanes);
+    need_scratch(step.conv.scratch);
+    step.run = step.conv.block == sample::narrow_transpose_block ? kernels_.narrow_transpose
+                                                                 : kernels_.wide_transpose;
+    step.weights = transpose.parameters;
+    step.terms.resize(sample::transpose_term_count(transpose.shape));
+    sample::write_transpose_terms(step.conv, step.terms.data());
   }
 
-  void lower(const PadOperation& pad) {
-    lower_conv(std::get<LinearOperation>(plan_.operations.at(next_++).kind), pad.input, pad.before);
-  }
-
-  void lower_pool(typename SampleStep<T>::Runner run, const single::PoolShape& shape) {
-    const single::PoolStep step = single::plan_pool(shape);
-    memory_.need_scratch(step.scratch);
-    advance({.run = run, .arguments = step}, shape.output.size());
-  }
-
-  void lower(const MaxPoolOperation& pool) {
-    lower_pool(kernels_.max_pool, {pool.input, pool.output, pool.window, pool.pad_before});
-  }
-
-  void lower(const AvgPoolOperation& pool) {
-    if (pool.output.plane == Extent{} && pool.window.kernel == pool.input.plane &&
-        pool.pad_before == Extent{0, 0}) {
-      return advance({.run = kernels_.average_planes,
-                      .arguments = single::Planes{pool.input.channels, pool.input.plane.area()}},
-                     pool.output.size());
-    }
-    lower_pool(kernels_.avg_pool, {pool.input, pool.output, pool.window, pool.pad_before,
-                                   pool.pad_after, pool.counts_padding});
-  }
-
-  void lower(const PermuteOperation& layer) {
-    advance({.run = kernels_.permute, .arguments = single::plan_permute(layer.input, layer.axes)},
-            memory_.size());
-  }
-
-  void lower(const DropoutOperation& /*dropout*/) {}
-
-  void lower(const SoftmaxOperation& layer) {
-    advance({.run = kernels_.softmax, .arguments = layer}, memory_.size());
-  }
-
-  void lower(const LayerNormOperation& layer) {
-    advance({.run = kernels_.layer_norm, .weights = layer.parameters, .arguments = layer},
-            layer.size);
-  }
-
-  void lower(const NormalizeOperation& layer) {
-    advance({.run = kernels_.normalize,
-             .weights = layer.means(),
-             .arguments = single::Planes{layer.channels, layer.positions}},
-            memory_.size());
-  }
-
-  void lower(const ForkOperation& /*fork*/) {
-    add({.run = kernels_.copy, .size = memory_.size()}, memory_.current(), memory_.push_skip());
-  }
-
-  void lower(const JoinOperation& /*join*/) {
-    own_values();
-    add({.run = kernels_.add, .size = memory_.size()}, memory_.pop_skip(), memory_.current());
-  }
-
-  void lower(const CustomOperation& layer) {
-    advance({.run = &run_custom<T>, .weights = layer.parameters, .arguments = layer},
-            static_cast<int>(layer.output.size()));
-  }
-
-  void lower(const ActivationOperation& activation) {
-    own_values();
-    SampleStep<T> step{.run = kernels_.rectify,
-                       .size = static_cast<int>(single::round_up(activation.size, kernels_.lanes))};
-    if (!computes<Relu>(activation.function)) {
-      step.run = &run_function<T>;
-      Program<T> function(activation.function, set_);
-      memory_.need_scratch(static_cast<std::int64_t>(function.scratch_size()));
-      step.arguments = std::move(function);
-    }
-    add(std::move(step), memory_.current(), memory_.current());
-  }
-
-  const Plan& plan_;
+  Graph graph_;
   InstructionSet set_;
   SampleKernels<T> kernels_;
-  SampleMemory memory_;
-  std::size_t next_ = 0;  // of the plan's operations
+  sample::Steps lowered_;
+  std::ptrdiff_t values_;  // where they start
   SampleProgram<T> program_;
-  std::vector<std::pair<Spot, Spot>> places_;  // each step's source and target
+  std::int64_t scratch_size_ = 0;
 };
 
 }  // namespace
 
 template <class T>
 SampleProgram<T> make_sample_program(const Plan& plan, InstructionSet set) {
-  return Lowering<T>(plan, set).finish();
+  return Binder<T>(plan, set).finish();
 }
 
 template SampleProgram<float> make_sample_program(const Plan&, InstructionSet);

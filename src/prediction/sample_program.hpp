@@ -3,25 +3,18 @@
 #include <cstddef>
 #include <vector>
 
+#include "src/graph/plan.hpp"
+#include "src/prediction/prepared_weights.hpp"
 #include "src/prediction/sample_step.hpp"
 
 namespace kinglet::detail {
 
-// Some outputs of a layer, to be laid side by side: their biases, then their weights for each term.
-struct PackedBlock {
-  std::ptrdiff_t target = 0;
-  int width = 0;
-  int outputs = 0;  // the rest of the width stays zero
-  int terms = 0;
-  int weights = 0;
-  int biases = -1;
-};
-
-// The steps that take one sample through a network. Their memory starts with the stored values.
+// The steps that take one sample through a network. Their memory has the stored values, the
+// sample's values, the prepared weights and then scratch.
 template <class T>
 struct SampleProgram {
   std::vector<SampleStep<T>> steps;
-  std::vector<PackedBlock> packed;
+  PreparedWeights weights;
   std::size_t memory_size = 0;
 };
 

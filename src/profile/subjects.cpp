@@ -9,17 +9,16 @@
 #include "src/model/model_state.hpp"
 #include "src/profile/clock.hpp"
 #include "src/profile/peak.hpp"
+#include "src/runtime/cpu/kernel_table.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-double count_flops(const Plan& plan, bool in_step) {
+double count_flops(const Plan& plan, Passes passes) {
+  const Machine machine = kernel_table<float>(chosen_instruction_set()).machine;
   double flops = 0;
-  for (const Operation& operation : plan.operations) {
-    const auto* linear = std::get_if<LinearOperation>(&operation.kind);
-    if (linear == nullptr) continue;
-    const int passes = !in_step ? 1 : linear->parameters == 0 ? 2 : 3;
-    flops += 2.0 * passes * linear->weight_count() * linear->output.plane.area();
+  for (const Operation& operation : graph_for(plan, std::nullopt, passes, machine).operations) {
+    flops += flops_of(operation);
   }
   return flops;
 }
@@ -31,8 +30,8 @@ std::span<const InstructionSet> allowed_instruction_sets() {
   return {sets.begin(), std::ranges::find(sets, chosen_instruction_set()) + 1};
 }
 
-double forward_flops(const Plan& plan) { return count_flops(plan, false); }
-double step_flops(const Plan& plan) { return count_flops(plan, true); }
+double forward_flops(const Plan& plan) { return count_flops(plan, {}); }
+double step_flops(const Plan& plan) { return count_flops(plan, {.parameter_gradient = true}); }
 
 void check_random_batch(std::string_view call, const Plan& plan, std::size_t samples) {
   constexpr std::size_t most_values = std::size_t{1} << 30;

@@ -20,6 +20,12 @@ struct BatchContext {
   double total_weight = 0;  // what the summed loss is divided by; 0 means the count of samples
   std::optional<std::uint64_t> dropout_key = {};  // without one, Dropout is off
   std::size_t first_sample = 0;                   // Dropout numbers the samples from here
+
+  // For Executor::gradient: which parameters are frozen, and whether their gradient may be left
+  // undefined. A BatchNorm that is frozen uses its running statistics, as all do with the last.
+  std::span<const ParameterRange> ranges = {};
+  bool skips_frozen = false;
+  bool uses_running_statistics = false;
 };
 
 // Some samples of a data set in the caller's layout, already checked.
@@ -95,6 +101,10 @@ class Executor {
   // stops, with that step measured but not applied, at a loss or squared norm that is not finite.
   virtual std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
                             std::size_t batch_size, std::span<Step> steps) = 0;
+
+  // Moves BatchNorm's running statistics as `train` does, for the batch of the last call, which
+  // must have been to `gradient`.
+  virtual void move_statistics(T* parameters) = 0;
 
   // A promise that these whole data sets stay as they are until the next call of `keep`, so that a
   // device may copy them once. An empty list ends it, and does not throw.

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
+#include "src/graph/passes.hpp"
 #include "src/runtime/executor.hpp"
-#include "src/schedule/schedule.hpp"
 
 namespace kinglet::detail {
 
@@ -12,23 +13,27 @@ namespace kinglet::detail {
 template <class T>
 struct Request {
   Passes passes;
-  T* rows = nullptr;  // for a result of each sample
+  T* rows = nullptr;  // for Schedule::result
   bool accumulates = false;
+  std::span<const ParameterRange> ranges = {};
 
   static Request forward(T* outputs) { return {{}, outputs}; }
   static Request evaluate() { return {{.loss = true}}; }
-  static Request gradient() { return {{Purpose::training, true, true}}; }
+  static Request gradient(const BatchContext& context) {
+    Passes passes = training_passes;
+    passes.batch_statistics = !context.uses_running_statistics;
+    passes.skips_frozen =
+        context.skips_frozen && std::ranges::any_of(context.ranges, &ParameterRange::frozen);
+    return {.passes = passes, .ranges = context.ranges};
+  }
+  static Request step(const OptimizerState<T>& state) {
+    return gradient({.ranges = state.ranges, .skips_frozen = true});
+  }
   static Request backward(BackwardOutputs<T> outputs) {
-    return {{.purpose = Purpose::training,
-             .parameter_gradient = outputs.parameter_gradient != nullptr,
+    return {{.parameter_gradient = outputs.parameter_gradient != nullptr,
              .input_gradient = outputs.input_gradient != nullptr},
             outputs.input_gradient,
             outputs.accumulate};
-  }
-
-  // What goes into `rows`.
-  [[nodiscard]] Features result(const Schedule& schedule) const {
-    return passes.input_gradient ? schedule.input_gradient : schedule.outputs;
   }
 };
 

@@ -3,9 +3,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "src/base/aligned_buffer.hpp"
+#include "src/graph/passes.hpp"
 
 namespace kinglet::detail {
 
@@ -33,6 +35,17 @@ struct ParameterRange {
   bool frozen = false;
   std::uint64_t missed_steps = 0;  // while it was frozen; Adam's corrections count only the others
 };
+
+// Replaces `runs` with those that are frozen.
+inline void frozen_runs(std::span<const ParameterRange> ranges, std::vector<StoredRun>& runs) {
+  runs.clear();
+  for (const ParameterRange& range : ranges) {
+    if (!range.frozen) continue;
+    const auto begin = static_cast<int>(range.begin);
+    if (runs.empty() || runs.back().end() != begin) runs.push_back({begin, 0});
+    runs.back().count += static_cast<int>(range.end) - begin;
+  }
+}
 
 // What an optimizer remembers between updates.
 template <class T>

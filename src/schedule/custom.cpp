@@ -3,32 +3,33 @@
 #include <algorithm>
 #include <string>
 
-#include "src/schedule/scheduler.hpp"
+#include "src/schedule/emitter.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-class CustomPasses {
- public:
-  CustomPasses(const CustomOperation& layer, int width, Value input, Value output,
-               int input_gradient)
-      : layer_(layer), width_(width), x_(input), y_(output), dx_(input_gradient) {}
+struct CustomPasses {
+  op::Host layer;
+  int width;
+  Features x;
+  Features y;  // or its gradient
+  Features dx = {};
+  bool keeps_parameter_gradient = false;
 
   template <class T>
   void forward(const Tile<T>& tile) const {
     for_each_panel(tile, [&](T* panel, int samples) {
-      T* const y = at(panel, y_.first);
-      std::fill(y, at(y, y_.size), T{0});
-      layer_.spec.functions<T>().forward({samples,
-                                          layer_.input,
-                                          layer_.output,
-                                          parameters(tile),
-                                          {at(panel, x_.first), width_},
-                                          {y, width_}});
+      T* const outputs = cleared(panel, y);
+      layer.code.functions<T>().forward({samples,
+                                         layer.input,
+                                         layer.output,
+                                         parameters(tile),
+                                         {at(panel, x.first), width},
+                                         {outputs, width}});
       // Spare lanes repeat the last sample here as everywhere.
-      for (int feature = 0; feature < y_.size && samples < width_; ++feature) {
-        T* const lanes = at(y, feature);
-        std::fill(lanes + samples, lanes + width_, lanes[samples - 1]);
+      for (int feature = 0; feature < y.size && samples < width; ++feature) {
+        T* const lanes = at(outputs, feature);
+        std::fill(lanes + samples, lanes + width, lanes[samples - 1]);
       }
     });
   }
@@ -36,83 +37,65 @@ class CustomPasses {
   // The parameters' gradient goes to scratch, since this pass also runs when that is not wanted.
   template <class T>
   void backward(const Tile<T>& tile) const {
-    const ParameterView<T> sums(tile.scratch, layer_.parameter_count);
+    const ParameterView<T> sums(tile.scratch, layer.parameter_count);
     std::ranges::fill(sums, T{0});
     for_each_panel(tile, [&](T* panel, int samples) {
-      T* const dx = at(panel, dx_);
-      std::fill(dx, at(dx, x_.size), T{0});
-      layer_.spec.functions<T>().backward({samples,
-                                           layer_.input,
-                                           layer_.output,
-                                           parameters(tile),
-                                           {at(panel, x_.first), width_},
-                                           {at(panel, y_.first), width_},
-                                           {dx, width_},
-                                           sums});
+      layer.code.functions<T>().backward({samples,
+                                          layer.input,
+                                          layer.output,
+                                          parameters(tile),
+                                          {at(panel, x.first), width},
+                                          {at(panel, y.first), width},
+                                          {cleared(panel, dx), width},
+                                          sums});
     });
-  }
-
-  template <class T>
-  void keep_parameter_gradient(const Tile<T>& tile) const {
-    T* const gradient = tile.gradient + layer_.parameters;
-    for (int i = 0; i < layer_.parameter_count; ++i) {
-      gradient[i] = tile.settings.accumulate != 0 ? gradient[i] + tile.scratch[i] : tile.scratch[i];
+    for (int i = 0; keeps_parameter_gradient && i < sums.size(); ++i) {
+      T& gradient = tile.gradient[layer.parameters + i];
+      gradient = tile.settings.accumulate != 0 ? gradient + sums[i] : sums[i];
     }
   }
 
- private:
   template <class T, class Action>
   void for_each_panel(const Tile<T>& tile, const Action& action) const {
-    for (int panel = 0; panel * width_ < tile.settings.samples; ++panel) {
+    for (int panel = 0; panel * width < tile.settings.samples; ++panel) {
       action(tile.values + std::ptrdiff_t{panel} * tile.panel_values,
-             std::min(width_, tile.settings.samples - panel * width_));
+             std::min(width, tile.settings.samples - panel * width));
     }
   }
 
   template <class T>
   T* at(T* features, int feature) const {
-    return features + std::ptrdiff_t{feature} * width_;
+    return features + std::ptrdiff_t{feature} * width;
+  }
+
+  template <class T>
+  T* cleared(T* panel, Features features) const {
+    T* const first = at(panel, features.first);
+    std::fill(first, at(first, features.size), T{0});
+    return first;
   }
 
   template <class T>
   [[nodiscard]] ParameterView<const T> parameters(const Tile<T>& tile) const {
-    return {tile.parameters + layer_.parameters, layer_.parameter_count};
+    return {tile.parameters + layer.parameters, layer.parameter_count};
   }
-
-  CustomOperation layer_;
-  int width_;
-  Value x_;
-  Value y_;
-  int dx_;
 };
 
 }  // namespace
 
-void lower(Scheduler& scheduler, const CustomOperation& operation) {
-  const Value input = scheduler.current();
-  const Value output = scheduler.advance(static_cast<int>(operation.output.size()));
-  // Apart from the input, so that the user's code may read and write in any order.
-  const int input_gradient = scheduler.training() ? scheduler.take_features(input.size) : 0;
-  const CustomPasses passes(operation, scheduler.machine().panel_width(), input, output,
-                            input_gradient);
-  const auto launch = [&scheduler, name = std::string(operation.spec.name)](const auto& pass) {
-    scheduler.launch(HostCall{name, pass, pass});
-  };
-  launch([passes](const auto& tile) { passes.forward(tile); });
+void emit(Emitter& to, const op::Host& host) {
+  const CustomPasses passes{host, to.machine().panel_width(), to.input(), to.output()};
+  const auto forward = [passes](const auto& tile) { passes.forward(tile); };
+  to.launch(HostCall{std::string(host.code.name), forward, forward});
+}
 
-  // One call finds both gradients, so with parameters it is needed even where the input's is not.
-  const bool has_parameters = operation.parameter_count > 0;
-  if (has_parameters) scheduler.note_parameters();
-  if (scheduler.training()) scheduler.need_scratch(operation.parameter_count);
-  scheduler.on_backward([=, &scheduler] {
-    launch([passes](const auto& tile) { passes.backward(tile); });
-    if (has_parameters) {
-      scheduler.for_parameters(
-          [&] { launch([passes](const auto& tile) { passes.keep_parameter_gradient(tile); }); });
-    }
-    scheduler.launch(kernels::Copy{input.gated_output(), input_gradient, input.size},
-                     elementwise_grid(input.size), input.gate);
-  });
+void emit(Emitter& to, const op::HostGradient& gradient) {
+  const CustomPasses passes{gradient.host, to.machine().panel_width(),
+                            to.input(1),   to.input(0),
+                            to.output(),   gradient.keeps_parameter_gradient};
+  const auto backward = [passes](const auto& tile) { passes.backward(tile); };
+  to.need_scratch(gradient.host.parameter_count);
+  to.launch(HostCall{std::string(gradient.host.code.name), backward, backward});
 }
 
 }  // namespace kinglet::detail

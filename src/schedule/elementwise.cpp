@@ -1,80 +1,77 @@
-// Dropout, Normalize, and the two ends of a Residual.
+// Operations in which each result comes from the same element of each operand.
 
-#include <array>
 #include <cmath>
 
-#include "src/schedule/scheduler.hpp"
+#include "src/schedule/emitter.hpp"
 
 namespace kinglet::detail {
+namespace {
 
-void lower(Scheduler& scheduler, const DropoutOperation& operation) {
-  const Value input = scheduler.current();
-  const Value output = scheduler.advance(input.size);
-  const Item grid = elementwise_grid(input.size);
-  const double probability = operation.probability;
-  const int bits = scheduler.take_masks(input.size);
-  const int factors =
-      scheduler.add_constants(std::array{0.0, probability < 1 ? 1 / (1 - probability) : 0.0});
+Item each_element(const Emitter& to) { return elementwise_grid(to.output().size); }
+
+}  // namespace
+
+void emit(Emitter& to, const op::Map& map) {
+  const auto append = [&](std::vector<int>& operands, Features value) {
+    for (int i = 0; i < (map.is_of_sample ? value.size : 1); ++i)
+      operands.push_back(value.first + i);
+  };
+  FunctionCall call{to.graph().functions[map.function], {}, {}, to.output().size};
+  for (int i = 0; i < to.operation().inputs.size(); ++i) append(call.inputs, to.input(i));
+  for (int i = 0; i < to.operation().outputs.size(); ++i) append(call.outputs, to.output(i));
+  to.launch(std::move(call));
+}
+
+void emit(Emitter& to, const op::Sum& /*sum*/) {
+  to.launch(
+      kernels::AddFeatures{to.result(), to.input(0).first, to.input(1).first, to.output().size},
+      each_element(to));
+}
+
+void emit(Emitter& to, const op::Copy& /*copy*/) {
+  to.launch(kernels::Copy{to.result(), to.input().first, to.output().size}, each_element(to));
+}
+
+void emit(Emitter& to, const op::LeakyRectify& leaky) {
+  to.launch(kernels::LeakyRectify{to.output().first, to.input().first, to.output().size,
+                                  to.output(1).first, to.add_constants({leaky.slope})},
+            each_element(to));
+}
+
+void emit(Emitter& to, const op::CappedRectify& capped) {
+  to.launch(kernels::CappedRectify{to.output().first, to.input().first, to.output().size,
+                                   to.output(1).first, to.add_constants({capped.ceiling})},
+            each_element(to));
+}
+
+void emit(Emitter& to, const op::RandomMask& mask) {
   const auto threshold =
-      static_cast<int>(std::lround(std::ldexp(probability, kernels::DrawDropout::draw_bits)));
-  scheduler.launch(kernels::DrawDropout{bits, input.size, operation.stream, threshold}, grid);
-  scheduler.launch(kernels::ScaleByBits{output.output(), input.first, input.size, bits, factors, 1},
-                   grid);
-  scheduler.on_backward([=, &scheduler] {
-    scheduler.launch(
-        kernels::ScaleByBits{input.gated_output(), output.first, input.size, bits, factors, 1},
-        grid, input.gate);
-  });
+      static_cast<int>(std::lround(std::ldexp(mask.probability, kernels::DrawDropout::draw_bits)));
+  to.launch(kernels::DrawDropout{to.output().first, to.output().size, mask.stream, threshold},
+            each_element(to));
 }
 
-void lower(Scheduler& scheduler, const NormalizeOperation& operation) {
-  const Value input = scheduler.current();
-  const Value output = scheduler.advance(input.size);
-  const kernels::ScaleChannels forward{.output = output.output(),
-                                       .source = input.first,
-                                       .positions = operation.positions,
-                                       .means = operation.means(),
-                                       .scales = operation.scales(),
-                                       .shifts = operation.shifts(),
-                                       .only_scales = 0};
-  const Item grid{elementwise_grid(operation.positions).x, operation.channels, 1};
-  scheduler.launch(forward, grid);
-  scheduler.on_backward([=, &scheduler] {
-    kernels::ScaleChannels backward = forward;
-    backward.output = input.gated_output();
-    backward.source = output.first;
-    backward.only_scales = 1;
-    scheduler.launch(backward, grid, input.gate);
-  });
+void emit(Emitter& to, const op::ScaleByBits& scale) {
+  to.launch(kernels::ScaleByBits{to.result(), to.input().first, to.output().size, to.input(1).first,
+                                 to.add_constants({scale.where_set, scale.elsewhere}),
+                                 scale.is_dropout ? 1 : 0},
+            each_element(to));
 }
 
-// The branch works on a copy, since it may overwrite its input in either pass.
-void lower(Scheduler& scheduler, const ForkOperation& /*operation*/) {
-  const Value input = scheduler.current();
-  const int sum = scheduler.take_features(input.size);
-  const Value branch = scheduler.advance(input.size);
-  const Item grid = elementwise_grid(input.size);
-  scheduler.open_skips().push_back({input.first, sum});
-  scheduler.launch(kernels::Copy{branch.output(), input.first, input.size}, grid);
-  scheduler.on_backward([=, &scheduler] {
-    scheduler.launch(kernels::AddFeatures{input.gated_output(), sum, branch.first, input.size},
-                     grid, input.gate);
-  });
+void emit(Emitter& to, const op::ScaleChannels& scale) {
+  to.launch(kernels::ScaleChannels{.output = to.result(),
+                                   .source = to.input().first,
+                                   .positions = scale.planes.positions,
+                                   .means = scale.means(),
+                                   .scales = scale.scales(),
+                                   .shifts = scale.shifts(),
+                                   .only_scales = scale.only_scales ? 1 : 0},
+            elementwise_grid(scale.planes.positions, scale.planes.channels));
 }
 
-void lower(Scheduler& scheduler, const JoinOperation& /*operation*/) {
-  const Skip skip = scheduler.open_skips().back();
-  scheduler.open_skips().pop_back();
-  const Value branch = scheduler.current();
-  const Item grid = elementwise_grid(branch.size);
-  scheduler.current() = Value{.first = skip.sum, .size = branch.size};
-  scheduler.launch(
-      kernels::AddFeatures{scheduler.current().output(), skip.source, branch.first, branch.size},
-      grid);
-  scheduler.on_backward([=, &scheduler] {
-    scheduler.launch(kernels::Copy{branch.gated_output(), skip.sum, branch.size}, grid,
-                     branch.gate);
-  });
+void emit(Emitter& to, const op::Parameters& parameters) {
+  to.launch(kernels::SpreadParameters{to.output().first, parameters.first, to.output().size},
+            each_element(to));
 }
 
 }  // namespace kinglet::detail

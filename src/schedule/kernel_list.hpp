@@ -3,6 +3,7 @@
 // The kernels as the host sees them: their arguments, and one list of their names.
 
 #include <array>
+#include <kinglet/detail/graph/graph.hpp>
 #include <string_view>
 
 #include "kernels/lanes/host.h"
@@ -38,6 +39,14 @@ namespace kernels {
   X(LayerNormParameterGradient) \
   X(LayerNormMeans)             \
   X(LayerNormBackward)          \
+  X(ChannelMoments)             \
+  X(BatchMoments)               \
+  X(BatchNormForward)           \
+  X(BatchNormShares)            \
+  X(BatchMean)                  \
+  X(BatchNormBackward)          \
+  X(SpreadParameters)           \
+  X(ClearGradient)              \
   X(Copy)                       \
   X(Gather)                     \
   X(CrossEntropyTerms)          \
@@ -45,12 +54,8 @@ namespace kernels {
   X(ScaleGradient)              \
   X(SquaredError)
 
-#define KINGLET_EPILOGUES(X) \
-  X(Plain) X(Rectify) X(RectifyGate) X(TanhGate) X(SigmoidGate) X(StoredGate)
-
 #define KINGLET_ENUMERATOR(name) name,
 enum class KernelId { KINGLET_KERNELS(KINGLET_ENUMERATOR) };
-enum class EpilogueId { KINGLET_EPILOGUES(KINGLET_ENUMERATOR) };
 #undef KINGLET_ENUMERATOR
 
 #define KINGLET_NAME(name) std::string_view(#name),

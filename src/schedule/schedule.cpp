@@ -1,24 +1,20 @@
 #include "src/schedule/schedule.hpp"
 
-#include <utility>
-
-#include "src/schedule/activation.hpp"
-#include "src/schedule/scheduler.hpp"
+#include "src/graph/transforms.hpp"
+#include "src/schedule/emitter.hpp"
+#include "src/schedule/memory.hpp"
 #include "src/schedule/spacing.hpp"
+#include "src/schedule/tile_size.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-// ReLU and MaxPool commute, in value and in gradient, and pooling first leaves ReLU less to do.
-std::vector<Operation> pool_before_relu(std::vector<Operation> operations) {
-  for (std::size_t i = 0; i + 1 < operations.size(); ++i) {
-    auto* activation = std::get_if<ActivationOperation>(&operations[i].kind);
-    const auto* pool = std::get_if<MaxPoolOperation>(&operations[i + 1].kind);
-    if (activation == nullptr || pool == nullptr || !is_relu(activation->function)) continue;
-    activation->size = pool->output.size();
-    std::swap(operations[i], operations[i + 1]);
+void note_batch_statistics(const Graph& graph, Schedule& schedule) {
+  for (const Operation& operation : graph.operations) {
+    const auto* norm = operation.as<op::BatchNorm>();
+    if (norm == nullptr || !norm->uses_batch) continue;
+    schedule.statistics.push_back({norm->running, 2 * norm->planes.channels});
   }
-  return operations;
 }
 
 }  // namespace
@@ -30,18 +26,46 @@ const HostCall* Schedule::first_host_call() const {
   return nullptr;
 }
 
-Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,
-                       const Machine& machine) {
-  Scheduler scheduler(machine, purpose, plan.input_size);
-  for (const auto& [operation, spacing] :
-       space_planes(pool_before_relu(plan.operations), machine)) {
-    scheduler.begin(operation.layer, Pass::forward, spacing);
-    std::visit([&](const auto& kind) { lower(scheduler, kind); }, operation.kind);
+Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                const Machine& machine, FrozenRuns frozen) {
+  Graph graph = plan.graph;
+  if (passes.batch_statistics) use_batch_statistics(graph, frozen);
+  graph.prune();
+  pool_before_relu(graph);
+  space_planes(graph, machine);
+  add_saved_values(graph);
+  if (passes.loss || passes.go_backward()) {
+    const ValueId gradient =
+        add_loss(graph, passes.loss ? loss : std::nullopt, passes.go_backward());
+    add_gradients(graph, gradient,
+                  {passes.input_gradient,
+                   passes.parameter_gradient ? static_cast<int>(plan.parameter_count) : 0,
+                   passes.skips_frozen ? frozen : FrozenRuns{}});
+    graph.output = -1;
+    graph.prune();
   }
-  scheduler.schedule().outputs = {scheduler.current().first, plan.output_size};
-  scheduler.begin(0, Pass::loss);
-  lower_loss(scheduler, loss);
-  return std::move(scheduler).complete(plan.parameter_count);
+  fuse_epilogues(graph, [&](const Operation& writer) { return takes_epilogue(writer, machine); });
+  return graph;
+}
+
+Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                       const Machine& machine, FrozenRuns frozen) {
+  const Graph graph = graph_for(plan, loss, passes, machine, frozen);
+  const MemoryPlan memory = plan_memory(graph, machine);
+  Schedule schedule;
+  schedule.constants.assign(graph.constants.begin(), graph.constants.end());
+  schedule.inputs = memory.at(graph.input);
+  schedule.targets = memory.at(graph.targets);
+  schedule.result = memory.at(passes.input_gradient ? graph.input_gradient : graph.output);
+  schedule.sample_weight = memory.at(graph.sample_weight);
+  schedule.totals = memory.at(graph.totals);
+  note_batch_statistics(graph, schedule);
+
+  choose_tile_size(graph, memory, machine, plan.parameter_count, schedule);
+
+  Emitter emitter(machine, graph, memory, schedule);
+  for (const Operation& operation : graph.operations) emitter.emit(operation);
+  return schedule;
 }
 
 }  // namespace kinglet::detail

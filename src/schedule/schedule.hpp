@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <functional>
 #include <kinglet/detail/loss_plan.hpp>
@@ -9,32 +8,19 @@
 #include <variant>
 #include <vector>
 
+#include "src/graph/passes.hpp"
 #include "src/graph/plan.hpp"
 #include "src/schedule/kernel_list.hpp"
+#include "src/schedule/machine.hpp"
 
 namespace kinglet::detail {
 
-// What a schedule needs to know of a back end.
-struct Machine {
-  int lanes = 0;
-  int vectors = 0;
-  int product_rows = 0;
-  int gradient_rows = 0;
-  int mask_bytes = 0;
-  int real_bytes = 0;
-  // A GPU runs the items of a launch at once, and is told how many panels a tile has.
-  bool is_gpu = false;
-  int gpu_tile_panels = 0;
-  bool shares_tiles = false;  // a CPU's threads work on one tile together
-  bool is_frugal = false;     // it makes no copy that only saves time
+constexpr int divide_up(int count, int each) { return count / each + (count % each != 0 ? 1 : 0); }
 
-  [[nodiscard]] int panel_width() const { return lanes * vectors; }
-  [[nodiscard]] bool affords_copies() const { return !is_gpu && !is_frugal; }
-  // The smallest L2 cache that is common beside vectors of this width.
-  [[nodiscard]] int l2_bytes() const { return lanes * real_bytes >= 64 ? 1 << 20 : 512 << 10; }
-  // Features this far apart fall into the same set of a CPU's L1 cache.
-  [[nodiscard]] int features_in_cache_way() const { return 4096 / (panel_width() * real_bytes); }
-};
+// The items of an element-wise kernel.
+constexpr Item elementwise_grid(int size, int rows = 1) {
+  return {divide_up(size, features_per_item), rows, 1};
+}
 
 // A kernel of kernels/, over every item of a grid.
 struct KernelCall {
@@ -64,16 +50,10 @@ struct HostCall {
   std::function<void(const Tile<double>&)> in_double;
 };
 
-enum class Pass {
-  forward,
-  loss,
-  output_gradient,  // through the layers, as far as the first one with parameters
-  parameter_gradient,
-  input_gradient,  // the rest of the way
-};
+using Call = std::variant<KernelCall, FunctionCall, HostCall>;
 
 struct Launch {
-  std::variant<KernelCall, FunctionCall, HostCall> call;
+  Call call;
   Pass pass = Pass::forward;
   int layer = 0;       // 0 for the loss
   double flops = 0;    // for each sample, of Dense and Conv only
@@ -88,6 +68,9 @@ struct Launch {
 struct Features {
   int first = 0;
   int size = 0;
+
+  // From one channel to the next: more than a plane's area if the planes are spaced.
+  [[nodiscard]] int pitch(int channels) const { return size / channels; }
 };
 
 // The launches that take one tile through a network, in order, and the memory they work in.
@@ -97,11 +80,10 @@ struct Schedule {
   std::vector<double> constants;
 
   Features inputs;
-  Features outputs;
-  Features input_gradient;
   Features targets;  // or a label; without a loss, the gradient of the outputs
-  int sample_weight = 0;
-  int totals = 0;      // the feature that gets the sums of the loss
+  Features sample_weight;
+  Features result;     // the outputs, the input's gradient, or nothing
+  Features totals;     // the feature that gets the sums of the loss
   int loss_terms = 1;  // of each sample; the loss is their mean
 
   int tile_panels = 1;
@@ -111,30 +93,19 @@ struct Schedule {
   int own_scratch_values = 0;  // of each thread
   int packed_values = 0;
 
+  // Each BatchNorm that uses the batch's statistics leaves its new running ones in the gradient
+  // buffer, at their own place among the stored values.
+  std::vector<StoredRun> statistics;
+
+  [[nodiscard]] bool needs_whole_batch() const { return !statistics.empty(); }
   [[nodiscard]] const HostCall* first_host_call() const;  // or null
 };
 
-enum class Purpose {
-  inference,  // forward, and the loss if there is one
-  training,
-};
+// All that one call computes, and no more, as the operations that become its launches.
+Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                const Machine& machine, FrozenRuns frozen = {});
 
-// The part of a schedule that one call needs.
-struct Passes {
-  Purpose purpose = Purpose::inference;
-  bool loss = false;
-  bool parameter_gradient = false;
-  bool input_gradient = false;
-
-  [[nodiscard]] bool include(Pass pass) const {
-    if (pass == Pass::loss) return loss;
-    if (pass == Pass::parameter_gradient) return parameter_gradient;
-    return pass != Pass::input_gradient || input_gradient;
-  }
-  auto operator<=>(const Passes&) const = default;
-};
-
-Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Purpose purpose,
-                       const Machine& machine);
+Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                       const Machine& machine, FrozenRuns frozen = {});
 
 }  // namespace kinglet::detail

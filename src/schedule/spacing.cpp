@@ -1,92 +1,136 @@
 #include "src/schedule/spacing.hpp"
 
 #include <numeric>
-#include <optional>
+#include <utility>
 
 namespace kinglet::detail {
 namespace {
 
-constexpr int spacing = 5;  // odd, and wider than most kernels
-
-// The images of an operation that can read and write spaced planes.
-struct Ends {
-  Image input;
-  Image output;
-};
-
-std::optional<Ends> ends_of(const Operation& operation) {
-  return std::visit(
-      [](const auto& kind) -> std::optional<Ends> {
-        if constexpr (requires { kind.input.plane; }) return Ends{kind.input, kind.output};
-        return std::nullopt;
-      },
-      operation.kind);
-}
-
-bool is_same(Image a, Image b) { return a.channels == b.channels && a.plane == b.plane; }
+constexpr int gap = 5;  // odd, and wider than most kernels
 
 // Whether a group's channels would overfill their sets of an L1 cache.
 bool is_crowded(Image image, int groups, const Machine& machine) {
-  constexpr int ways = 8;
   const int way_features = machine.features_in_cache_way();
   const int places = way_features / std::gcd(way_features, image.plane.area());
-  return machine.affords_copies() && image.plane.area() >= 6 * spacing &&
-         places < way_features / 2 && image.channels / groups > places * ways / 2;
+  return image.plane.area() >= 6 * gap && places < way_features / 2 &&
+         image.channels / groups > places * Machine::l1_ways / 2;
 }
 
-class Spacer {
- public:
-  explicit Spacer(const Machine& machine) : machine_(machine) {}
+// These run over the gaps too, so all their operands have to be spaced alike.
+bool is_elementwise(const Operation& operation) { return operation.is<op::Map, op::Sum>(); }
 
-  void add(const Operation& operation) {
-    if (std::holds_alternative<ActivationOperation>(operation.kind)) {  // it works in place
-      result_.push_back({operation});
-      return;
+// The planes that an operation takes its input and its output for; 0 if they must be close.
+std::pair<int, int> planes_in(const Operation& operation) {
+  if (const auto* linear = operation.as<op::Linear>()) {
+    return {linear->input.channels, linear->output.channels};
+  }
+  if (const auto* transpose = operation.as<op::LinearTranspose>()) {
+    return {transpose->linear.output.channels, transpose->linear.input.channels};
+  }
+  int planes = 0;
+  if (const auto* pool = operation.as<op::WindowMax>()) planes = pool->pooling.input.channels;
+  if (const auto* pool = operation.as<op::WindowSum>()) planes = pool->pooling.input.channels;
+  if (const auto* norm = operation.as<op::BatchNorm>()) planes = norm->planes.channels;
+  if (const auto* move = operation.as<op::Move>()) planes = move->keeps(0) ? move->input[0] : 0;
+  return {planes, planes};
+}
+
+// Values that element-wise operations link, by one of them.
+List<ValueId> families_of(const Graph& graph) {
+  List<ValueId> heads;
+  while (heads.size() < graph.values.size()) heads.push_back(heads.size());
+  const auto head_of = [&](ValueId value) {
+    while (heads[value] != value) value = heads[value] = heads[heads[value]];
+    return value;
+  };
+  for (const Operation& operation : graph.operations) {
+    if (!is_elementwise(operation)) continue;
+    for (const ValueId value : operation.inputs) heads[head_of(value)] = operation.outputs[0];
+  }
+  for (ValueId value = 0; value < heads.size(); ++value) heads[value] = head_of(value);
+  return heads;
+}
+
+void choose_gaps(Graph& graph, const Machine& machine) {
+  const List<ValueId> heads = families_of(graph);
+  const auto consider = [&](ValueId value, Image image, int groups) {
+    Value& head = graph.values[heads[value]];
+    if (head.gap > 0 || !is_crowded(image, groups, machine)) return;
+    head.planes = image.channels;
+    head.gap = gap;
+  };
+  for (const Operation& operation : graph.operations) {
+    if (const auto* linear = operation.as<op::Linear>()) {
+      consider(operation.inputs[0], linear->input, linear->groups);
+      consider(operation.outputs[0], linear->output, linear->groups);
+    } else if (const auto* transpose = operation.as<op::LinearTranspose>()) {
+      consider(operation.inputs[0], transpose->linear.output, transpose->linear.groups);
+      consider(operation.outputs[0], transpose->linear.input, transpose->linear.groups);
     }
-    const std::optional<Ends> ends = ends_of(operation);
-    if (!ends || !written_ || !is_same(*written_, ends->input)) close_up();
-    const auto* linear = std::get_if<LinearOperation>(&operation.kind);
-    if (linear != nullptr && is_crowded(linear->input, linear->groups, machine_)) {
-      if (!written_) add_copy(linear->input, operation.layer);
-      result_[writer_].spacing = spacing;
-    }
-    written_ = ends ? std::optional(ends->output) : std::nullopt;
-    writer_ = result_.size();
-    const bool spaces = linear != nullptr && is_crowded(linear->output, linear->groups, machine_);
-    result_.push_back({operation, spaces ? spacing : 0});
+  }
+  for (ValueId value = 0; value < heads.size(); ++value) {
+    graph.values[value] = graph.values[heads[value]];
+  }
+}
+
+class Copier {
+ public:
+  explicit Copier(Graph& graph) : graph_(graph) {}
+
+  // A value that holds the same as `spaced`, in a layout that fits that many planes.
+  ValueId to_read(ValueId spaced, int planes, int layer) {
+    const ValueId close = stand_in(spaced, planes);
+    if (close != spaced) copy(spaced, close, spaced, layer);
+    return close;
   }
 
-  std::vector<SpacedOperation> finish() && {
-    close_up();
-    return std::move(result_);
+  // `write(value)` adds whatever writes the value that is to become `spaced`.
+  template <class Write>
+  void write(ValueId spaced, int planes, int layer, const Write& write) {
+    const ValueId close = stand_in(spaced, planes);
+    write(close);
+    if (close != spaced) copy(close, spaced, spaced, layer);
   }
 
  private:
-  void add_copy(Image image, int layer) {
-    writer_ = result_.size();
-    result_.push_back({{PadOperation{image, image, {0, 0}}, layer}});
+  ValueId stand_in(ValueId spaced, int planes) {
+    const Value value = graph_.values[spaced];
+    return value.gap == 0 || value.planes == planes ? spaced
+                                                    : graph_.values.push_back({value.size});
   }
 
-  void close_up() {
-    if (written_ && result_[writer_].spacing != 0) {
-      add_copy(*written_, result_[writer_].operation.layer);
-    }
-    written_.reset();
+  void copy(ValueId from, ValueId to, ValueId spaced, int layer) {
+    const Value value = graph_.values[spaced];
+    const op::Move move = op::Move::copy({value.planes, value.size / value.planes});
+    graph_.operations.push_back({move, {from}, {to}, layer});
   }
 
-  Machine machine_;
-  std::vector<SpacedOperation> result_;
-  std::optional<Image> written_;  // the current value, if its writer could space it
-  std::size_t writer_ = 0;
+  Graph& graph_;
 };
 
 }  // namespace
 
-std::vector<SpacedOperation> space_planes(const std::vector<Operation>& operations,
-                                          const Machine& machine) {
-  Spacer spacer(machine);
-  for (const Operation& operation : operations) spacer.add(operation);
-  return std::move(spacer).finish();
+void space_planes(Graph& graph, const Machine& machine) {
+  if (!machine.affords_copies()) return;
+  choose_gaps(graph, machine);
+  Copier copier(graph);
+  List<Operation> operations = std::exchange(graph.operations, {});
+  int layer = operations.empty() ? 0 : operations[0].layer;
+  copier.write(graph.input, 0, layer, [&](ValueId value) { graph.input = value; });
+  for (Operation& operation : operations) {
+    layer = operation.layer;
+    if (is_elementwise(operation)) {
+      graph.operations.push_back(std::move(operation));
+      continue;
+    }
+    const std::pair<int, int> planes = planes_in(operation);
+    for (ValueId& value : operation.inputs) value = copier.to_read(value, planes.first, layer);
+    copier.write(operation.outputs[0], planes.second, layer, [&](ValueId value) {
+      operation.outputs[0] = value;
+      graph.operations.push_back(operation);
+    });
+  }
+  graph.output = copier.to_read(graph.output, 0, layer);
 }
 
 }  // namespace kinglet::detail

@@ -6,7 +6,7 @@ namespace kinglet::detail {
 namespace {
 
 // For each panel of a tile and each position: its offsets in the output gradient and the source.
-std::vector<int> terms_of(const Schedule& schedule, const LinearOperation& linear, int width) {
+std::vector<int> terms_of(const Schedule& schedule, const op::Linear& linear, int width) {
   std::vector<int> terms;
   for (int panel = 0; panel < schedule.tile_panels; ++panel) {
     const int start = panel * schedule.panel_values;
@@ -21,7 +21,7 @@ std::vector<int> terms_of(const Schedule& schedule, const LinearOperation& linea
 // share a layer with few weights take a split each.
 kernels::Splits choose_cpu_splits(const Machine& machine, int term_count, int parameter_count) {
   constexpr long long most_scratch = 1 << 19;
-  const int most_terms = 4096 / (machine.panel_width() * machine.real_bytes);
+  const int most_terms = Machine::split_bytes / machine.feature_bytes();
   const int count = divide_up(term_count, most_terms);
   const bool has_own_sums =
       machine.shares_tiles && count > 1 && 1LL * count * parameter_count <= most_scratch;
@@ -64,10 +64,9 @@ int transposed_columns(const Machine& machine, int rows, int fan_in, int term_co
   return transposed_column * width < summed_column * summed_rest ? fan_in : fan_in - rest;
 }
 
-void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
-                       const kernels::WeightSums& sums, const std::vector<int>& terms,
-                       int columns) {
-  const int width = scheduler.machine().panel_width();
+void launch_transposed(Emitter& to, const op::Linear& linear, const kernels::WeightSums& sums,
+                       const std::vector<int>& terms, int columns) {
+  const int width = to.machine().panel_width();
   std::vector<int> sample_terms;
   int scratch = 0;
   for (std::size_t term = 0; term < terms.size(); term += 2) {
@@ -75,45 +74,46 @@ void launch_transposed(Scheduler& scheduler, const LinearOperation& linear,
       append(sample_terms, {terms[term] + sample, scratch});
     }
   }
-  int& own_scratch = scheduler.schedule().own_scratch_values;
+  int& own_scratch = to.schedule().own_scratch_values;
   own_scratch = std::max(own_scratch, scratch);
-  const RowCut cut = cut_rows(linear.output.channels / linear.groups,
-                              scheduler.machine().product_rows, short_product_rows);
-  // Each block of columns reads the output gradient again, so an item covers what L2 keeps of that.
-  const int cached_bytes = scheduler.machine().l2_bytes() / 8 * 3;
-  const int row_bytes = scratch / width * scheduler.machine().real_bytes;
+  const RowCut cut = cut_rows(linear.output.channels / linear.groups, to.machine().product_rows,
+                              short_product_rows);
+  const int cached_bytes = to.machine().reread_gradient_bytes();
+  const int row_bytes = scratch / width * to.machine().real_bytes;
   const int runs = divide_up(cut.computed_rows, cached_bytes / row_bytes);
   const int blocks_each = divide_up(cut.count, runs);
   const kernels::TransposedWeightGradient kernel{sums, cut.blocks, cut.count, blocks_each,
-                                                 scheduler.add_table(sample_terms)};
+                                                 to.add_table(sample_terms)};
   const Item grid{divide_up(columns, width), divide_up(cut.count, blocks_each), linear.groups};
-  const double flops = flops_of(linear) / sums.fan_in * columns;
-  scheduler.launch(kernel, grid, EpilogueId::Plain, flops).own_scratch = true;
+  const double flops = linear.flops() / sums.fan_in * columns;
+  to.launch(kernel, grid, flops).own_scratch = true;
 }
 
 }  // namespace
 
-void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& linear, Value source,
-                               Value output_gradient) {
-  const Machine& machine = scheduler.machine();
+void emit(Emitter& to, const op::WeightSum& sum) {
+  const op::Linear& linear = sum.linear;
+  const Features source = to.input(0);
+  const Features output_gradient = to.input(1);
+  const Machine& machine = to.machine();
   const int column_blocks = divide_up(linear.fan_in(), gradient_columns);
   std::vector<int> columns = weight_columns(linear, source, machine);
   columns.resize(std::size_t(column_blocks) * gradient_columns);
-  const std::vector<int> terms = terms_of(scheduler.schedule(), linear, machine.panel_width());
+  const std::vector<int> terms = terms_of(to.schedule(), linear, machine.panel_width());
   const int term_count = static_cast<int>(terms.size() / 2);
   const kernels::WeightSums sums{.output_gradient = output_gradient.first,
                                  .positions = linear.output.plane.area(),
-                                 .pitch = output_gradient.pitch(linear.output),
+                                 .pitch = output_gradient.pitch(linear.output.channels),
                                  .source = source.first,
                                  .source_group_stride = source.size / linear.groups,
                                  .weights = linear.parameters,
                                  .channels = linear.output.channels,
                                  .fan_in = linear.fan_in(),
-                                 .columns = scheduler.add_table(columns),
-                                 .terms = scheduler.add_table(terms)};
+                                 .columns = to.add_table(columns),
+                                 .terms = to.add_table(terms)};
   const int channels = linear.output.channels;
   const int rows = channels / linear.groups;
-  const int parameter_count = linear.weight_count() + (linear.has_bias ? channels : 0);
+  const int parameter_count = linear.parameter_count();
   const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
   kernels::Splits splits =
       machine.is_gpu ? choose_gpu_splits(term_count, cut.count * column_blocks * linear.groups,
@@ -124,7 +124,7 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
   const int summed = sums.fan_in - transposed;
   if (transposed > 0) {
     splits.stride = 0;
-    launch_transposed(scheduler, linear, sums, terms, transposed);
+    launch_transposed(to, linear, sums, terms, transposed);
   }
   const Item serial_axes{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
   // A CPU sums the biases while their rows are in its cache.
@@ -134,18 +134,37 @@ void launch_parameter_gradient(Scheduler& scheduler, const LinearOperation& line
     const kernels::WeightGradient kernel{sums,       cut.blocks,   splits,
                                          transposed, columns_each, takes_biases ? 1 : 0};
     const Item grid{divide_up(summed, columns_each), cut.count, linear.groups * splits.count};
-    const double flops = flops_of(linear) / sums.fan_in * summed;
-    scheduler.launch(kernel, grid, EpilogueId::Plain, flops).serial_axes = serial_axes;
+    const double flops = linear.flops() / sums.fan_in * summed;
+    to.launch(kernel, grid, flops).serial_axes = serial_axes;
   }
   if (linear.has_bias && !takes_biases) {
     const Item grid{divide_up(channels, gradient_columns), 1, splits.count};
-    scheduler.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = serial_axes;
+    to.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = serial_axes;
   }
   if (splits.stride != 0) {
-    scheduler.need_scratch(splits.count * splits.stride);
-    scheduler.launch(kernels::SumSplits{splits, linear.parameters},
-                     {divide_up(parameter_count, machine.lanes), 1, 1});
+    to.need_scratch(splits.count * splits.stride);
+    to.launch(kernels::SumSplits{splits, linear.parameters},
+              {divide_up(parameter_count, machine.lanes), 1, 1});
   }
+}
+
+// As the bias gradient of a Dense with no inputs.
+void emit(Emitter& to, const op::BatchSum& sum) {
+  const Features values = to.input();
+  const std::vector<int> terms = terms_of(to.schedule(), {}, to.machine().panel_width());
+  kernels::WeightSums sums{};
+  sums.output_gradient = values.first;
+  sums.positions = sums.pitch = 1;
+  sums.weights = sum.first;
+  sums.channels = values.size;
+  sums.terms = to.add_table(terms);
+  to.launch(kernels::BiasGradient{sums, {1, to.schedule().tile_panels, 0}},
+            {divide_up(values.size, gradient_columns), 1, 1});
+}
+
+void emit(Emitter& to, const op::ZeroGradient& zeros) {
+  to.launch(kernels::ClearGradient{zeros.first, zeros.count},
+            {divide_up(zeros.count, to.machine().lanes), 1, 1});
 }
 
 }  // namespace kinglet::detail

@@ -16,7 +16,8 @@
 namespace kinglet::detail {
 namespace {
 
-// Each is laid out as the parameters are. The last two are there only with a best epoch.
+// Each is laid out as the parameters are. The last two are there only with a best epoch, and in a
+// network with a BatchNorm they hold the fixed values too.
 constexpr const char* first_moment = "trainer.first_moment";
 constexpr const char* second_moment = "trainer.second_moment";
 constexpr const char* best_parameters = "trainer.best_parameters";
@@ -63,8 +64,9 @@ TrainerRecord record_in(const ModelFile& file, const FileLimits& limits) {
 
 // All that can be told before a value is read.
 template <class T>
-void check_fit(const ModelFile& file, const TrainerRecord& record, std::size_t count,
+void check_fit(const ModelFile& file, const TrainerRecord& record, const Plan& plan,
                const Recipient& recipient) {
+  const std::size_t count = plan.parameter_count;
   if (record.optimizer.index() != recipient.optimizer.index()) {
     fail("it was trained with {}, but this {} has {}; load it into the Model instead",
          name_of(record.optimizer), recipient.name, name_of(recipient.optimizer));
@@ -77,7 +79,9 @@ void check_fit(const ModelFile& file, const TrainerRecord& record, std::size_t c
   std::vector names{first_moment, second_moment};
   if (record.best_epoch != 0) names.insert(names.end(), {best_parameters, latest_parameters});
   for (const char* name : names) {
-    const std::string& type = flat_tensor(file, name, count).type;
+    const bool is_moment = name == first_moment || name == second_moment;
+    const std::string& type =
+        flat_tensor(file, name, is_moment ? count : plan.trained_count()).type;
     if (type == tensor_type<T>) continue;
     fail("it was trained in {}, but this {} works in {}; load it into the Model instead",
          printable(type), recipient.name, tensor_type<T>);
@@ -94,7 +98,7 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Rec
   Checkpoint<T> result{record_in(file, limits), {}, OptimizerState<T>(0)};
   const TrainerRecord& record = result.record;
   const std::vector<StoredLayer> layers = file.layers_for(plan, {});
-  check_fit<T>(file, record, count, recipient);
+  check_fit<T>(file, record, plan, recipient);
   result.classes = file.classes_for(plan);
   result.stored.resize(plan.stored_count());
   read_layers(file, layers, std::nullopt, result.stored.data());
@@ -115,8 +119,8 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Rec
     result.best.number = record.best_epoch;
     result.best.loss = record.best_loss;
     result.best.is_paused = true;
-    read_flat(file, best_parameters, count, result.best.parameters);
-    read_flat(file, latest_parameters, count, result.best.latest);
+    read_flat(file, best_parameters, plan.trained_count(), result.best.parameters);
+    read_flat(file, latest_parameters, plan.trained_count(), result.best.latest);
   }
   return result;
 }
@@ -135,7 +139,7 @@ SafetensorsWriter checkpoint_writer(std::string_view call, const ModelState<T>& 
   record.steps = optimizer.steps;
   record.ranges = optimizer.ranges;
   writer.metadata[trainer_key] = record_json(record);
-  writer.make_room<T>((record.best_epoch != 0 ? 4 : 2) * model.plan.parameter_count);
+  writer.make_room<T>((record.best_epoch != 0 ? 4 : 2) * model.plan.trained_count());
   writer.add(first_moment, flat_shape(model.plan), optimizer.first_moment.data());
   writer.add(second_moment, flat_shape(model.plan), optimizer.second_moment.data());
   return writer;
@@ -177,7 +181,7 @@ void write_checkpoint(std::string_view call, const TrainerState<T>& trainer,
                                                 .best_loss = best.loss,
                                                 .epochs_since_best = best.epochs_since});
   if (best.number != 0) {
-    const Shape flat = flat_shape(model.plan);
+    const Shape flat{static_cast<int>(model.plan.trained_count())};
     writer.add(best_parameters, flat, best.parameters.data());
     writer.add(latest_parameters, flat, best.is_paused ? best.latest.data() : model.stored.data());
   }

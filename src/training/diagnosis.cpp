@@ -79,6 +79,7 @@ class Diagnosis {
   // Whether both the loss and the gradient's squared norm stay within `limit`.
   bool stays_within(double limit, Batch<T> part, const AlignedBuffer<T>& parameters) {
     part.context.total_weight = divisor_for(summed_weight(trainer_.loss, part));
+    part.context.uses_running_statistics = true;  // so that each sample stands alone
     part.context.first_sample +=
         part.first - batch_.first;  // Dropout drops what it did in the step
     const double loss = trainer_.executor->gradient(parameters.data(), part, gradient_.data());

@@ -20,7 +20,7 @@ class EarlyStopping {
   EarlyStopping(TrainerState<T>& trainer, std::size_t patience, double min_improvement,
                 const Validate& validate)
       : best_(trainer.best),
-        parameters_(trainer.model->parameters()),
+        parameters_(trainer.model->stored.data(), trainer.model->plan.trained_count()),
         patience_(patience),
         min_improvement_(min_improvement) {
     // Parameters that have been set or trained since then begin a new record.

@@ -21,15 +21,21 @@ class EpochOrder {
 
   // This rank has `own` of the `total` samples, from `first` on.
   EpochOrder(std::size_t total, std::size_t first, std::size_t own, std::size_t batch_size,
-             bool shuffles)
-      : first_(first), own_(own), batch_size_(batch_size), batches_((total - 1) / batch_size + 1) {
+             bool shuffles, bool drops_last)
+      : first_(first),
+        own_(own),
+        batch_size_(batch_size),
+        batches_((total - 1) / batch_size + 1),
+        samples_(drops_last ? total - total % batch_size : total) {
     if (!shuffles || batches_ == 1) return;
     batch_of_.resize(total);
     rows_.resize(own);
     starts_.resize(batches_ + 1);
   }
 
-  [[nodiscard]] std::size_t batches() const { return batches_; }
+  // Those that an epoch trains on, over all ranks.
+  [[nodiscard]] std::size_t samples() const { return samples_; }
+  [[nodiscard]] std::size_t batches() const { return (samples_ - 1) / batch_size_ + 1; }
 
   // The result depends on these two alone, not on earlier shuffles.
   void shuffle(std::uint64_t seed, std::size_t epoch) {
@@ -67,7 +73,8 @@ class EpochOrder {
   std::size_t first_ = 0;
   std::size_t own_ = 0;
   std::size_t batch_size_ = 0;
-  std::size_t batches_ = 0;
+  std::size_t batches_ = 0;  // with one that is dropped
+  std::size_t samples_ = 0;
   std::vector<std::size_t> batch_of_;
   std::vector<std::size_t> rows_;
   std::vector<std::size_t> starts_;

@@ -7,6 +7,7 @@
 
 #include "src/base/fail.hpp"
 #include "src/base/flush_subnormals.hpp"
+#include "src/runtime/batch_norm_limits.hpp"
 #include "src/training/checkpoint.hpp"
 #include "src/training/diagnosis.hpp"
 #include "src/training/early_stopping.hpp"
@@ -36,7 +37,8 @@ class Fit {
     trainer.ranks.meet(fit_call, [&] {
       inputs_.keep();
       order_ = EpochOrder(data_.all.samples, data_.all.samples_before, data_.own.count,
-                          inputs_.batch_size, options.shuffle);
+                          inputs_.batch_size, options.shuffle, options.drop_last);
+      refuse_lone_samples();
       return Tally{};
     });
     if (inputs_.patience > 0) {
@@ -44,7 +46,7 @@ class Fit {
                      [&](const T* stored) { return validate(stored).loss; });
     }
     progress_.last_epoch = trainer.epochs + inputs_.epochs;
-    progress_.total_samples = double(inputs_.epochs) * double(data_.all.samples);
+    progress_.total_samples = double(inputs_.epochs) * double(order_.samples());
   }
 
   History run() && {
@@ -60,6 +62,19 @@ class Fit {
   }
 
  private:
+  // Under MPI, a later shuffle can still leave a rank with one sample; that step is refused.
+  void refuse_lone_samples() {
+    const std::string why = why_one_sample_fails(trainer_.model->plan, trainer_.optimizer.ranges);
+    if (why.empty() || inputs_.epochs == 0) return;
+    order_.shuffle(trainer_.model->seed, trainer_.epochs);
+    for (std::size_t batch = 0; batch < order_.batches(); ++batch) {
+      if (order_.share(data_.own, batch, 1).count != 1) continue;
+      const bool is_partial = (batch + 1) * inputs_.batch_size > data_.all.samples;
+      fail("{}: batch {} of {} has one sample, so {}; {}", fit_call, batch + 1, order_.batches(),
+           why, is_partial ? "set drop_last, or another batch_size" : "use larger batches");
+    }
+  }
+
   [[nodiscard]] bool is_over() const {
     return history_.interrupted || history_.epochs.size() >= inputs_.epochs ||
            (early_ && early_->is_out_of_patience());
@@ -77,8 +92,9 @@ class Fit {
       return false;
     }
 
+    const bool is_partial = order_.samples() < data_.all.samples;
     Epoch epoch{.number = ++trainer_.epochs,
-                .loss = so_far.loss,
+                .loss = is_partial && so_far.share > 0 ? so_far.loss / so_far.share : so_far.loss,
                 .seconds = so_far.seconds + stopwatch.seconds(),
                 .learning_rate = steps_.back().rule.learning_rate};
     if (inputs_.validation) {
@@ -96,8 +112,8 @@ class Fit {
 
   // With one batch, and nothing to do between epochs, a run of steps may span many.
   [[nodiscard]] bool epochs_are_steps() const {
-    return order_.batches() == 1 && trainer_.ranks.is_alone() && !inputs_.validation &&
-           !options_.on_epoch && !options_.checkpoint;
+    return inputs_.batch_size == data_.all.samples && trainer_.ranks.is_alone() &&
+           !inputs_.validation && !options_.on_epoch && !options_.checkpoint;
   }
 
   // Returns false, with no step made, if the stop flag is set.
@@ -143,7 +159,7 @@ class Fit {
     const EpochSoFar fresh{data_.all.samples, inputs_.batch_size, options_.shuffle};
     const EpochSoFar begun = std::exchange(trainer_.unfinished, {});
     if (begun.samples != fresh.samples || begun.batch_size != fresh.batch_size ||
-        begun.shuffle != fresh.shuffle) {
+        begun.shuffle != fresh.shuffle || begun.batches >= order_.batches()) {
       return fresh;
     }
     progress_.total_samples -= double(begun.batches * begun.batch_size);

@@ -33,7 +33,7 @@ class FitInputs {
       training.own = trainer.checked(fit_call, samples);
       Tally mine = trainer.tally(training.own, checked_optimizer<T>(fit_call, optimizer));
       check_options(options, validates);
-      mine.settings.add(epochs, batch_size, options.shuffle, validates, patience,
+      mine.settings.add(epochs, batch_size, options.shuffle, options.drop_last, validates, patience,
                         options.min_improvement);
       return mine;
     });

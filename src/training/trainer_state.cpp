@@ -136,6 +136,7 @@ void TrainerState<T>::train(std::string_view call, const Batch<T>& data, std::si
 template <class T>
 bool TrainerState<T>::train_together(std::string_view call, Batch<T> batch, Step& step) {
   batch.context = step.context;
+  batch.context.skips_frozen = true;
   T* const sum = shared->gradient.data();
   step.loss = summed_gradient(call, batch, sum);
   const GradientSize size =
@@ -144,12 +145,25 @@ bool TrainerState<T>::train_together(std::string_view call, Batch<T> batch, Step
   step.squared_norm = size.squared_norm;
   if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) return false;
   shared->update.apply(step.rule, size, sum, model->stored.data(), optimizer);
+  if (model->plan.has_batch_norm()) take_first_ranks_statistics(call, batch.count > 0);
   return true;
+}
+
+// Each rank normalises by its own samples, and all keep the running statistics of rank 0.
+template <class T>
+void TrainerState<T>::take_first_ranks_statistics(std::string_view call, bool has_samples) {
+  ranks.meet(call, [&] {
+    if (has_samples && ranks.is_first()) executor->move_statistics(model->stored.data());
+    return Tally{};
+  });
+  ranks.broadcast(
+      std::as_writable_bytes(std::span(model->stored).subspan(model->plan.parameter_count)));
 }
 
 // Every rank divides by the whole batch's weight, so losses and gradients need only be added.
 template <class T>
-double TrainerState<T>::summed_gradient(std::string_view call, const Batch<T>& batch, T* out) {
+double TrainerState<T>::summed_gradient(std::string_view call, Batch<T> batch, T* out) {
+  batch.context.ranges = optimizer.ranges;
   const std::size_t count = model->plan.parameter_count;
   const Tally all = ranks.meet(call, [&] {
     if (batch.count > 0) return Tally{.loss = executor->gradient(model->stored.data(), batch, out)};

@@ -35,7 +35,7 @@ struct BestEpoch {
   std::size_t number = 0;  // 0 if there is none yet
   double loss = 0;
   std::size_t epochs_since = 0;
-  std::vector<T> parameters = {};
+  std::vector<T> parameters = {};  // with any running statistics: see Plan::trained_count
   // Between two calls of `fit`, `latest` holds the parameters that training had reached.
   bool is_paused = false;
   std::vector<T> latest = {};
@@ -99,7 +99,8 @@ struct TrainerState {
  private:
   [[nodiscard]] Tally with_fingerprints(Tally mine) const;
   void take_first_ranks_model();
-  double summed_gradient(std::string_view call, const Batch<T>& batch, T* out);
+  void take_first_ranks_statistics(std::string_view call, bool has_samples);
+  double summed_gradient(std::string_view call, Batch<T> batch, T* out);
   bool train_together(std::string_view call, Batch<T> batch, Step& step);
 };
 

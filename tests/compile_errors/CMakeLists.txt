@@ -1,4 +1,4 @@
-# Each file must fail to compile with one error, which holds the text of its "// expect:" line.
+# Each file must fail to compile with one error for each of its "// expect:" lines.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

@@ -1,6 +1,7 @@
-# "// expect:" gives text of the first error. Each "// shows:" gives text anywhere in the output.
-file(STRINGS ${SOURCE} expected REGEX "^// expect: " LIMIT_COUNT 1)
-string(REPLACE "// expect: " "" expected "${expected}")
+# Each "// expect:" gives text of one error, and there must be no others. Each "// shows:" gives text
+# anywhere in the output.
+file(STRINGS ${SOURCE} expected REGEX "^// expect: ")
+list(TRANSFORM expected REPLACE "^// expect: " "")
 if(NOT expected)
   message(FATAL_ERROR "${SOURCE} has no '// expect:' line")
 endif()
@@ -16,17 +17,20 @@ if(status EQUAL 0)
   message(FATAL_ERROR "${SOURCE} compiled")
 endif()
 
-string(REGEX MATCH " error: [^\n]*" first_error "${output}")
-string(FIND "${first_error}" "${expected}" position)
-if(position EQUAL -1)
-  message(FATAL_ERROR "The first error lacks '${expected}':\n${output}")
-endif()
-
 string(REGEX MATCHALL " error: " errors "${output}")
 list(LENGTH errors error_count)
-if(NOT error_count EQUAL 1)
-  message(FATAL_ERROR "There are ${error_count} errors, where one would do:\n${output}")
+list(LENGTH expected fault_count)
+if(NOT error_count EQUAL fault_count)
+  message(FATAL_ERROR "There are ${error_count} errors for ${fault_count} faults:\n${output}")
 endif()
+
+string(REGEX MATCHALL " error: [^\n]*" errors "${output}")
+foreach(text IN LISTS expected)
+  string(FIND "${errors}" "${text}" position)
+  if(position EQUAL -1)
+    message(FATAL_ERROR "No error has '${text}':\n${output}")
+  endif()
+endforeach()
 
 file(STRINGS ${SOURCE} lines REGEX "^// shows: ")
 foreach(line IN LISTS lines)

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tests/convert/models.hpp"
+#include "tests/files/networks.hpp"
 
 namespace kinglet::test {
 
@@ -17,7 +18,7 @@ struct EveryOperator {
   }
 };
 
-// Every layer, and every option.
+// Every layer and every option that comes back from ONNX.
 using Everything =
     Chain<Input<9, 8, 2>, Permute<2, 0, 1>, Normalize,
           Conv<4, Size{3, 2}, LeakyRelu<0.3>, Stride<Size{1, 2}>, Pad<1, Size{2, 1}>>,
@@ -27,6 +28,17 @@ using Everything =
           MaxPool<2, Dilation<2>>, Conv<6, 2, Tanh>, GlobalAvgPool, Dropout<0.25>, LayerNorm,
           Apply<Relu6>, Reshape<3, 2>, Permute<1, 0>, Flatten, Dense<5, Gelu, NoBias>, Dense<4>,
           Softmax>;
+
+struct SkipsAnArgument {
+  auto operator()(auto /*first*/, auto second, auto third) const {
+    return second - exp(decltype(third)(-1)) * third;
+  }
+};
+
+// All the others.
+using Branching =
+    Chain<Input<2, 5, 4>, EveryBranch, Keep<"\">; #error\n?\?/ {name} \xc3\xa9">, Dense<1>,
+          Combine<SkipsAnArgument, Dense<2>, Block<>, Recall<"\">; #error\n?\?/ {name} \xc3\xa9">>>;
 
 inline std::vector<std::string> hostile_classes() {
   return {"\"}; static_assert(false); //", "line\n#error here\n\\", std::string("a\0007", 3),

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <span>
 #include <stdexcept>
 #include <string>
 
@@ -26,9 +27,16 @@ inline Values scattered(std::size_t count, double phase = 0) {
 
 inline detail::StoredModel with_weights(const detail::NetworkDescription& network,
                                         bool is_double = false) {
-  detail::StoredModel model{network, scattered(detail::make_plan(network).stored_count()),
-                            is_double};
+  const detail::Plan plan = detail::make_plan(network);
+  detail::StoredModel model{network, scattered(plan.stored_count()), is_double};
   for (double& value : model.values) value /= is_double ? 3 : 2;
+  for (const detail::PlannedLayer& layer : plan.layers) {
+    if (!std::holds_alternative<detail::BatchNormSpec>(layer.description.spec)) continue;
+    for (double& variance :
+         std::span(model.values).subspan(layer.fixed[1].offset, std::size_t(layer.input[0]))) {
+      variance = static_cast<float>(variance + 1);
+    }
+  }
   return model;
 }
 

@@ -5,6 +5,7 @@
 #include "src/cli/convert/convert.hpp"
 #include "src/formats/header/header.hpp"
 #include "src/formats/onnx/graph.hpp"
+#include "src/formats/safetensors/network_json.hpp"
 #include "tests/convert/every_layer.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"
@@ -31,7 +32,8 @@ TEST(RoundTrip, KeepsEveryLayerAndWeight) {
 TEST(RoundTrip, KeepsTheResultsOfEveryPairOfLayers) {
   std::vector<detail::LayerDescription> layers = every_kind_of_layer();
   std::erase_if(layers, [](const auto& layer) {
-    return std::holds_alternative<detail::CustomSpec>(layer.spec);
+    return std::holds_alternative<detail::CustomSpec>(layer.spec) ||
+           version_needed(std::vector{layer}) > 1;
   });
   const Values inputs = scattered(16, 1);
   int pairs = 0;
@@ -106,6 +108,14 @@ TEST(Convert, ReplacesItsOutputWholeOrNotAtAll) {
   }
 }
 
+TEST(Convert, KeepsAnActivationInItsBranch) {
+  const detail::LayerDescription branch{PRelu::spec, detail::trace_activation(Tanh{})};
+  const StoredModel model = with_weights({{2}, {{detail::AddSpec{}, {}, {branch}}}});
+  EXPECT_THAT(detail::header_text(model, "net"),
+              testing::ContainsRegex(
+                  "kl::Add<[ \n]*kl::Block<[ \n]*kl::PRelu,[ \n]*kl::Apply<kl::Tanh>>>"));
+}
+
 TEST(Convert, RefusesAUsersOwnLayerByName) {
   for (const auto& layer : every_kind_of_layer()) {
     const auto* custom = std::get_if<detail::CustomSpec>(&layer.spec);
@@ -114,7 +124,7 @@ TEST(Convert, RefusesAUsersOwnLayerByName) {
     write_model_file(with_weights({{4, 4}, {layer}}), folder / "own.safetensors");
     EXPECT_THAT(
         error_from([&] { detail::convert_file(folder / "own.safetensors", folder / "own.hpp"); }),
-        HasSubstr(std::string(custom->name)));
+        HasSubstr(std::string(custom->code.name)));
     return;
   }
   FAIL() << "the list has no Custom layer";

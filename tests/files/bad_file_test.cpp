@@ -54,7 +54,7 @@ TEST_F(BadFiles, OtherThingsAreToldApart) {
 
 TEST_F(BadFiles, EveryPartOfTheHeaderIsChecked) {
   const Edit edits[] = {
-      {R"(version":"1")", R"(version":"2")", "version 2, and this Kinglet reads up to version 1"},
+      {R"(version":"1")", R"(version":"3")", "version 3, and this Kinglet reads up to version 2"},
       {R"(version":"1")", R"(version":"x")", "not a positive whole number"},
       {R"(version":"1")", R"(version":1)", "must be a string"},
       {"kinglet.network", "other", "lacks \"kinglet.network\""},
@@ -86,6 +86,48 @@ TEST_F(BadFiles, EveryPartOfTheHeaderIsChecked) {
     EXPECT_THAT(refusal(model_, bytes), HasSubstr(edit.message)) << edit.to;
     EXPECT_THAT(untyped_refusal(bytes), HasSubstr(edit.message)) << edit.to;
   }
+}
+
+TEST_F(BadFiles, EveryPartOfVersionTwoIsChecked) {
+  const std::string long_name = "'" + std::string(64, 'x') + "'";
+  const Edit edits[] = {
+      {"'reflect'", "'mirror'", "unknown choice \"mirror\""},
+      {"'reduction':'mean'", "'reduction':1", "must be a string"},
+      {"'early'", "''", "has 1 to 63 bytes"},
+      {"'early'", long_name.c_str(), "has 1 to 63 bytes"},
+      {"'early'", "'late'", "no Keep before this Recall"},
+      {"'functor'", "'activation'", "lacks \"functor\""},
+      {"['input',1]", "['input',2]", "one of 2 branches"},
+      {"['input',1]", "['input']", "0 operands, not 1"},
+      {"['input']", "['input',1]", "1 operands, not 0"},
+      {"'Block','layers':[]", "'Block'", "lacks \"layers\""},
+      {"'Block','layers':[]", "'Add','layers':[]", "at least one branch"},
+      {"'PRelu'", "'PRelu','layers':[]", "not part of the format"},
+      {"'momentum':0.5", "'momentum':'nan'", "from 0 to 1"},
+      {"'axes':[1,2]", "'axes':[1,3]", "axes of its"},
+      {"'begin':1", "'begin':-1", "0 <= Begin"},
+      {"'factor':2", "'factor':2000000000", "more than 2147483647 values"},
+  };
+  const std::string good = contents(fixture("version2_model"));
+  for (const Edit& edit : edits) {
+    EXPECT_THAT(untyped_refusal(edited(good, edit.from, edit.to)), HasSubstr(edit.message))
+        << edit.to;
+  }
+}
+
+TEST_F(BadFiles, ValuesInsideALayerCount) {
+  std::string branches = "{'kind':'Block','layers':[]}";
+  for (int i = 0; i < 100; ++i) branches += ",{'kind':'Slice','begin':0,'end':1,'axis':0}";
+  EXPECT_THAT(
+      untyped_refusal(of_network("[1000000]", "{'kind':'Add','layers':[" + branches + "]}")),
+      HasSubstr("workspace_bytes"));
+  // Its output is one value, cut from a billion.
+  EXPECT_THAT(
+      untyped_refusal(of_network(
+          "[1,2]",
+          "{'kind':'ConvTranspose','channels':1,'kernel':1,'stride':1000000000,'dilation':1,"
+          "'pad_before':1000000000,'pad_after':0,'output_pad':0,'groups':1,'bias':false}")),
+      HasSubstr("workspace_bytes"));
 }
 
 TEST_F(BadFiles, AnyChangedByteGivesAModelOrAnError) {
@@ -168,8 +210,17 @@ TEST_F(BadFiles, EachLimitCanBeRaised) {
     EXPECT_THAT(untyped_refusal(bytes), HasSubstr(std::string("FileLimits::") + name));
     EXPECT_NO_THROW(detail::read_model_bytes(bytes.data(), bytes.size(), "it", raised)) << name;
   };
-  expect_limit(of_network("[1]", repeat("{'kind':'Residual','layers':[", 33) + repeat("]}", 33)),
-               "nesting", {.nesting = 33});
+  const std::string flatten = "{'kind':'Flatten'}";
+  for (const std::string kind : {"Residual", "Block", "Add", "Multiply", "Concat"}) {
+    const std::string start = "{'kind':'" + kind + "','layers':[";
+    expect_limit(of_network("[1]", repeat(start, 33) + flatten + repeat("]}", 33)), "nesting",
+                 {.nesting = 33});
+    expect_limit(of_network("[1]", start + repeat(flatten + ',', 4095) + flatten + "]}"), "layers",
+                 {.layers = 4097});
+  }
+  expect_limit(of_network("[1]", "{'kind':'Combine','layers':[" + flatten +
+                                     "],'functor':[['input']" + repeat(",['sin',0]", 32768) + "]}"),
+               "operations", {.operations = 32769});
   expect_limit(of_network("[1]", repeat("{'kind':'Flatten'},", 4096) + "{'kind':'Flatten'}"),
                "layers", {.layers = 4097});
   expect_limit(of_network("[1]", "{'kind':'Apply','activation':[['input']" +

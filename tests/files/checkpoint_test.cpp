@@ -10,7 +10,7 @@
 namespace kinglet::test {
 namespace {
 
-template <class Optimizer = AdamW, class T = float>
+template <class Optimizer = AdamW, class T = float, class Net = Regressor>
 struct Training {
   explicit Training(int seed, Optimizer optimizer = {})
       : model(Seed{seed}), trainer(model, MeanSquaredError{}, optimizer, {.threads = 1}) {}
@@ -27,8 +27,8 @@ struct Training {
   std::vector<T> y = wave<T>(21, 5);
   std::vector<T> other_x = wave<T>(3 * 5, 100);
   std::vector<T> other_y = wave<T>(5, 2);
-  Model<Regressor, T> model;
-  Trainer<Regressor, MeanSquaredError, Optimizer, T> trainer;
+  Model<Net, T> model;
+  Trainer<Net, MeanSquaredError, Optimizer, T> trainer;
 };
 
 constexpr RateSchedule schedule{.warmup_steps = 4,
@@ -186,6 +186,36 @@ TEST_F(Checkpoints, VersionOneIsReadAndWrittenAsItWas) {
   begin(whole);
   const double loss = whole.fit(4, {.patience = 5}).epochs.back().loss;
   EXPECT_NEAR(resumed.fit(2, {.patience = 5}).epochs.back().loss, loss, 1e-5);
+}
+
+using NormedTraining = Training<AdamW, float, NormedRegressor>;
+
+TEST_F(Checkpoints, RunningStatisticsGoOnBitForBitAndComeBackWithTheBestEpoch) {
+  NormedTraining whole(1, adamw);
+  const History history = whole.fit(100, {.patience = 3});
+  ASSERT_LT(history.epochs.size(), 100);
+
+  NormedTraining stopped(1, adamw);
+  stopped.fit(history.epochs.size() - 1, {.patience = 3, .checkpoint = path_});
+  NormedTraining resumed(2);
+  load(resumed.trainer, path_);
+  EXPECT_EQ(resumed.fit(100, {.patience = 3}).epochs.at(0).loss, history.epochs.back().loss);
+  EXPECT_TRUE(saved(resumed.model) == saved(whole.model));
+}
+
+// The file has two epochs behind it.
+TEST_F(Checkpoints, VersionTwoIsReadAndWrittenAsItWas) {
+  NormedTraining resumed(2);
+  load(resumed.trainer, fixture("version2_checkpoint"));
+  EXPECT_TRUE(saved(resumed.trainer) == contents(fixture("version2_checkpoint")));
+
+  // The tolerance is that for version 1.
+  NormedTraining whole(1, adamw);
+  set_normalization(whole.model, whole.x);
+  const double loss = whole.fit(4, {.patience = 5}).epochs.back().loss;
+  EXPECT_NEAR(resumed.fit(2, {.patience = 5}).epochs.back().loss, loss, 1e-5);
+  const std::vector<float> x = wave(3);
+  EXPECT_NEAR(resumed.model.predict(x)[0], whole.model.predict(x)[0], 1e-5);
 }
 
 TEST_F(Checkpoints, AnUpdaterGoesOnBitForBit) {

@@ -11,6 +11,7 @@
 #include <fstream>
 #include <functional>
 #include <kinglet/kinglet.hpp>
+#include <limits>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -38,6 +39,20 @@ inline std::string contents(const std::string& path) {
   std::ostringstream bytes;
   bytes << std::ifstream(path, std::ios::binary).rdbuf();
   return bytes.str();
+}
+
+// Outputs are of order 1, and each passes through fewer than a hundred roundings that matter.
+template <class Net, class T>
+void expect_pytorchs_outputs(const std::string& name, const LoadOptions& options = {}) {
+  Model<Net, T> model;
+  load(model, fixture(name), options);
+  const std::string all = contents(KINGLET_TESTS_DIR "/files/outputs.txt");
+  std::istringstream line(all.substr(all.find(name + ' ') + name.size()));
+  for (const T output : model.predict(wave<T>(3 * Net::input_size))) {
+    double expected = 0;
+    ASSERT_TRUE(line >> expected);
+    EXPECT_NEAR(output, expected, 100 * std::numeric_limits<T>::epsilon()) << name;
+  }
 }
 
 // A safetensors file of this header, unpadded.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Writes the torch_*.safetensors files beside this script, as a PyTorch user would.
 
-outputs.txt gets a line for each of them, and one for Kinglet's own version1_model.safetensors: the
+outputs.txt gets a line for each of them, and for Kinglet's own version*_model.safetensors: the
 name, then what PyTorch computes in double for the inputs of `wave` in common.hpp.
 """
 
@@ -29,6 +29,59 @@ class Function(nn.Module):
 class Residual(nn.Sequential):
     def forward(self, x):
         return x + super().forward(x)
+
+
+class Branches(nn.ModuleList):
+    def __init__(self, join, *branches):
+        super().__init__(nn.Sequential(*branch) for branch in branches)
+        self.join = join
+
+    def forward(self, x):
+        return self.join(*(branch(x) for branch in self))
+
+
+class BasicBlock(nn.Module):
+    def __init__(self, inputs, outputs, stride=1):
+        super().__init__()
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
+        self.downsample = nn.Identity() if stride == 1 else nn.Sequential(
+            nn.Conv2d(inputs, outputs, 1, stride, bias=False), nn.BatchNorm2d(outputs))
+
+    def forward(self, x):
+        return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())) + self.downsample(x)).relu()
+
+
+class ResNet(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv1 = nn.Conv2d(1, 2, 3, 1, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(2)
+        self.layer1 = nn.Sequential(BasicBlock(2, 2), BasicBlock(2, 2))
+        self.layer2 = nn.Sequential(BasicBlock(2, 3, 2), BasicBlock(3, 3))
+        self.fc = nn.Linear(3, 2)
+
+    def forward(self, x):
+        return self.fc(self.layer2(self.layer1(self.bn1(self.conv1(x)).relu())).mean((2, 3)))
+
+
+class Autoencoder(nn.Module):
+    """`down` and `up` have weights of one shape, and the spectral_norm of `mix` has two axes."""
+
+    def __init__(self):
+        super().__init__()
+        self.down = nn.Conv1d(2, 4, 2, 2)
+        self.act1 = nn.PReLU(init=0.1)
+        self.decoder = nn.Sequential(
+            nn.ConvTranspose1d(4, 6, 2, groups=2), nn.BatchNorm1d(6), nn.Conv1d(6, 4, 2))
+        self.act2 = nn.PReLU(init=0.6)
+        self.mix = nn.utils.spectral_norm(nn.ConvTranspose1d(4, 4, 1))
+        self.up = nn.ConvTranspose1d(4, 2, 2, 2)
+
+    def forward(self, x):
+        return self.up(self.mix(self.act2(self.decoder(self.act1(self.down(x))))))
 
 
 class Named(nn.Module):
@@ -101,6 +154,41 @@ def every_layer():
     )
 
 
+def every_branch(slopes):
+    kept = {}
+    return nn.Sequential(
+        nn.Sequential(nn.Conv2d(2, 4, 3, 1, 1, padding_mode="reflect", bias=False), nn.BatchNorm2d(4)),
+        nn.PReLU(slopes), Function(lambda x: kept.update(early=x) or x),
+        Branches(lambda *results: sum(results),
+                 [nn.Conv2d(4, 4, 3, 1, 1, padding_mode="circular"), nn.ReLU(), nn.BatchNorm2d(4, 0.01, 0.5)],
+                 [nn.Conv2d(4, 4, 1), nn.Tanh()], []),
+        Branches(torch.mul, [], [nn.AdaptiveAvgPool2d(1), nn.Conv2d(4, 4, 1), nn.Sigmoid()]),
+        Branches(lambda value, gate: value * gate.sigmoid() - gate,
+                 [Residual(nn.Conv2d(4, 4, 1))], [Function(lambda x: x.amax(1, keepdim=True))]),
+        nn.MaxPool2d(2),
+        Branches(lambda *results: torch.cat(results, 1),
+                 [nn.ConvTranspose2d(4, 2, (3, 2), 2, groups=2), nn.Tanh()],
+                 [nn.Upsample(scale_factor=2), nn.ReplicationPad2d((0, 0, 1, 0)), Function(lambda x: x[:, 1:3])],
+                 [Function(lambda _: kept["early"])]),
+        nn.LayerNorm(4, 0.1, bias=False), nn.Flatten(2),
+        hooked(nn.Conv1d(8, 3, 2, dilation=2), lambda x: nn.functional.pad(x, (2, 0))),
+        nn.ConvTranspose1d(3, 2, 3, 2, 1, 1, bias=False), Function(lambda x: x[:, :, 3:9]),
+        without_weight(nn.LayerNorm((2, 6), eps=0.01)),
+        Branches(torch.add, [Function(lambda x: x.sum(1))], [Function(lambda x: x.amin(1))]),
+        nn.Flatten(), nn.BatchNorm1d(6), nn.Linear(6, 2),
+    )
+
+
+def hooked(module, before):
+    module.register_forward_pre_hook(lambda _, inputs: before(*inputs))
+    return module
+
+
+def without_weight(module):
+    module.weight = None
+    return module
+
+
 def outputs_line(name, model, shape):
     x = torch.sin(torch.arange(SAMPLES * math.prod(shape)).double() + 1).view(SAMPLES, *shape)
     y = model.double().eval()(x)
@@ -129,4 +217,11 @@ lines.append(outputs_line("torch_indirect", indirect, (2, 5)))
 own = every_layer()
 own.load_state_dict(load_file(FOLDER / "version1_model.safetensors"), strict=True)
 lines.append(outputs_line("version1_model", own, (6, 6, 2)))
+
+own = every_branch(slopes=4)
+own.load_state_dict(load_file(FOLDER / "version2_model.safetensors"), strict=True)
+lines.append(outputs_line("version2_model", own, (2, 5, 4)))
+lines.append(write_fixture("torch_branches", every_branch(slopes=1), (2, 5, 4)))
+lines.append(write_fixture("torch_resnet", ResNet(), (1, 4, 4)))
+lines.append(write_fixture("torch_autoencoder", Autoencoder(), (2, 4)))
 (FOLDER / "outputs.txt").write_text("\n".join(lines) + "\n")

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "src/formats/safetensors/stored_model.hpp"
+#include "src/training/describe_file.hpp"
 #include "tests/files/activations.hpp"
 #include "tests/files/common.hpp"
 #include "tests/files/networks.hpp"

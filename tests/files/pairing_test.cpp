@@ -1,6 +1,5 @@
 // Loading what PyTorch users save.
 
-#include <limits>
 #include <utility>
 
 #include "src/base/shape_text.hpp"
@@ -10,20 +9,6 @@
 
 namespace kinglet::test {
 namespace {
-
-// Outputs are of order 1, and each passes through fewer than a hundred roundings that matter.
-template <class Net, class T>
-void expect_pytorchs_outputs(const std::string& name, const LoadOptions& options = {}) {
-  Model<Net, T> model;
-  load(model, fixture(name), options);
-  const std::string all = contents(KINGLET_TESTS_DIR "/files/outputs.txt");
-  std::istringstream line(all.substr(all.find(name + ' ') + name.size()));
-  for (const T output : model.predict(wave<T>(3 * Net::input_size))) {
-    double expected = 0;
-    ASSERT_TRUE(line >> expected);
-    EXPECT_NEAR(output, expected, 100 * std::numeric_limits<T>::epsilon()) << name;
-  }
-}
 
 using Sequential = Chain<Input<4>, Normalize, Dense<4, Tanh>, Dense<4, Relu>, Normalize, Dense<2>>;
 

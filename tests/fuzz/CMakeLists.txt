@@ -32,8 +32,9 @@ function(instrument name)
 endfunction()
 
 instrument(readers base/*.cpp data/*.cpp)
-instrument(models formats/safetensors/*.cpp graph/*.cpp prediction/any_predictor.cpp
-           prediction/inference.cpp prediction/sample_program.cpp)
+instrument(models formats/safetensors/*.cpp graph/*.cpp training/describe_file.cpp prediction/any_predictor.cpp
+           prediction/inference.cpp prediction/prepared_weights.cpp
+           prediction/sample_program.cpp)
 instrument(converter cli/convert/*.cpp formats/header/*.cpp formats/onnx/*.cpp)
 target_link_libraries(converter PUBLIC kinglet_onnx)
 

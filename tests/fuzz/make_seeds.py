@@ -73,7 +73,7 @@ def field(number, contents):
 
 def onnx_seeds():
     converted = FOLDER / "converted.onnx"
-    for path in ROOT.glob("tests/files/version1_*.safetensors"):
+    for path in ROOT.glob("tests/files/version*.safetensors"):
         subprocess.run([COMMAND, "convert", path, converted], check=True, stdout=subprocess.DEVNULL)
         yield converted.read_bytes()
     # A second graph is merged into the first. This one's tensor is 4 floats of external data.
@@ -85,16 +85,17 @@ def onnx_seeds():
             yield path.read_bytes()
 
 
-def words_in(pattern):
+def words_in(*patterns):
     """The short string literals of the sources, as libFuzzer spells them."""
-    text = "".join(path.read_text() for path in ROOT.glob(pattern))
+    text = "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
     return sorted(set(re.findall(r'"[\w.<>|=-]{1,32}"', text, re.ASCII)))
 
 
-SEEDS, SOURCES = {
+SEEDS, *SOURCES = {
     "csv": (csv_seeds, "src/data/csv/*"),
     "idx": (idx_seeds, "src/data/idx*"),
-    "model": (model_seeds, "src/formats/safetensors/*"),
+    "model": (model_seeds, "src/formats/safetensors/*", "include/kinglet/layers/*",
+              "include/kinglet/detail/sliding.hpp", "include/kinglet/detail/graph/move.hpp"),
     "npy": (npy_seeds, "src/data/np*"),
     "onnx": (onnx_seeds, "src/formats/onnx/*"),
 }[TARGET]
@@ -103,4 +104,4 @@ NUMBERS = ['"2147483647"', '"4294967296"', '"18446744073709551615"', '"1e999"', 
 (FOLDER / "seeds").mkdir(parents=True, exist_ok=True)
 for number, seed in enumerate(SEEDS()):
     (FOLDER / "seeds" / str(number)).write_bytes(seed)
-(FOLDER / "dictionary").write_text("\n".join(words_in(SOURCES) + NUMBERS) + "\n")
+(FOLDER / "dictionary").write_text("\n".join(words_in(*SOURCES) + NUMBERS) + "\n")

@@ -7,6 +7,7 @@
 
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/architecture.hpp"
+#include "src/training/describe_file.hpp"
 #include "tests/files/networks.hpp"
 #include "tests/fuzz/stored_models.hpp"
 
@@ -45,10 +46,12 @@ void try_file(std::span<const char> bytes) {
   static Model<test::Regressor> regressor;
   static Trainer trainer(regressor, MeanSquaredError{}, AdamW{}, {.threads = 1});
   static Model<FromPyTorch> foreign;
+  static Model<test::EveryBranch> branching;
 
   const std::string path = file.holding({bytes.data(), bytes.size()});
   unless_refused([&] { return detail::describe_model_file(path, small_limits); });
   try_load(foreign, [&] { load(foreign, bytes); });
+  try_load(branching, [&] { load(branching, bytes); });
   try_load(regressor, [&] { load(trainer, bytes); });
 
   auto predict = unless_refused([&] { return AnyPredictor(path, small_limits); });

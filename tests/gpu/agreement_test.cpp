@@ -118,7 +118,7 @@ TEST(MetalPowers, StayInFloat) {
   const detail::Plan plan =
       detail::make_plan(detail::describe<Chain<Input<1>, Apply<Pow<2>>, Apply<Pow<3>>>>());
   const detail::Schedule schedule =
-      make_schedule(plan, std::nullopt, detail::Purpose::training, detail::gpu_machine(4, 3));
+      make_schedule(plan, std::nullopt, {.input_gradient = true}, detail::gpu_machine(4, 3));
   EXPECT_EQ(make_source(plan, schedule, Device::metal, 4).text.find("double"), std::string::npos);
 }
 

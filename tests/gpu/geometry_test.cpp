@@ -50,7 +50,7 @@ TEST(LaunchGeometry, MetalsTilesShrinkUntilEachLaunchFitsACommandBuffer) {
       detail::make_plan(detail::describe<Chain<Input<1000>, Dense<1000, Relu>, Dense<1>>>());
   detail::Machine machine = detail::gpu_machine(sizeof(float), 100'000);
   const auto schedule = [&] {
-    return make_schedule(plan, detail::plan_loss(MeanSquaredError{}), detail::Purpose::training,
+    return make_schedule(plan, detail::plan_loss(MeanSquaredError{}), detail::training_passes,
                          machine);
   };
   const auto heaviest = [&] {

@@ -11,7 +11,7 @@ namespace kinglet::test {
 std::string training_source(const detail::Workload& workload, Device device, int real_bytes) {
   const detail::Plan plan = detail::make_plan(workload.network);
   const detail::Schedule schedule =
-      detail::make_schedule(plan, workload.loss, detail::Purpose::training,
+      detail::make_schedule(plan, workload.loss, detail::training_passes,
                             detail::gpu_machine(real_bytes, workload.batch_size));
   return detail::make_source(plan, schedule, device, real_bytes).text;
 }

@@ -55,9 +55,8 @@ struct Softsign {
   auto operator()(auto x) const { return x / (1 + abs(x)); }
 };
 
-TEST(Allocation, NoneInAStepAfterTheFirst) {
-  using Net =
-      Chain<Input<1, 8, 8>, Conv<16, 3, Relu, Pad<1>>, MaxPool<2>, Flatten, Dense<32, Softsign>>;
+template <class Net>
+void expect_none_after_the_first_step() {
   const std::vector<float> x = noise(64 * 100);
   const std::vector<int> labels(100, 3);
   const std::vector<float> gradient = noise(Net::parameter_count);
@@ -78,8 +77,20 @@ TEST(Allocation, NoneInAStepAfterTheFirst) {
   }
 }
 
+using Branching =
+    Chain<Input<1, 8, 8>, Keep<"x">, Conv<4, 3, Pad<1>, Reflect>, BatchNorm, PRelu,
+          Multiply<Block<>, ReduceMax<0>>, Concat<Slice<1, 3>, Recall<"x">>, MaxPool<2>,
+          Add<Upsample<2>, ConvTranspose<3, 2, Stride<2>>>, Flatten, Dense<4>>;
+
+TEST(Allocation, NoneInAStepAfterTheFirst) {
+  expect_none_after_the_first_step<
+      Chain<Input<1, 8, 8>, Conv<16, 3, Relu, Pad<1>>, MaxPool<2>, Flatten, Dense<32, Softsign>>>();
+  expect_none_after_the_first_step<Branching>();
+}
+
 TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
-  using Net = Chain<Input<1, 8, 8>, Normalize, Conv<16, 3, Relu, Pad<1>, Stride<2>>, MaxPool<2>,
+  using Net = Chain<Input<1, 8, 8>, Branching, Dense<64>, Reshape<1, 8, 8>, Normalize,
+                    Conv<16, 3, Pad<1>, Stride<2>>, BatchNorm, PRelu, MaxPool<2>, BatchNorm,
                     Residual<AvgPool<1>, LayerNorm>, Permute<2, 0, 1>, Custom<NeighbourProducts>,
                     Dense<32, Softsign>, Dropout<0.5>, Dense<3, Tanh>, Softmax>;
   const std::vector<float> x = noise(64 * 37);

@@ -144,6 +144,7 @@ class Interrupter : public detail::Executor<float> {
     if (--runs_ == 0) std::raise(SIGINT);
     return inner_->train(weights, state, data, batch_size, steps);
   }
+  void move_statistics(float* weights) override { inner_->move_statistics(weights); }
 
  private:
   std::unique_ptr<Executor> inner_;

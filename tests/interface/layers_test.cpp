@@ -40,7 +40,7 @@ TEST(Layers, WrongShapesAreRefusedAtRunTimeToo) {
   EXPECT_ERROR(plan({6}, {ResidualSpec{}, {}, {{DenseSpec{5}}}}),
                "Residual (layer 1): the 5-wide result of its layers cannot be added to its 6-wide");
   EXPECT_ERROR(plan({6}, {ResidualSpec{}, {}, {{FlattenSpec{}}, {ConvSpec{}}}}), "(layer 3)");
-  EXPECT_ERROR(plan({6}, {FlattenSpec{}, {}, {{FlattenSpec{}}}}), "only a Residual");
+  EXPECT_ERROR(plan({6}, {FlattenSpec{}, {}, {{FlattenSpec{}}}}), "cannot hold other layers");
 }
 
 TEST(Layers, PermuteMovesChannelsFirst) {

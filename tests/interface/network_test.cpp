@@ -75,20 +75,54 @@ TEST(ShapeRules, RefuseEveryWrongLayer) {
       {refusal({1, 9}, MaxPoolSpec{{.kernel = 3, .pad_before = 2}}), "at most half"},
       {refusal({1, 2}, MaxPoolSpec{{.kernel = 2, .dilation = 3, .pad_before = 1, .pad_after = 1}}),
        "only padding"},
+      {refusal({1, 3}, Conv<1, 2, Pad<3>, Reflect>::spec), "narrower than its 1x3 input"},
+      {refusal({1, 3}, Padding<0, 4, Circular>::spec), "no wider than its 1x3 input"},
+      {refusal({1, 3}, Padding<most>::spec), "more than 2147483647 values"},
+      {refusal({1, 3}, Upsample<most>::spec), "more than 2147483647 values"},
+      {refusal({1, 3}, Upsample<0>::spec), "at least 1"},
+      {refusal({1, 3}, Upsample<Size{2, 2}>::spec), "a Size is for two dimensions"},
+      {refusal({1, 3}, ConvTranspose<1, 3, Stride<most>>::spec), "more than 2147483647 values"},
+      {refusal({1, 3}, ConvTranspose<1, 2, Pad<2>>::spec), "leaves nothing"},
+      {refusal({3, 3}, ConvTranspose<2, 2, Groups<2>>::spec), "Groups must divide"},
+      {refusal({3}, ConvTranspose<2, 2>::spec), "which its 3-wide input is not"},
+      {refusal({3}, Slice<0, 1, 1>::spec), "an axis that its 3-wide input has"},
+      {refusal({3}, Slice<2, 2>::spec), "0 <= Begin < End"},
+      {refusal({3}, Slice<-1, 2>::spec), "0 <= Begin < End"},
+      {refusal({3, 2}, ReduceMax<1, 1>::spec), "ReduceMax<1, 1> (layer 1): a reduction names"},
+      {refusal({3, 2}, ReduceSum<>::spec), "one or more axes"},
+      {refusal({3}, detail::BatchNormSpec{.epsilon = -1}), "not negative"},
+      {refusal({3}, detail::BatchNormSpec{.momentum = not_a_number}), "from 0 to 1"},
+      {refusal({3}, detail::AddSpec{}), "at least one branch"},
+      {refusal({3}, detail::ConcatSpec{}), "at least one branch"},
+      {refusal({3}, Keep<"">::spec), "1 to 63 bytes"},
+      {refusal({3}, Recall<"x">::spec), "no Keep before"},
   };
   for (const auto& [message, text] : cases) EXPECT_THAT(message, testing::HasSubstr(text));
+}
+
+TEST(ShapeRules, NameBothResultsThatDoNotFit) {
+  const auto branches = [](const detail::LayerSpec& join) {
+    const detail::LayerDescription layer{join, {}, {{ConvSpec{2}}, {ConvSpec{3, {.kernel = 2}}}}};
+    return error_from([&] { make_plan({{1, 6}, {layer}}); });
+  };
+  const std::string misfit =
+      " (layer 1): the 3x5 result of a branch does not fit the earlier 2x6 results";
+  EXPECT_THAT(branches(detail::AddSpec{}), testing::StartsWith("Add" + misfit));
+  EXPECT_THAT(branches(detail::ConcatSpec{}), testing::StartsWith("Concat" + misfit));
 }
 
 TEST(Lowering, PadsFirstAndLeavesOutFlattenAndIdentity) {
   using Net = Chain<Input<2, 5>, Conv<3, 3, Relu, Pad<1, 2>>, Flatten, Dense<4, Identity, NoBias>>;
   const detail::Plan plan = make_plan(detail::describe<Net>());
-  ASSERT_EQ(plan.operations.size(), 4U);
-  const auto& pad = std::get<detail::PadOperation>(plan.operations[0].kind);
-  EXPECT_EQ(pad.before, (detail::Extent{0, 1}));
-  EXPECT_EQ(pad.output.plane, (detail::Extent{1, 8}));
-  EXPECT_EQ(std::get<detail::ActivationOperation>(plan.operations[2].kind).size, 18);
-  EXPECT_EQ(std::get<detail::LinearOperation>(plan.operations[3].kind).parameters, 21);
-  EXPECT_EQ(plan.operations[3].layer, 3);
+  const auto& operations = plan.graph.operations;
+  ASSERT_EQ(operations.size(), 4);
+  const auto& pad = std::get<detail::op::Move>(operations[0].primitive);
+  EXPECT_EQ(pad.axes[2].offset, -1);
+  EXPECT_EQ(pad.output, (Shape{2, 1, 8}));
+  EXPECT_TRUE(operations[2].is<detail::op::Map>());
+  EXPECT_EQ(plan.graph.values[operations[2].outputs[0]].size, 18);
+  EXPECT_EQ(std::get<detail::op::Linear>(operations[3].primitive).parameters, 21);
+  EXPECT_EQ(operations[3].layer, 3);
   EXPECT_EQ(plan.layers[0].tensors[0].shape, (Shape{3, 2, 3}));
   EXPECT_EQ(plan.parameter_count, Net::parameter_count);
 }

@@ -11,8 +11,10 @@ namespace {
 
 using ::testing::Each;
 
-// The weights of layer 1 have fans of 50 and 10,000, and those of layer 3 of 400 and 100.
-using Wide = Chain<Input<4, 5, 5>, Conv<400, 5, Groups<2>>, Flatten, Dense<100>, LayerNorm>;
+// The weights of layer 1 have fans of 50 and 10,000, and those of layer 3 of 400 and 100. For
+// PyTorch, the last layer's are 200 and 400: its first fan counts the outputs of a group.
+using Wide = Chain<Input<4, 5, 5>, Conv<400, 5, Groups<2>>, Flatten, Dense<100>, LayerNorm,
+                   Reshape<100, 1>, ConvTranspose<100, 4, Groups<2>>>;
 
 // The even moments of `weights / unit`, each within five standard errors.
 void expect_moments(std::span<const float> weights, double unit, double second, double fourth,
@@ -35,7 +37,7 @@ TEST(Schemes, FollowPyTorchsDistributionsWithZeroBiases) {
     int layer;
     std::size_t weights;
     double fan_in, fan_out;
-  } cases[] = {{1, 20'000, 50, 10'000}, {3, 40'000, 400, 100}};
+  } cases[] = {{1, 20'000, 50, 10'000}, {3, 40'000, 400, 100}, {6, 20'000, 200, 400}};
   for (const auto& [layer, weights, fan_in, fan_out] : cases) {
     expect_moments(glorot.parameters(layer).first(weights), std::sqrt(6 / (fan_in + fan_out)),
                    1.0 / 3, 1.0 / 5, 1.0 / 9);
@@ -46,7 +48,7 @@ TEST(Schemes, FollowPyTorchsDistributionsWithZeroBiases) {
 }
 
 TEST(Schemes, LeaveOtherLayersAlone) {
-  using Net = Chain<Input<2, 3>, LayerNorm, Custom<NeighbourProducts>>;
+  using Net = Chain<Input<2, 3>, LayerNorm, BatchNorm, PRelu, Custom<NeighbourProducts>>;
   EXPECT_EQ(parameters_of(Model<Net>(Seed{1}, Kaiming{})), parameters_of(Model<Net>(Seed{1})));
 }
 

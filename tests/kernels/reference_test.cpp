@@ -13,7 +13,7 @@ namespace kinglet::test {
 namespace {
 
 void expect_finite_differences(const detail::NetworkDescription& network,
-                               const detail::LossPlan& loss) {
+                               const detail::LossPlan& loss, bool is_training = false) {
   const Comparison comparison(network, loss, 3);
   Values parameters = comparison.parameters();
   Values inputs = comparison.inputs();
@@ -25,7 +25,8 @@ void expect_finite_differences(const detail::NetworkDescription& network,
       const double kept = variable;
       const auto loss_at = [&](double value) {
         variable = value;
-        return reference_batch(comparison.plan(), loss, parameters, inputs, comparison.targets())
+        return reference_batch(comparison.plan(), loss, parameters, inputs, comparison.targets(),
+                               {.is_training = is_training})
             .loss;
       };
       slopes.push_back((loss_at(kept + step) - loss_at(kept - step)) / (2 * step));
@@ -33,7 +34,8 @@ void expect_finite_differences(const detail::NetworkDescription& network,
     }
     return slopes;
   };
-  const ReferenceResult& expected = comparison.expected();
+  const ReferenceResult& expected =
+      is_training ? comparison.expected_in_training() : comparison.expected();
   EXPECT_GT(largest_magnitude(expected.input_gradient), 1e-3);
   EXPECT_TRUE(all_near(expected.parameter_gradient,
                        to_values(slopes_by(parameters), comparison.plan().parameter_count), 1e-7));
@@ -65,6 +67,14 @@ TEST(Reference, EveryKindOfLayer) {
   const auto inner = residual({dense(3, hyperbolic())});
   expect_finite_differences({{4}, {residual({dense(3), inner, dense(4, swish())}), dense(2)}},
                             squared_error());
+}
+
+TEST(Reference, BranchesAndTheStatisticsOfABatch) {
+  for (const detail::Workload& sampler : detail::layer_samplers()) {
+    if (sampler.name.ends_with("branches")) {
+      expect_finite_differences(sampler.network, sampler.loss, true);
+    }
+  }
 }
 
 TEST(Reference, ComparisonsRejectNanAndWrongSizes) {

@@ -209,7 +209,7 @@ TEST(Samplers, HoldEveryBuiltInLayerAndEveryFinish) {
   for (const detail::Workload& sampler : detail::layer_samplers()) {
     const detail::Plan plan = detail::make_plan(sampler.network);
     for (const auto& layer : plan.layers) kinds.insert(layer.description.spec.index());
-    const auto schedule = make_schedule(plan, sampler.loss, detail::Purpose::training, machine);
+    const auto schedule = make_schedule(plan, sampler.loss, detail::training_passes, machine);
     for (const detail::Launch& launch : schedule.launches) {
       if (const auto* call = std::get_if<detail::KernelCall>(&launch.call)) {
         epilogues.insert(call->epilogue);

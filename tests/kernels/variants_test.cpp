@@ -28,9 +28,10 @@ void expect_launch(const NetworkDescription& network, KernelId kernel) {
     const auto* call = std::get_if<detail::KernelCall>(&launch.call);
     return call != nullptr && call->kernel == kernel;
   };
+  const detail::Passes all{.loss = true, .parameter_gradient = true, .input_gradient = true};
   for (const detail::Machine& machine : machines) {
-    const detail::Schedule schedule = make_schedule(detail::make_plan(network), squared_error(),
-                                                    detail::Purpose::training, machine);
+    const detail::Schedule schedule =
+        make_schedule(detail::make_plan(network), squared_error(), all, machine);
     EXPECT_TRUE(std::ranges::any_of(schedule.launches, is_kernel)) << machine.lanes << " lanes";
   }
 }
@@ -80,8 +81,9 @@ TEST(Variants, SpacedPlanes) {
         {{2, 8, 8}, {widen, conv(20, {3, 1, 1, 1, 1}, swish()), dropout(0.5)}},
         {{20, 64}, {residual({conv(20, {}, hyperbolic())})}}}) {
     for (const detail::Machine& machine : machines) {
-      const auto spaced = space_planes(detail::make_plan(network).operations, machine);
-      EXPECT_TRUE(std::ranges::any_of(spaced, [](const auto& each) { return each.spacing > 0; }));
+      detail::Graph graph = detail::make_plan(network).graph;
+      space_planes(graph, machine);
+      EXPECT_TRUE(std::ranges::any_of(graph.values, &detail::Value::gap));
     }
     check(network, 5);
   }
@@ -96,7 +98,7 @@ TEST(HeavyVariants, ANetworkNearTheLimitGoesWithoutWidePanelsAndCopies) {
   const NetworkDescription network{
       {1, side, side}, {conv(channels, {}, relu()), {GlobalAvgPool::spec}, flatten(), dense(2)}};
   detail::RunnerCache<float> runners(detail::make_plan(network), squared_error());
-  EXPECT_EQ(runners.get({detail::Purpose::training, set}).panel_samples(), width);
+  EXPECT_EQ(runners.get({detail::training_passes, set}).panel_samples(), width);
 }
 
 TEST(Variants, ASmallBatchLeavesAvx512ForAvx2) {

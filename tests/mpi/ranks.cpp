@@ -253,6 +253,31 @@ TYPED_TEST(Ranks, OneWritesTheCheckpointAndAllGoOnFromIt) {
               HasSubstr("rank 0: Trainer::fit: cannot write"));
 }
 
+TYPED_TEST(Ranks, BatchNormTakesEachRanksOwnSamplesAndKeepsTheFirstRanksStatistics) {
+  using Normed = Chain<Input<3>, BatchNorm>;
+  Model<Normed, TypeParam> together;
+  Model<Normed, TypeParam> first_share;
+  Model<Normed, TypeParam> last_share;
+  const Sgd still{.learning_rate = 0};
+  Trainer shared(together, CrossEntropy{}, still);
+  this->mpi.distribute(shared);
+  const double loss = shared.step(this->own(this->x), this->own(this->labels));
+
+  const std::span x(this->x);
+  const std::span labels(this->labels);
+  const double first =
+      Trainer(first_share, CrossEntropy{}, still).step(x.first(3 * 17), labels.first(17));
+  const double last =
+      Trainer(last_share, CrossEntropy{}, still).step(x.subspan(3 * 17), labels.subspan(17));
+  EXPECT_NEAR(loss, (17 * first + 44 * last) / 61, this->rounding);
+  EXPECT_EQ(together.predict(x), first_share.predict(x));
+  EXPECT_NE(together.predict(x), last_share.predict(x));
+
+  const std::size_t count = this->is_last ? 1 : 2;
+  EXPECT_THAT(error_from([&] { shared.step(x.first(3 * count), labels.first(count)); }),
+              HasSubstr(this->last_rank + ": cannot train on a batch of one sample"));
+}
+
 TYPED_TEST(Ranks, NoneWaitsForOneThatHasLeft) {
   {
     const Mpi brief;

@@ -58,6 +58,7 @@ TEST_P(Embed, EveryLayer) {
     check_network(networks[i], build.networks.at(i));
   }
   check_network(detail::describe<Flat>(), build.double_flat);
+  check_network(detail::describe<ImageBranches>(), build.double_branches);
 }
 
 // Where regrouped sums, approximate quotients or ignored NaNs would show.

@@ -111,6 +111,18 @@ TEST_F(PredictorTest, NamesWhatIsWrong) {
   EXPECT_TRUE(expected.matches(outputs_of(predict)));
 }
 
+TEST(Predictor, FoldsABatchNormAnewAtEachUpdate) {
+  using Normed = Chain<Input<1>, Dense<1, NoBias>, BatchNormWith<Epsilon<3.0>>, Apply<Relu>,
+                       BatchNormWith<Epsilon<15.0>>>;
+  Predictor predict(model_with<Normed>({1, 1, 0, 1, 0}));
+  std::vector<float> y(2);
+  predict({8, -8}, y);
+  EXPECT_THAT(y, ElementsAre(1, 0));
+  predict.update(model_with<Normed>({3, 2, 4, 8, -1}));
+  predict({8, -8}, y);
+  EXPECT_THAT(y, ElementsAre(55, -1));
+}
+
 TEST(Predictor, NanPassesReluAndMaxPool) {
   Predictor predict(model_with<Chain<Input<1, 6>, Conv<1, 1, Relu, NoBias>, MaxPool<2>>>({1}));
   std::vector<float> y(3);

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "src/graph/make_plan.hpp"
-#include "src/prediction/inference.hpp"
-#include "tests/prediction/expected.hpp"
+#include "src/prediction/sample_program.hpp"
+#include "tests/prediction/sweeps.hpp"
 #include "tests/support/custom_layers.hpp"
 #include "tests/support/networks.hpp"
 
@@ -15,49 +15,7 @@ namespace kinglet::test {
 namespace {
 
 using detail::NetworkDescription;
-using detail::PerAxis;
 using detail::Sliding;
-
-template <class T>
-void check_in(const Expected& expected, detail::InstructionSet set, std::size_t samples) {
-  detail::Inference<T> inference(expected.plan, converted<T>(expected.stored).data(), set);
-  const auto inputs = static_cast<std::size_t>(expected.plan.input_size);
-  const T not_a_number = std::numeric_limits<T>::quiet_NaN();
-  std::vector<T> y(samples * static_cast<std::size_t>(expected.plan.output_size), not_a_number);
-  // This leaves NaN in the buffers' spare lanes, where it must do no harm.
-  inference.run_one(std::vector<T>(inputs, not_a_number).data(), y.data());
-  inference.run(converted<T>(expected.inputs, samples * inputs).data(), y.data(), samples);
-  EXPECT_TRUE(expected.matches(y)) << name_of(set) << ", " << sizeof(T) << " bytes";
-}
-
-void check(const NetworkDescription& network, std::size_t samples = 1) {
-  const Expected expected(network, samples);
-  for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
-    check_in<float>(expected, set, samples);
-    check_in<double>(expected, set, samples);
-  }
-}
-
-// A fixed, irregular walk through the combinations of many settings.
-class Picker {
- public:
-  int from(int low, int high) {
-    state_ = state_ * 1664525U + 1013904223U;
-    return low + static_cast<int>(state_ >> 16) % (high - low + 1);
-  }
-  PerAxis sizes(int rank, int low, int high) {
-    return rank == 2 ? PerAxis(from(low, high)) : PerAxis{from(low, high), from(low, high)};
-  }
-  Shape image(int channels) {
-    const int width = from(0, 2) == 0 ? from(1, 70) : from(1, 12);
-    return from(0, 2) == 0 ? Shape{channels, 2 * width} : Shape{channels, from(1, 8), width};
-  }
-
- private:
-  unsigned state_ = 1;
-};
-
-int sweep_length() { return sweeps_are_sampled() ? 60 : 600; }
 
 TEST(OneSample, DenseOfEverySize) {
   const std::vector activations = every_activation_path();
@@ -92,11 +50,12 @@ TEST(OneSample, ConvInEveryLayout) {
     SCOPED_TRACE(++turn);
     const NetworkDescription network{input, {{spec, turn % 2 == 0 ? relu() : std::nullopt}}};
     check(network);
+    if (turn % 3 == 0) check({input, {{spec}, batch_norm(network.layers[0].activation)}});
     const detail::Plan plan = detail::make_plan(network);
     for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
       for (const auto& step : detail::make_sample_program<float>(plan, set).steps) {
-        if (const auto* call = std::get_if<detail::ConvCall>(&step.arguments)) {
-          layouts.emplace(call->step.block, call->step.compacts);
+        if (std::holds_alternative<detail::sample::call::Conv>(step.call)) {
+          layouts.emplace(step.conv.block, step.conv.compacts);
         }
       }
     }
@@ -105,6 +64,28 @@ TEST(OneSample, ConvInEveryLayout) {
   if (!sweeps_are_sampled()) {
     EXPECT_EQ(layouts.size(), 16U);
   }
+}
+
+TEST(OneSample, ConvTransposeOfEveryShape) {
+  Picker pick;
+  for (int turn = 0; turn < sweep_length() / 2;) {
+    const int groups = pick.from(0, 1) == 0 ? 1 : pick.from(2, 3);
+    const Shape input = pick.image(groups * pick.from(1, 5));
+    const int rank = input.rank;
+    const detail::ConvTransposeSpec spec{
+        groups * pick.from(1, 4),
+        {pick.sizes(rank, 1, 4), pick.sizes(rank, 1, pick.from(1, 3)),
+         pick.sizes(rank, 1, pick.from(1, 2)), pick.sizes(rank, 0, pick.from(0, 2)),
+         pick.sizes(rank, 0, pick.from(0, 2))},
+        pick.sizes(rank, 0, pick.from(0, 1)),
+        groups,
+        pick.from(0, 1) != 0};
+    const detail::Inferred result = spec.infer(input);
+    if (result.refused || result.output.size() > 3000) continue;
+    SCOPED_TRACE(++turn);
+    check({input, {{spec}}});
+  }
+  check({{9, 1, 1}, {{ConvTranspose<5, 4, Stride<1 << 30>>::spec}}});
 }
 
 TEST(OneSample, PoolsOfEveryShape) {
@@ -126,6 +107,43 @@ TEST(OneSample, PoolsOfEveryShape) {
   }
 }
 
+// No layer builds this primitive, so it is an AvgPool that does not divide.
+TEST(OneSample, AWindowThatOnlySums) {
+  for (const Sliding sliding : {Sliding{2, 2}, Sliding{2, 1, 1, 1, 1}}) {
+    Expected expected({{2, 6, 19}, {avg_pool(sliding)}}, 1);
+    std::get<detail::op::WindowSum>(expected.plan.graph.operations[0].primitive).averages = false;
+    for (double& output : expected.outputs) output *= 4;
+    expected.tolerance *= 4;
+    check(expected);
+  }
+}
+
+TEST(OneSample, ReductionsOverAnyAxes) {
+  using enum detail::Reduction;
+  for (const detail::Reduction kind : {sum, mean, max, min}) {
+    for (const Shape input : {Shape{3, 5, 2}, Shape{2, 9, 17}, Shape{16, 1, 8}}) {
+      for (const Shape axes : {Shape{0}, Shape{1}, Shape{2}, Shape{0, 2}, Shape{0, 1, 2}}) {
+        SCOPED_TRACE(fmt::format("kind {}, {} values, {} axes from {}", static_cast<int>(kind),
+                                 input.size(), axes.rank, axes[0]));
+        check({input, {{detail::ReduceSpec{kind, axes}}}});
+      }
+    }
+  }
+}
+
+// A straight sum of so many equal terms is off by thousands of roundings.
+TEST(OneSample, LongReductionsKeepTheirAccuracy) {
+  constexpr int length = 20'000;
+  for (const int axis : {0, 1}) {
+    const Shape input = axis == 0 ? Shape{length, 2} : Shape{2, length};
+    Expected expected({input, {{detail::ReduceSpec{detail::Reduction::mean, {axis}}}}}, 1);
+    std::ranges::fill(expected.inputs, 0.1F);
+    std::ranges::fill(expected.outputs, 0.1F);
+    expected.tolerance = 0.1 * (64 + length / 64.0) / 4;  // two levels of sums
+    check(expected);
+  }
+}
+
 TEST(OneSample, AStrideFarBeyondTheInput) {
   const Sliding once{.kernel = 2, .stride = 1 << 30};
   check({{2, 3, 5}, {conv(3, once)}});
@@ -139,7 +157,13 @@ TEST(OneSample, LayersOverAWholeSample) {
       check({input, {{Softmax::spec}}});
       check({input, {{LogSoftmax::spec}}});
       check({input, {{LayerNorm::spec}}});
+      // With a small epsilon, a short row of nearly equal values magnifies its mean's rounding.
+      check({input, {{LayerNormWith<LastAxis, Epsilon<0.5>>::spec}}});
+      check({input, {{LayerNormWith<LastAxis, Epsilon<0.5>, NoBias>::spec}}});
+      check({input, {{LayerNormWith<NoWeight>::spec}}});
       check({input, {{Normalize::spec}}});
+      check({input, {batch_norm()}});
+      check({input, {{PRelu::spec}}});
       if (input.rank > 1) check({input, {{GlobalAvgPool::spec}}});
     }
   }

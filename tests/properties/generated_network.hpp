@@ -11,6 +11,7 @@ namespace kinglet::test {
 enum class CustomLayers { allowed, left_out };
 
 // Up to six layers of any kind, with any options and activations, that pass their shape rules.
+// Some hold further layers, in turn or as branches, and some recall an earlier value.
 detail::NetworkDescription draw_network(CustomLayers custom);
 
 // Any loss that takes the plan's output.

@@ -21,8 +21,11 @@ constexpr double most_work = 1e6;
 
 // Often less than a panel, which many threads can share only by layers; at times several tiles.
 std::size_t draw_samples(const detail::Plan& plan) {
+  // Half of them must still be more than one value for a BatchNorm.
+  const int least = has_batch_norm(plan) ? 5 : 1;
   const int affordable = std::max(3, static_cast<int>(most_work / work_of(plan)));
-  return std::size_t(draw(1, std::min(affordable, draw_from({4, 20, 70, 70, 600}))));
+  return std::size_t(
+      std::max(least, draw(1, std::min(affordable, draw_from({4, 20, 70, 70, 600})))));
 }
 
 template <class T>

@@ -14,6 +14,7 @@
 #include "src/profile/synthetic.hpp"
 #include "tests/properties/generated_network.hpp"
 #include "tests/properties/property.hpp"
+#include "tests/support/reference.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -92,8 +93,10 @@ void check_checkpoint(const Optimizer& settings) {
   const detail::Plan& plan = model.state("test")->plan;
   RC_PRE(plan.parameter_count > 0U);
   const detail::LossPlan loss = draw_loss(plan);
-  const detail::SyntheticProblem<T> data(plan, loss, std::size_t(draw(1, 9)));
-  const FitOptions options{.epochs = draw(1, 2), .batch_size = draw(2, 5), .progress = false};
+  const bool drops = has_batch_norm(plan);  // which may refuse a last batch of one sample
+  const detail::SyntheticProblem<T> data(plan, loss, std::size_t(draw(drops ? 5 : 1, 9)));
+  const FitOptions options{
+      .epochs = draw(1, 2), .batch_size = draw(2, 5), .progress = false, .drop_last = drops};
   const auto fit = [&](detail::TrainerCore<T>& trainer, const Optimizer& optimizer) {
     const History history =
         data.labels.empty()

@@ -8,6 +8,7 @@
 #include "src/base/aligned_buffer.hpp"
 #include "src/runtime/executor.hpp"
 #include "src/runtime/loss_data.hpp"
+#include "tests/support/reference.hpp"
 
 namespace kinglet::test {
 
@@ -27,6 +28,7 @@ class Rearranged final : public detail::Executor<T> {
              const std::optional<detail::LossPlan>& loss, Arrangement arrangement)
       : inner_(std::move(inner)),
         arrangement_(arrangement),
+        needs_whole_batch_(has_batch_norm(plan)),
         parameters_(plan.parameter_count),
         inputs_(std::size_t(plan.input_size)),
         outputs_(std::size_t(plan.output_size)),
@@ -61,7 +63,13 @@ class Rearranged final : public detail::Executor<T> {
     return total;
   }
 
+  void move_statistics(T* parameters) override { inner_->move_statistics(parameters); }
+
   double gradient(const T* parameters, const Batch& batch, T* gradient) override {
+    if (needs_whole_batch_) {
+      return inner_->gradient(parameters, Moved(batch, *this).batch,
+                              Output(gradient, parameters_, arrangement_).data());
+    }
     double loss = 0;
     std::vector<double> sums(parameters_);
     in_parts(batch, [&](const Batch& part, std::size_t /*start*/) {
@@ -132,6 +140,7 @@ class Rearranged final : public detail::Executor<T> {
 
   std::unique_ptr<detail::Executor<T>> inner_;
   Arrangement arrangement_;
+  bool needs_whole_batch_;  // in training
   std::size_t parameters_;
   std::size_t inputs_;  // these three for each sample
   std::size_t outputs_;

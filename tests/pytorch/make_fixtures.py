@@ -34,6 +34,15 @@ class Function(nn.Module):
         return self.function(x)
 
 
+class Branches(nn.ModuleList):
+    def __init__(self, join, *branches):
+        super().__init__(branches)
+        self.join = join
+
+    def forward(self, x):
+        return self.join(*(branch(x) for branch in self))
+
+
 class Normalize(nn.Module):
     """Standardises each channel by the first batch that it sees."""
 
@@ -45,11 +54,26 @@ class Normalize(nn.Module):
         return (x - self.moments[1]) / self.moments[0]
 
 
-def layer_norm(shape, **options):
-    layer = nn.LayerNorm(shape, **options)
+def varied(layer):
     nn.init.uniform_(layer.weight, 0.3, 0.7)
-    nn.init.uniform_(layer.bias, -0.2, 0.2)
+    if getattr(layer, "bias", None) is not None:
+        nn.init.uniform_(layer.bias, -0.2, 0.2)
     return layer
+
+
+def layer_norm(shape, weight=True, **options):
+    layer = varied(nn.LayerNorm(shape, **options))
+    if not weight:
+        layer.weight = None
+    return layer
+
+
+def pad(*widths, mode="constant"):
+    return Function(lambda x: functional.pad(x, widths, mode))
+
+
+def reduce(function, *axes):
+    return Function(lambda x: function(x, [axis + 1 for axis in axes], keepdim=True))
 
 
 def quartic(prediction, target):
@@ -60,12 +84,13 @@ def short(values):
     return (values * 1024).round() / 1024
 
 
-def write_fixture(name, layers, input_shape, loss_of, samples, **adam):
+def write_fixture(name, layers, input_shape, loss_of, samples, frozen=None, **adam):
+    """The layer with the index `frozen` is frozen for the second half of the steps."""
     network = nn.Sequential(*layers).double()
     for parameter in network.parameters():
         parameter.data = short(2 * parameter.data)
     x = short(torch.randn(samples, *input_shape).double())
-    outputs = network(x)
+    outputs = network.eval()(x)
     if loss_of is functional.cross_entropy:
         y = torch.randint(outputs.shape[1], (samples,))
     else:
@@ -74,14 +99,21 @@ def write_fixture(name, layers, input_shape, loss_of, samples, **adam):
 
     optimizer = torch.optim.Adam(network.parameters(), **adam)
     losses = []
-    for _ in range(STEPS):
+    network.train()
+    for step in range(STEPS):
+        if frozen is not None and step == STEPS // 2:
+            network[frozen].eval().requires_grad_(False)
         optimizer.zero_grad()
         losses.append(loss_of(network(x), y))
         losses[-1].backward()
-        rows.setdefault("gradient", parameters_to_vector(p.grad for p in network.parameters()))
+        rows.setdefault("gradient", parameters_to_vector(
+            torch.zeros_like(p) if p.grad is None else p.grad for p in network.parameters()))
         optimizer.step()
     rows["losses"] = torch.stack(losses)
     rows["end"] = parameters_to_vector(network.parameters())
+    if running := [buffer for buffer in network.buffers() if buffer.is_floating_point()]:
+        rows["running"] = torch.cat(running)
+        rows["end_outputs"] = network.eval()(x)
 
     write_rows(name, rows)
 
@@ -139,6 +171,43 @@ write_fixture(
      Residual(layer_norm(6, eps=0.01), Residual(nn.Linear(6, 6), nn.ELU()), nn.Softplus()),
      nn.Dropout(0), nn.Linear(6, 2), nn.GELU(approximate="tanh")],
     (3,), functional.mse_loss, 9, eps=1e-3,
+)
+write_fixture(
+    "batch_norms",
+    [nn.Conv2d(2, 3, 3, padding=1, bias=False), varied(nn.BatchNorm2d(3)), nn.ReLU(),
+     Branches(torch.add,
+              nn.Sequential(nn.Conv2d(3, 4, 3, stride=2, padding=1, padding_mode="reflect"),
+                            varied(nn.BatchNorm2d(4, eps=0.01, momentum=0.3)), varied(nn.PReLU(4))),
+              nn.Conv2d(3, 4, 1, stride=2)),
+     Branches(torch.mul, nn.Identity(),
+              nn.Sequential(reduce(torch.mean, 1, 2), nn.Conv2d(4, 4, 1), nn.Sigmoid())),
+     nn.Flatten(), nn.Linear(24, 5), varied(nn.BatchNorm1d(5)), nn.Linear(5, 3)],
+    (2, 4, 5), functional.cross_entropy, 7, frozen=1, lr=1e-2, eps=1e-2,
+)
+write_fixture(
+    "decoder",
+    [nn.ConvTranspose2d(4, 6, (3, 2), stride=(2, 3), padding=(1, 0), output_padding=(1, 2),
+                        groups=2), nn.Tanh(),
+     nn.Conv2d(6, 2, 3, stride=2, padding=1, padding_mode="circular"),
+     nn.Upsample(scale_factor=(2, 1)), pad(0, 2, 1, 0, mode="replicate"), layer_norm(7, bias=False),
+     pad(1, 1, 1, 1), Function(lambda x: x[..., 1:6]), layer_norm((2, 7, 5), weight=False),
+     reduce(torch.sum, 0, 2)],
+    (4, 2, 3), functional.mse_loss, 5, eps=1e-2,
+)
+write_fixture(
+    "gates",
+    [Branches(lambda x, gated: torch.cat([x, gated], 1), nn.Identity(), nn.Sequential(
+        pad(4, 0), nn.Conv1d(3, 4, 3, dilation=2),
+        Function(lambda x: x[:, :2].tanh() * x[:, 2:].sigmoid()),
+        Branches(lambda gated, _unread: gated, nn.Identity(),
+                 nn.Sequential(nn.Conv1d(2, 2, 1), varied(nn.BatchNorm1d(2)))))),
+     nn.ConvTranspose1d(5, 2, 3, stride=2, padding=3, dilation=2, bias=False),
+     nn.Upsample(scale_factor=2), nn.Conv1d(2, 3, 4, stride=3, padding=2, padding_mode="replicate"),
+     pad(2, 1, mode="reflect"), pad(0, 2, mode="circular"),
+     nn.LayerNorm(10, eps=0.1, elementwise_affine=False),
+     Branches(lambda a, b, c: a + b + c, reduce(torch.amax, 1), reduce(torch.amin, 0),
+              nn.Identity())],
+    (3, 5), functional.mse_loss, 5, eps=1e-2,
 )
 write_activations({
     "LeakyRelu": nn.LeakyReLU(), "Relu6": nn.ReLU6(), "Elu": nn.ELU(), "Gelu": nn.GELU(),

@@ -9,6 +9,7 @@
 #include <sstream>
 
 #include "src/graph/make_plan.hpp"
+#include "src/model/model_state.hpp"
 #include "tests/support/comparison.hpp"
 
 namespace kinglet::test {
@@ -33,7 +34,8 @@ std::vector<T> as(const Values& values) {
 }
 
 template <class Net, class T, class Loss>
-void expect_same_in(const std::map<std::string, Values>& rows, const Loss& loss, Adam adam) {
+void expect_same_in(const std::map<std::string, Values>& rows, const Loss& loss, Adam adam,
+                    int frozen) {
   // A hundred roundings in float; in double, the fixtures' 14 digits set the limit.
   const double relative = std::is_same_v<T, float> ? 1.2e-5 : 1e-12;
   const auto near = [&](const auto& actual, const char* key) {
@@ -45,24 +47,33 @@ void expect_same_in(const std::map<std::string, Values>& rows, const Loss& loss,
   Model<Net, T> model;
   ASSERT_EQ(rows.at("start").size(), Net::parameter_count);
   std::ranges::copy(as<T>(rows.at("start")), model.parameters().begin());
-  if (detail::make_plan(detail::describe<Net>()).fixed_count > 0) set_normalization(model, x);
+  const auto& state = detail::Access::core(model).state("test");
+  const bool has_running = rows.contains("running");
+  if (state->plan.fixed_count > 0 && !has_running) set_normalization(model, x);
   EXPECT_TRUE(near(model.predict(x), "outputs"));
 
   Trainer trainer(model, loss, adam);
   std::vector<T> gradient(Net::parameter_count);
   trainer.gradient(x, y, gradient);
   EXPECT_TRUE(near(gradient, "gradient"));
-  std::vector<T> losses(10);
-  for (T& value : losses) value = trainer.step(x, y);
+  std::vector<T> losses;
+  for (int step = 0; step < 10; ++step) {
+    if (frozen > 0 && step == 5) trainer.freeze(frozen);
+    losses.push_back(trainer.step(x, y));
+  }
   EXPECT_TRUE(near(losses, "losses"));
   EXPECT_TRUE(near(model.parameters(), "end"));
+  if (!has_running) return;
+  EXPECT_TRUE(near(std::span(state->stored).subspan(Net::parameter_count), "running"));
+  EXPECT_TRUE(near(model.predict(x), "end_outputs"));
 }
 
+// The layer with the number `frozen` is frozen for the second half of the steps.
 template <class Net, class Loss>
-void expect_same(const std::string& fixture, const Loss& loss, Adam adam) {
+void expect_same(const std::string& fixture, const Loss& loss, Adam adam, int frozen = 0) {
   const auto rows = read_fixture(fixture);
-  expect_same_in<Net, float>(rows, loss, adam);
-  expect_same_in<Net, double>(rows, loss, adam);
+  expect_same_in<Net, float>(rows, loss, adam, frozen);
+  expect_same_in<Net, double>(rows, loss, adam, frozen);
 }
 
 struct Swish {
@@ -105,6 +116,42 @@ TEST(PyTorch, NormsAndNestedResiduals) {
                     Residual<LayerNormWithEpsilon<0.01>, Residual<Dense<6, Elu>>, Apply<Softplus>>,
                     Dropout<0>, Dense<2, GeluTanh>>;
   expect_same<Net>("norms", MeanSquaredError{}, Adam{.epsilon = 1e-3});
+}
+
+TEST(PyTorch, BranchesAndBatchNormsOfWhichOneFreezes) {
+  using Main = Block<Conv<4, 3, Stride<2>, Pad<1>, Reflect>,
+                     BatchNormWith<Epsilon<0.01>, Momentum<0.3>>, PRelu>;
+  using Net = Chain<Input<2, 4, 5>, Conv<3, 3, Pad<1>, NoBias>, BatchNorm, Apply<Relu>,
+                    Add<Main, Conv<4, 1, Stride<2>>>,
+                    Multiply<Block<>, Block<ReduceMean<1, 2>, Conv<4, 1, Sigmoid>>>, Flatten,
+                    Dense<5>, BatchNorm, Dense<3>>;
+  expect_same<Net>("batch_norms", CrossEntropy{}, Adam{.learning_rate = 1e-2, .epsilon = 1e-2}, 2);
+}
+
+TEST(PyTorch, TransposedConvAndPaddedImages) {
+  using Net = Chain<Input<4, 2, 3>,
+                    ConvTranspose<6, Size{3, 2}, Tanh, Stride<Size{2, 3}>, Pad<Size{1, 0}>,
+                                  OutputPad<Size{1, 2}>, Groups<2>>,
+                    Conv<2, 3, Stride<2>, Pad<1>, Circular>, Upsample<Size{2, 1}>,
+                    Padding<Size{1, 0}, Size{0, 2}, Edge>, LayerNormWith<LastAxis, NoBias>,
+                    Padding<1>, Slice<1, 6, 2>, LayerNormWith<NoWeight>, ReduceSum<0, 2>>;
+  expect_same<Net>("decoder", MeanSquaredError{}, Adam{.epsilon = 1e-2});
+}
+
+struct Gate {
+  auto operator()(auto value, auto gate) const { return tanh(value) * sigmoid(gate); }
+};
+
+TEST(PyTorch, CausalGatesAndAnUnreadBranch) {
+  using Net =
+      Chain<Input<3, 5>, Keep<"x">, Conv<4, 3, Causal, Dilation<2>>,
+            Combine<Gate, Slice<0, 2>, Slice<2, 4>>, Keep<"gated">, Conv<2, 1>, BatchNorm,
+            Concat<Recall<"x">, Recall<"gated">>,
+            ConvTranspose<2, 3, Stride<2>, Pad<3>, Dilation<2>, NoBias>, Upsample<2>,
+            Conv<3, 4, Stride<3>, Pad<2>, Edge>, Padding<2, 1, Reflect>, Padding<0, 2, Circular>,
+            LayerNormWith<Epsilon<0.1>, LastAxis, NoWeight, NoBias>,
+            Add<ReduceMax<1>, ReduceMin<0>, Block<>>>;
+  expect_same<Net>("gates", MeanSquaredError{}, Adam{.epsilon = 1e-2});
 }
 
 // Through a network, so that each activation takes the path that it takes in training.

@@ -8,6 +8,7 @@
 #include "src/graph/make_plan.hpp"
 #include "src/runtime/cpu/cpu_executor.hpp"
 #include "src/runtime/loss_data.hpp"
+#include "tests/support/networks.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -64,6 +65,28 @@ double largest_magnitude(const Values& values) {
   return largest;
 }
 
+// The rounding error of a sum of n terms grows as sqrt(n) times their magnitude, and an elementary
+// function is within a few units.
+double roundings_of(const detail::PlannedLayer& layer, std::size_t samples) {
+  using namespace detail;
+  const LayerSpec& spec = layer.description.spec;
+  if (is_any<BlockSpec, KeepSpec, RecallSpec>(spec) && !layer.description.activation) return 0;
+  const auto inputs = static_cast<double>(layer.input.size());
+  const auto outputs = static_cast<double>(layer.output.size());
+  if (is_any<ReduceSpec>(spec)) return 8 + std::sqrt(inputs / outputs);
+  if (is_any<BatchNormSpec>(spec)) {
+    return 8 + 2 * std::sqrt(static_cast<double>(samples) * outputs / layer.output[0]);
+  }
+  if (layer.tensors.empty()) {
+    // The gradient of what was repeated is a sum, and so is a mean.
+    const bool sums = is_any<AddSpec, MultiplySpec, CombineSpec, LayerNormSpec>(spec);
+    return 8 + (sums ? std::sqrt(outputs) : 0);
+  }
+  const Shape& weights = layer.tensors.front().shape;
+  const int rows = weights[is_any<ConvTransposeSpec>(spec) ? 1 : 0];
+  return 8 + std::sqrt(static_cast<double>(weights.size()) / rows) + std::sqrt(outputs);
+}
+
 Comparison::Comparison(const detail::NetworkDescription& network, detail::LossPlan loss,
                        std::size_t samples)
     : plan_(detail::make_plan(network)),
@@ -73,19 +96,37 @@ Comparison::Comparison(const detail::NetworkDescription& network, detail::LossPl
       targets_(problem_.labels.empty() ? problem_.targets : to_values(problem_.labels)) {
   const auto input_size = static_cast<std::size_t>(plan_.input_size);
   std::uint64_t seed = 0;
-  for (std::size_t index = 0; index < samples; ++index) {
-    for (int attempt = 0;; ++attempt) {
-      ReferenceSample sample(plan_, parameters_, row_of(problem_.inputs, index, input_size));
-      Values gradient;
-      reference_loss(loss_, sample.output(), row_of(targets_, index, targets_.size() / samples),
-                     gradient, sample.margin());
-      if (sample.margin().least >= least_margin) break;
+  const auto draw_again = [&](std::size_t sample) {
+    std::ranges::copy(detail::SyntheticProblem<double>(plan_, loss_, 1, ++seed).inputs,
+                      problem_.inputs.data() + sample * input_size);
+  };
+  const auto clear_of_kinks = [&](std::size_t sample) {
+    for (int attempt = 0; !is_clear_of_kinks(sample); ++attempt) {
       if (attempt == 100) throw TooNearKinks();
-      std::ranges::copy(detail::SyntheticProblem<double>(plan_, loss_, 1, ++seed).inputs,
-                        problem_.inputs.data() + index * input_size);
+      draw_again(sample);
     }
+  };
+  for (std::size_t sample = 0; sample < samples; ++sample) clear_of_kinks(sample);
+  // Through the statistics of the batch, one new sample moves them all.
+  for (std::size_t attempt = 0; has_batch_norm(plan_); ++attempt) {
+    in_training_ = reference_batch(plan_, loss_, parameters_, problem_.inputs, targets_,
+                                   {.is_training = true});
+    if (in_training_.margin.least >= least_margin) break;
+    if (attempt == 100) throw TooNearKinks();
+    draw_again(attempt % samples);
+    clear_of_kinks(attempt % samples);
   }
   expected_ = reference_batch(plan_, loss_, parameters_, problem_.inputs, targets_);
+  if (!has_batch_norm(plan_)) in_training_ = expected_;
+}
+
+bool Comparison::is_clear_of_kinks(std::size_t sample) const {
+  ReferencePass pass(plan_, parameters_,
+                     row_of(problem_.inputs, sample, static_cast<std::size_t>(plan_.input_size)));
+  Values gradient;
+  reference_loss(loss_, pass.output(), row_of(targets_, sample, targets_.size() / problem_.samples),
+                 gradient, pass.margin());
+  return pass.margin().least >= least_margin;
 }
 
 template <class T>
@@ -96,17 +137,11 @@ detail::SyntheticProblem<T> Comparison::problem() const {
   return result;
 }
 
-// The rounding error of a sum of n terms grows as sqrt(n) times their magnitude, an elementary
-// function is within a few units, and each layer adds its own going forward and coming back.
 template <class T>
 double Comparison::tolerance(double scale) const {
   double roundings = 8 + std::sqrt(static_cast<double>(problem_.samples));
   for (const detail::PlannedLayer& layer : plan_.layers) {
-    roundings += 8;
-    if (layer.tensors.empty()) continue;
-    const detail::Shape& weights = layer.tensors.front().shape;
-    roundings += std::sqrt(static_cast<double>(weights.size()) / weights[0]) +
-                 std::sqrt(static_cast<double>(layer.output.size()));
+    roundings += roundings_of(layer, problem_.samples);
   }
   return roundings * static_cast<double>(std::numeric_limits<T>::epsilon()) * scale;
 }
@@ -127,14 +162,20 @@ bool Comparison::is_well_conditioned() const {
   // Each amount moves the values in other directions, and one set of those may cancel by chance.
   return std::ranges::all_of(std::array{1.5, 1.75, 2.0, 2.25, 2.5}, [&](double roundings) {
     const double jitter = roundings * std::numeric_limits<float>::epsilon();
-    const ReferenceResult moved =
-        reference_batch(plan_, loss_, jittered(parameters_, jitter),
-                        jittered(problem_.inputs, jitter), targets_, jitter);
-    return stays({moved.loss}, {expected_.loss}, std::max(1.0, expected_.loss)) &&
+    const auto move = [&](bool is_training) {
+      return reference_batch(plan_, loss_, jittered(parameters_, jitter),
+                             jittered(problem_.inputs, jitter), targets_, {jitter, is_training});
+    };
+    const auto gradient_stays = [&](const ReferenceResult& moved, const ReferenceResult& expected) {
+      return stays({moved.loss}, {expected.loss}, std::max(1.0, expected.loss)) &&
+             stays(moved.parameter_gradient, expected.parameter_gradient,
+                   expected.parameter_gradient_scale);
+    };
+    const ReferenceResult moved = move(false);
+    return gradient_stays(moved, expected_) &&
            stays(moved.outputs, expected_.outputs, output_scale()) &&
            stays(moved.input_gradient, expected_.input_gradient, input_gradient_scale()) &&
-           stays(moved.parameter_gradient, expected_.parameter_gradient,
-                 expected_.parameter_gradient_scale);
+           (!has_batch_norm(plan_) || gradient_stays(move(true), in_training_));
   });
 }
 
@@ -143,9 +184,9 @@ void Comparison::check_gradient_of(detail::Executor<T>& executor) const {
   const detail::SyntheticProblem<T> data = problem<T>();
   std::vector gradient = not_yet_written<T>(plan_.parameter_count);
   EXPECT_NEAR(executor.gradient(data.parameters.data(), data.batch(), gradient.data()),
-              expected_.loss, tolerance<T>(std::max(1.0, expected_.loss)));
-  EXPECT_TRUE(all_near(to_values(gradient), expected_.parameter_gradient,
-                       tolerance<T>(expected_.parameter_gradient_scale)));
+              in_training_.loss, tolerance<T>(std::max(1.0, in_training_.loss)));
+  EXPECT_TRUE(all_near(to_values(gradient), in_training_.parameter_gradient,
+                       tolerance<T>(in_training_.parameter_gradient_scale)));
 }
 
 template <class T>
@@ -201,7 +242,8 @@ void Comparison::check_gradient(const std::vector<Backend>& backends) const {
 }
 
 template <class T>
-void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_size) const {
+void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_size,
+                             detail::ParameterRange frozen) const {
   // Adam divides by the gradient's size, so a tiny epsilon would blow rounding up into whole steps.
   const detail::UpdateRule rule{
       .learning_rate = 1e-3, .beta1 = 0.8, .beta2 = 0.95, .epsilon = 1e-3, .weight_decay = 0.01};
@@ -216,6 +258,11 @@ void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_siz
         summed_weight(loss_, batch.part(step * batch_size, batch_size));
   }
   detail::OptimizerState<T> state(plan_.parameter_count);
+  if (frozen.begin < frozen.end) {
+    state.ranges = {
+        {0, frozen.begin}, {frozen.begin, frozen.end, true}, {frozen.end, plan_.parameter_count}};
+    std::erase_if(state.ranges, [](const auto& range) { return range.begin == range.end; });
+  }
   ASSERT_EQ(make(plan_, loss_)->train(data.parameters.data(), state, batch, batch_size, steps),
             steps.size());
   EXPECT_EQ(state.steps, steps.size());
@@ -233,20 +280,26 @@ void Comparison::check_steps(const ExecutorMaker<T>& make, std::size_t batch_siz
       inputs.insert(inputs.end(), input.begin(), input.end());
       targets.insert(targets.end(), target.begin(), target.end());
     }
-    const ReferenceResult result = reference_batch(plan_, loss_, weights, inputs, targets);
+    const ReferenceResult result = reference_batch(plan_, loss_, weights, inputs, targets,
+                                                   {.is_training = true, .frozen = frozen});
     EXPECT_NEAR(steps[step].loss, result.loss, tolerance<T>(std::max(1.0, result.loss)));
     adam.update(rule, result.parameter_gradient, weights);
+    for (std::size_t i = frozen.begin; i < frozen.end; ++i) weights[i] = parameters_[i];
+    for (const auto& [offset, value] : result.statistics) {
+      weights[offset] = value;
+      scale = std::max(scale, std::abs(value));
+    }
     scale += result.parameter_gradient_scale * rule.learning_rate / rule.epsilon;
   }
   EXPECT_TRUE(all_near(to_values(data.parameters), weights, tolerance<T>(scale)));
 }
 
-void Comparison::check_training(const std::vector<Backend>& backends,
-                                std::size_t batch_size) const {
+void Comparison::check_training(const std::vector<Backend>& backends, std::size_t batch_size,
+                                detail::ParameterRange frozen) const {
   for (const Backend& backend : backends) {
     SCOPED_TRACE(backend.name);
-    check_steps(backend.make_float, batch_size);
-    if (backend.make_double) check_steps(backend.make_double, batch_size);
+    check_steps(backend.make_float, batch_size, frozen);
+    if (backend.make_double) check_steps(backend.make_double, batch_size, frozen);
   }
 }
 

@@ -38,6 +38,9 @@ Values to_values(const Range& values, std::size_t count = static_cast<std::size_
 
 double largest_magnitude(const Values& values);
 
+// How many roundings of its values a layer may be off by, going forward and coming back.
+double roundings_of(const detail::PlannedLayer& layer, std::size_t samples);
+
 struct TooNearKinks : std::runtime_error {
   TooNearKinks() : std::runtime_error("every sample comes too near a kink") {}
 };
@@ -54,6 +57,8 @@ class Comparison {
   [[nodiscard]] const Values& inputs() const { return problem_.inputs; }
   [[nodiscard]] const Values& targets() const { return targets_; }
   [[nodiscard]] const ReferenceResult& expected() const { return expected_; }
+  // Differs from that only if there is a BatchNorm.
+  [[nodiscard]] const ReferenceResult& expected_in_training() const { return in_training_; }
 
   // False if merely rounding the reference's values to float would use up half the tolerance, as
   // where terms cancel. No arithmetic can then be expected to stay within it.
@@ -63,10 +68,13 @@ class Comparison {
   void check(const std::vector<Backend>& backends) const;
   // Only the loss and its gradient, in float, for a slow back end.
   void check_gradient(const std::vector<Backend>& backends) const;
-  // Losses and weights over Adam steps on a shuffled batch whose last part is short.
-  void check_training(const std::vector<Backend>& backends, std::size_t batch_size) const;
+  // Losses, weights and running statistics over Adam steps on a shuffled batch whose last part is
+  // short. The parameters from `frozen.begin` up to `frozen.end` are frozen.
+  void check_training(const std::vector<Backend>& backends, std::size_t batch_size,
+                      detail::ParameterRange frozen = {}) const;
 
  private:
+  [[nodiscard]] bool is_clear_of_kinks(std::size_t sample) const;
   template <class T>
   [[nodiscard]] detail::SyntheticProblem<T> problem() const;
   template <class T>
@@ -80,7 +88,8 @@ class Comparison {
   template <class T>
   void check_without_loss(const ExecutorMaker<T>& make) const;
   template <class T>
-  void check_steps(const ExecutorMaker<T>& make, std::size_t batch_size) const;
+  void check_steps(const ExecutorMaker<T>& make, std::size_t batch_size,
+                   detail::ParameterRange frozen) const;
 
   detail::Plan plan_;
   detail::LossPlan loss_;
@@ -88,6 +97,7 @@ class Comparison {
   Values parameters_;
   Values targets_;
   ReferenceResult expected_;
+  ReferenceResult in_training_;
 };
 
 }  // namespace kinglet::test

@@ -53,6 +53,42 @@ detail::LayerDescription apply(MaybeActivation activation) {
   return {detail::ApplySpec{}, std::move(activation)};
 }
 
+detail::LayerDescription batch_norm(MaybeActivation activation) {
+  return {detail::BatchNormSpec{}, std::move(activation)};
+}
+
+detail::LayerDescription block(std::vector<detail::LayerDescription> layers) {
+  return {detail::BlockSpec{}, {}, std::move(layers)};
+}
+
+detail::LayerDescription add(std::vector<detail::LayerDescription> branches) {
+  return {detail::AddSpec{}, {}, std::move(branches)};
+}
+
+detail::LayerDescription multiply(std::vector<detail::LayerDescription> branches) {
+  return {detail::MultiplySpec{}, {}, std::move(branches)};
+}
+
+detail::LayerDescription concat(std::vector<detail::LayerDescription> branches) {
+  return {detail::ConcatSpec{}, {}, std::move(branches)};
+}
+
+detail::LayerDescription combine(std::vector<detail::LayerDescription> branches) {
+  const auto count = static_cast<int>(branches.size());
+  const auto functor = [&](const detail::Traced* x) {
+    if (count == 1) return x[0] * sigmoid(x[0]);
+    return count == 2 ? x[0] * sigmoid(x[1]) - x[1] : x[0] + tanh(x[1]) * (x[2] - x[0]);
+  };
+  return {detail::CombineSpec{}, detail::trace(count, functor), std::move(branches)};
+}
+
+detail::LayerDescription slice(int begin, int end, int axis) {
+  return {detail::SliceSpec{begin, end, axis}};
+}
+
+detail::LayerDescription keep(std::string_view name) { return {detail::KeepSpec{{name}}}; }
+detail::LayerDescription recall(std::string_view name) { return {detail::RecallSpec{{name}}}; }
+
 std::vector<detail::LayerDescription> every_kind_of_layer() {
   return {conv(7, {.kernel = 2}),
           conv(2, {.kernel = 2, .pad_before = 1}),
@@ -74,7 +110,16 @@ std::vector<detail::LayerDescription> every_kind_of_layer() {
           apply(leaky_relu()),
           apply(relu6()),
           apply(hyperbolic()),
-          apply(swish())};
+          apply(swish()),
+          batch_norm(),
+          {PRelu::spec},
+          {ConvTranspose<3, 2, Stride<2>>::spec},
+          {Padding<1, 0, Edge>::spec},
+          {ReduceMax<0>::spec},
+          {ReduceSum<1>::spec},
+          slice(1, 3),
+          concat({block({}), conv(2, {})}),
+          multiply({block({}), conv(1, {})})};
 }
 
 bool sweeps_are_sampled() { return std::getenv("KINGLET_TEST_SAMPLED") != nullptr; }

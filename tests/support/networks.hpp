@@ -5,6 +5,7 @@
 #include <kinglet/detail/loss_plan.hpp>
 #include <kinglet/detail/network_description.hpp>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "src/cli/networks/workloads.hpp"
@@ -34,6 +35,21 @@ detail::LayerDescription dropout(double probability);
 detail::LayerDescription residual(std::vector<detail::LayerDescription> body);
 detail::LayerDescription flatten();
 detail::LayerDescription apply(MaybeActivation activation);
+detail::LayerDescription batch_norm(MaybeActivation activation = {});
+detail::LayerDescription block(std::vector<detail::LayerDescription> layers);
+detail::LayerDescription add(std::vector<detail::LayerDescription> branches);
+detail::LayerDescription multiply(std::vector<detail::LayerDescription> branches);
+detail::LayerDescription concat(std::vector<detail::LayerDescription> branches);
+// Of one to three branches, through a functor that treats each in another way.
+detail::LayerDescription combine(std::vector<detail::LayerDescription> branches);
+detail::LayerDescription slice(int begin, int end, int axis = 0);
+detail::LayerDescription keep(std::string_view name);
+detail::LayerDescription recall(std::string_view name);
+
+template <class... Specs>
+bool is_any(const detail::LayerSpec& spec) {
+  return (std::holds_alternative<Specs>(spec) || ...);
+}
 
 // A layer for each kernel that can read or write a gated value. All take input of [4][length].
 std::vector<detail::LayerDescription> every_kind_of_layer();

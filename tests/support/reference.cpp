@@ -87,14 +87,6 @@ std::size_t count_correct(const detail::LossPlan& loss, const Values& output,
 
 void append(Values& to, const Values& values) { to.insert(to.end(), values.begin(), values.end()); }
 
-void add(Values& to, const Values& values) {
-  for (std::size_t i = 0; i < to.size(); ++i) to[i] += values[i];
-}
-
-bool is_residual(const detail::PlannedLayer& layer) {
-  return std::holds_alternative<detail::ResidualSpec>(layer.description.spec);
-}
-
 }  // namespace
 
 Values row_of(const Values& rows, std::size_t index, std::size_t size) {
@@ -112,62 +104,6 @@ Values jittered(Values values, double share) {
   return values;
 }
 
-ReferenceSample::ReferenceSample(const detail::Plan& plan, const Values& parameters,
-                                 const Values& input, double jitter)
-    : plan_(plan),
-      parameters_(parameters),
-      jitter_(jitter),
-      inputs_(plan.layers.size()),
-      slopes_(plan.layers.size()),
-      output_(forward(0, plan.layers.size(), input)) {}
-
-std::size_t ReferenceSample::after(std::size_t layer) const {
-  return layer + 1 + static_cast<std::size_t>(plan_.layers[layer].inner_count);
-}
-
-Values ReferenceSample::forward(std::size_t begin, std::size_t end, Values values) {
-  for (std::size_t index = begin; index < end; index = after(index)) {
-    const detail::PlannedLayer& layer = plan_.layers[index];
-    inputs_[index] = values;
-    values = reference_layer({.layer = layer,
-                              .parameters = parameters_,
-                              .input = inputs_[index],
-                              .margin = margin_,
-                              .jitter = jitter_});
-    if (is_residual(layer)) add(values, forward(index + 1, after(index), inputs_[index]));
-    slopes_[index].assign(values.size(), 1.0);
-    for (std::size_t i = 0; layer.description.activation && i < values.size(); ++i) {
-      const Dual result =
-          reference_function(*layer.description.activation, {values[i]}, 0, margin_);
-      values[i] = result.value;
-      // A derivative that is found from the output, as Tanh's is, inherits the output's error.
-      slopes_[index][i] = result.slope + jitter_ * result.value;
-    }
-    values = jittered(std::move(values), jitter_);
-  }
-  return values;
-}
-
-Values ReferenceSample::backward(std::size_t begin, std::size_t end, Values gradient,
-                                 Values& parameter_gradient) {
-  if (begin == end) return gradient;
-  gradient = backward(after(begin), end, std::move(gradient), parameter_gradient);
-  for (std::size_t i = 0; i < gradient.size(); ++i) gradient[i] *= slopes_[begin][i];
-  gradient = jittered(std::move(gradient), jitter_);
-  const detail::PlannedLayer& layer = plan_.layers[begin];
-  Values input_gradient(inputs_[begin].size());
-  reference_layer({layer, parameters_, inputs_[begin], margin_, &gradient, &input_gradient,
-                   &parameter_gradient, jitter_});
-  if (is_residual(layer)) {
-    add(input_gradient, backward(begin + 1, after(begin), gradient, parameter_gradient));
-  }
-  return input_gradient;
-}
-
-Values ReferenceSample::backward(Values gradient, Values& parameter_gradient) {
-  return backward(0, plan_.layers.size(), std::move(gradient), parameter_gradient);
-}
-
 double reference_loss(const detail::LossPlan& loss, const Values& output, const Values& target,
                       Values& gradient, Margin& margin) {
   gradient.resize(output.size());
@@ -177,31 +113,41 @@ double reference_loss(const detail::LossPlan& loss, const Values& output, const 
 
 ReferenceResult reference_batch(const detail::Plan& plan, const detail::LossPlan& loss,
                                 const Values& parameters, const Values& inputs,
-                                const Values& targets, double jitter) {
+                                const Values& targets, PassOptions options) {
   const auto input_size = static_cast<std::size_t>(plan.input_size);
+  const auto output_size = static_cast<std::size_t>(plan.output_size);
   const std::size_t samples = inputs.size() / input_size;
   const double divisor = divisor_of(loss, targets, samples);
+  // Samples that do not depend on one another go singly, which takes far less memory.
+  const std::size_t together = options.is_training && has_batch_norm(plan) ? samples : 1;
   ReferenceResult result;
   result.parameter_gradient.resize(plan.parameter_count);
   Values magnitudes(plan.parameter_count);
-  for (std::size_t index = 0; index < samples; ++index) {
-    ReferenceSample sample(plan, parameters, row_of(inputs, index, input_size), jitter);
-    const Values target = row_of(targets, index, targets.size() / samples);
-    Values gradient;
-    result.loss +=
-        reference_loss(loss, sample.output(), target, gradient, sample.margin()) / divisor;
-    for (double& value : gradient) value /= divisor;
-    result.correct += count_correct(loss, sample.output(), target);
-
-    Values parameter_gradient(plan.parameter_count);
-    append(result.outputs, sample.output());
-    append(result.output_gradient, gradient);
-    append(result.input_gradient, sample.backward(gradient, parameter_gradient));
-    for (std::size_t i = 0; i < plan.parameter_count; ++i) {
-      result.parameter_gradient[i] += parameter_gradient[i];
-      magnitudes[i] += std::abs(parameter_gradient[i]);
-      result.parameter_gradient_scale = std::max(result.parameter_gradient_scale, magnitudes[i]);
+  for (std::size_t first = 0; first < samples; first += together) {
+    ReferencePass pass(plan, parameters, row_of(inputs, first / together, together * input_size),
+                       options);
+    Values output_gradient;
+    for (std::size_t index = 0; index < together; ++index) {
+      const Values output = row_of(pass.output(), index, output_size);
+      const Values target = row_of(targets, first + index, targets.size() / samples);
+      Values gradient;
+      result.loss += reference_loss(loss, output, target, gradient, pass.margin()) / divisor;
+      for (const double value : gradient) output_gradient.push_back(value / divisor);
+      result.correct += count_correct(loss, output, target);
     }
+    const ReferencePass::Gradients gradients = pass.backward(output_gradient);
+    append(result.outputs, pass.output());
+    append(result.output_gradient, output_gradient);
+    append(result.input_gradient, gradients.of_inputs);
+    for (const Values& share : gradients.of_parameters) {
+      for (std::size_t i = 0; i < plan.parameter_count; ++i) {
+        result.parameter_gradient[i] += share[i];
+        magnitudes[i] += std::abs(share[i]);
+        result.parameter_gradient_scale = std::max(result.parameter_gradient_scale, magnitudes[i]);
+      }
+    }
+    result.statistics = pass.statistics();
+    result.margin.least = std::min(result.margin.least, pass.margin().least);
   }
   return result;
 }

@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cmath>
+#include <stdexcept>
 
 #include "tests/support/reference.hpp"
 #include "tests/support/reference_tensors.hpp"
@@ -6,98 +8,12 @@
 namespace kinglet::test {
 namespace {
 
-using detail::Extent;
-using detail::Image;
-
-// For each tap of the window at an output position: the input position, or -1 in the padding.
-std::vector<int> window_at(const detail::PlannedLayer& layer, const detail::Sliding& sliding,
-                           int position) {
-  const Extent input = detail::image_of(layer.input).plane;
-  const Extent output = detail::image_of(layer.output).plane;
-  const detail::Slide down = sliding.vertical(layer.input);
-  const detail::Slide across = sliding.horizontal(layer.input);
-  std::vector<int> taps;
-  for (int i = 0; i < down.kernel; ++i) {
-    for (int j = 0; j < across.kernel; ++j) {
-      const auto y = position / output.width * down.stride + i * down.dilation - down.before;
-      const auto x = position % output.width * across.stride + j * across.dilation - across.before;
-      const bool inside = y >= 0 && y < input.height && x >= 0 && x < input.width;
-      taps.push_back(inside ? static_cast<int>(y * input.width + x) : -1);
-    }
-  }
-  return taps;
-}
-
 void run(const detail::DenseSpec& spec, const LayerPass& pass, Tensors& tensors) {
   const int inputs = pass.layer.input[0];
   for (int output = 0; output < spec.outputs; ++output) {
     if (spec.has_bias) tensors.add_bias(output, output);
     for (int input = 0; input < inputs; ++input) {
       tensors.add_product(output, output * inputs + input, input);
-    }
-  }
-}
-
-void run(const detail::ConvSpec& spec, const LayerPass& pass, Tensors& tensors) {
-  const Image input = detail::image_of(pass.layer.input);
-  const int positions = detail::image_of(pass.layer.output).plane.area();
-  const int group_inputs = input.channels / spec.groups;
-  for (int position = 0; position < positions; ++position) {
-    const std::vector<int> taps = window_at(pass.layer, spec.sliding, position);
-    int weight = 0;
-    for (int channel = 0; channel < spec.channels; ++channel) {
-      const int output = channel * positions + position;
-      if (spec.has_bias) tensors.add_bias(output, channel);
-      const int first = channel / (spec.channels / spec.groups) * group_inputs;
-      for (int source = first; source < first + group_inputs; ++source) {
-        for (const int tap : taps) {
-          if (tap >= 0) tensors.add_product(output, weight, source * input.plane.area() + tap);
-          ++weight;
-        }
-      }
-    }
-  }
-}
-
-void run(const detail::MaxPoolSpec& spec, const LayerPass& pass, Tensors& tensors) {
-  const Image input = detail::image_of(pass.layer.input);
-  const int positions = detail::image_of(pass.layer.output).plane.area();
-  for (int position = 0; position < positions; ++position) {
-    std::vector<int> taps = window_at(pass.layer, spec.sliding, position);
-    std::erase(taps, -1);
-    for (int channel = 0; channel < input.channels; ++channel) {
-      const int plane = channel * input.plane.area();
-      int best = plane + taps.front();
-      for (const int tap : taps) {
-        if (tensors.input(plane + tap) > tensors.input(best)) best = plane + tap;
-      }
-      for (const int tap : taps) pass.margin.note(tensors.input(plane + tap), tensors.input(best));
-      tensors.add_input(channel * positions + position, best);
-    }
-  }
-}
-
-void run(const detail::AvgPoolSpec& spec, const LayerPass& pass, Tensors& tensors) {
-  const Image input = detail::image_of(pass.layer.input);
-  const Extent output = detail::image_of(pass.layer.output).plane;
-  const auto padded_taps = [](const detail::Slide& axis, int place) {
-    int count = 0;
-    for (int tap = 0; tap < axis.kernel; ++tap)
-      count += place * axis.stride + tap < axis.padded() ? 1 : 0;
-    return count;
-  };
-  for (int position = 0; position < output.area(); ++position) {
-    std::vector<int> taps = window_at(pass.layer, spec.sliding, position);
-    std::erase(taps, -1);
-    const int padded =
-        padded_taps(spec.sliding.vertical(pass.layer.input), position / output.width) *
-        padded_taps(spec.sliding.horizontal(pass.layer.input), position % output.width);
-    const double share = 1.0 / (spec.counts_padding ? padded : static_cast<int>(taps.size()));
-    for (int channel = 0; channel < input.channels; ++channel) {
-      for (const int tap : taps) {
-        tensors.add_input(channel * output.area() + position, channel * input.plane.area() + tap,
-                          share);
-      }
     }
   }
 }
@@ -138,23 +54,76 @@ void run(const detail::SoftmaxSpec& spec, const LayerPass& pass, Tensors& tensor
 }
 
 void run(const detail::LayerNormSpec& spec, const LayerPass& pass, Tensors& tensors) {
-  const int size = size_of(pass);
-  double mean = 0;
-  for (const double x : pass.input) mean += x / size;
-  mean *= 1 + pass.jitter;
-  double variance = 0;
-  for (const double x : pass.input) variance += (x - mean) * (x - mean) / size;
-  const double deviation = std::sqrt(variance + spec.epsilon);
-  const auto standard = [&](int i) { return (tensors.input(i) - mean) / deviation; };
-  for (int i = 0; i < size; ++i) {
-    const double weight = tensors.stored(pass.layer.tensors[0], i);
-    tensors.add_value(i, weight * standard(i));
-    tensors.add_weight_slope(i, i, standard(i));
-    tensors.add_bias(i, i);
-    for (int j = 0; tensors.backward() && j < size; ++j) {
-      const double shared = (1 + standard(i) * standard(j) * (1 + pass.jitter)) / size;
-      tensors.add_slope(i, j, weight * ((i == j ? 1 : 0) - shared) / deviation);
+  const Shape shape = pass.layer.input;
+  const int size = spec.is_of_last_axis ? shape[shape.rank - 1] : size_of(pass);
+  for (int first = 0; first < size_of(pass); first += size) {
+    const auto row = std::span(pass.input).subspan(std::size_t(first), std::size_t(size));
+    double mean = 0;
+    for (const double x : row) mean += x / size;
+    mean *= 1 + pass.jitter;
+    double variance = 0;
+    for (const double x : row) variance += (x - mean) * (x - mean) / size;
+    const double deviation = std::sqrt(variance + spec.epsilon);
+    const auto standard = [&](int i) { return (tensors.input(first + i) - mean) / deviation; };
+    for (int i = 0; i < size; ++i) {
+      const double weight = spec.has_weight ? tensors.stored(pass.layer.tensors[0], i) : 1;
+      tensors.add_value(first + i, weight * standard(i));
+      if (spec.has_weight) tensors.add_weight_slope(first + i, i, standard(i));
+      if (spec.has_bias) tensors.add_bias(first + i, i);
+      for (int j = 0; tensors.backward() && j < size; ++j) {
+        const double shared = (1 + standard(i) * standard(j) * (1 + pass.jitter)) / size;
+        tensors.add_slope(first + i, first + j, weight * ((i == j ? 1 : 0) - shared) / deviation);
+      }
     }
+  }
+}
+
+void run(const detail::BatchNormSpec& /*spec*/, const LayerPass& pass, Tensors& tensors) {
+  const int positions = positions_of(pass);
+  for (int i = 0; i < size_of(pass); ++i) {
+    tensors.add_product(i, i / positions, i);
+    tensors.add_bias(i, i / positions);
+  }
+}
+
+void run(const detail::PReluSpec& /*spec*/, const LayerPass& pass, Tensors& tensors) {
+  for (int i = 0; i < size_of(pass); ++i) {
+    pass.margin.note(tensors.input(i), 0);
+    if (tensors.input(i) > 0) {
+      tensors.add_input(i, i);
+    } else {
+      tensors.add_product(i, i / positions_of(pass), i);
+    }
+  }
+}
+
+void run(const detail::SliceSpec& spec, const LayerPass& pass, Tensors& tensors) {
+  const Shape shape = pass.layer.input;
+  int inner = 1;
+  for (int axis = spec.axis + 1; axis < shape.rank; ++axis) inner *= shape[axis];
+  for (int input = 0, output = 0; input < size_of(pass); ++input) {
+    const int place = input / inner % shape[spec.axis];
+    if (place >= spec.begin && place < spec.end) tensors.add_input(output++, input);
+  }
+}
+
+void run(const detail::ReduceSpec& spec, const LayerPass& pass, Tensors& tensors) {
+  using enum detail::Reduction;
+  std::vector<std::vector<int>> groups(tensors.output().size());
+  for (int i = 0; i < size_of(pass); ++i) {
+    groups[std::size_t(broadcast_source(pass.layer.output, pass.layer.input, i))].push_back(i);
+  }
+  for (int output = 0; const std::vector<int>& group : groups) {
+    if (spec.reduction == sum || spec.reduction == mean) {
+      const double share = spec.reduction == sum ? 1 : 1 / static_cast<double>(group.size());
+      for (const int i : group) tensors.add_input(output, i, share);
+    } else {
+      const auto rank = [&](int i) { return (spec.reduction == max ? 1 : -1) * tensors.input(i); };
+      const int best = *std::ranges::max_element(group, {}, rank);
+      for (const int i : group) pass.margin.note(rank(i), rank(best));
+      tensors.add_input(output, best);
+    }
+    ++output;
   }
 }
 
@@ -174,34 +143,50 @@ void run(const detail::CustomSpec& spec, const LayerPass& pass, Tensors& tensors
   const std::size_t first = layer.tensors.empty() ? 0 : layer.tensors.front().offset;
   const auto count = static_cast<int>(spec.infer(layer.input).parameters);
   const ParameterView parameters(pass.parameters.data() + first, count);
-  spec.in_double.forward({1,
-                          layer.input,
-                          layer.output,
-                          parameters,
-                          {pass.input.data(), 1},
-                          {tensors.output().data(), 1}});
+  spec.code.in_double.forward({1,
+                               layer.input,
+                               layer.output,
+                               parameters,
+                               {pass.input.data(), 1},
+                               {tensors.output().data(), 1}});
   if (!tensors.backward()) return;
-  spec.in_double.backward({1,
-                           layer.input,
-                           layer.output,
-                           parameters,
-                           {pass.input.data(), 1},
-                           {pass.output_gradient->data(), 1},
-                           {pass.input_gradient->data(), 1},
-                           {pass.parameter_gradient->data() + first, count}});
+  spec.code.in_double.backward({1,
+                                layer.input,
+                                layer.output,
+                                parameters,
+                                {pass.input.data(), 1},
+                                {pass.output_gradient->data(), 1},
+                                {pass.input_gradient->data(), 1},
+                                {pass.parameter_gradient->data() + first, count}});
 }
 
 template <class Type, class... Types>
 concept OneOf = (std::same_as<Type, Types> || ...);
 
 template <OneOf<detail::FlattenSpec, detail::ReshapeSpec, detail::ApplySpec, detail::DropoutSpec,
-                detail::ResidualSpec>
+                detail::KeepSpec>
               Spec>
 void run(const Spec& /*spec*/, const LayerPass& pass, Tensors& tensors) {
   for (int i = 0; i < pass.layer.input.size(); ++i) tensors.add_input(i, i);
 }
 
+template <class Spec>
+  requires std::derived_from<Spec, detail::ContainerSpec> || std::same_as<Spec, detail::RecallSpec>
+void run(const Spec& /*spec*/, const LayerPass& /*pass*/, Tensors& /*tensors*/) {
+  throw std::logic_error("only a ReferencePass has the values that this layer needs");
+}
+
 }  // namespace
+
+int broadcast_source(Shape from, Shape to, int index) {
+  int source = 0;
+  for (int axis = to.rank - 1, step = 1; axis >= 0; --axis) {
+    if (from[axis] > 1) source += index % to[axis] * step;
+    index /= to[axis];
+    step *= from[axis];
+  }
+  return source;
+}
 
 Values reference_layer(const LayerPass& pass) {
   Tensors tensors(pass);

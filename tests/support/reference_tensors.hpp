@@ -44,7 +44,7 @@ class Tensors {
 
   // output += bias
   void add_bias(int output, int bias) {
-    const std::size_t at = pass_.layer.tensors[1].offset + std::size_t(bias);
+    const std::size_t at = pass_.layer.tensors.back().offset + std::size_t(bias);
     output_[std::size_t(output)] += pass_.parameters[at];
     if (backward()) (*pass_.parameter_gradient)[at] += gradient(output);
   }
@@ -60,5 +60,13 @@ class Tensors {
   const LayerPass& pass_;
   Values output_;
 };
+
+// The layers that work on the planes of [channels][length] or [channels][height][width].
+void run(const detail::ConvSpec& spec, const LayerPass& pass, Tensors& tensors);
+void run(const detail::ConvTransposeSpec& spec, const LayerPass& pass, Tensors& tensors);
+void run(const detail::MaxPoolSpec& spec, const LayerPass& pass, Tensors& tensors);
+void run(const detail::AvgPoolSpec& spec, const LayerPass& pass, Tensors& tensors);
+void run(const detail::PaddingSpec& spec, const LayerPass& pass, Tensors& tensors);
+void run(const detail::UpsampleSpec& spec, const LayerPass& pass, Tensors& tensors);
 
 }  // namespace kinglet::test

@@ -73,11 +73,11 @@ TEST(WorkCut, HasWorkForEightThreadsAtABatchOf128) {
   for (const char* name : {"lenet", "mlp784", "wide"}) {
     const detail::Plan plan = detail::make_plan(detail::workload(name).network);
     const detail::Schedule schedule =
-        make_schedule(plan, detail::workload(name).loss, detail::Purpose::training, machine);
+        make_schedule(plan, detail::workload(name).loss, detail::training_passes, machine);
     double work = 0;
     double widely_shared = 0;
     for (const detail::Launch& launch : schedule.launches) {
-      if (launch.packs() || launch.pass == detail::Pass::input_gradient) continue;
+      if (launch.packs()) continue;
       work += launch.work;
       if (cut.tasks(launch.work * samples) >= 8) widely_shared += launch.work;
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <kinglet/detail/shape.hpp>
+
 namespace kinglet::detail {
 
 // A pair of sizes or offsets in a plane. One-dimensional data has a height of 1.
@@ -23,5 +25,25 @@ struct Window {
   Extent stride;
   Extent dilation;
 };
+
+// The outputs of a pool, and where its window lies for each.
+struct Pooling {
+  Image input;
+  Image output;
+  Window window;
+  Extent before = {0, 0};  // the padding
+  Extent after = {0, 0};
+  bool counts_padding = true;
+};
+
+// Values as [channel][position].
+struct Planes {
+  int channels = 1;
+  int positions = 1;
+};
+
+constexpr Planes planes_of(Shape shape) {
+  return {shape[0], static_cast<int>(shape.size() / shape[0])};
+}
 
 }  // namespace kinglet::detail

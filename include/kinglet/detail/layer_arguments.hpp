@@ -1,15 +1,15 @@
 #pragma once
 
 #include <concepts>
-#include <kinglet/detail/shape_rule.hpp>
+#include <kinglet/detail/layer_spec.hpp>
 #include <kinglet/detail/trace.hpp>
 #include <kinglet/layers/options.hpp>
 #include <type_traits>
 
 namespace kinglet::detail {
 
-// A layer type has `spec`, its description as a plain value with a shape rule; `Function`, the
-// activation that follows it or void; and `arguments`, the verdict on its template arguments.
+// A layer type has `spec`, its description as a plain value; `Function`, its functor or void;
+// and `arguments`, the verdict on its template arguments. A container also has `InnerLayers`.
 template <class Type>
 concept Layer = requires {
   { Type::spec.infer(Shape{}) } -> std::same_as<Inferred>;
@@ -25,6 +25,11 @@ struct PlainLayer {
 
 // The base of such a layer that, in prediction, hands its values on unchanged.
 struct PassingLayer : PlainLayer {};
+
+template <class... Types>
+struct TypeList {
+  static constexpr int size = sizeof...(Types);
+};
 
 template <class Type>
 concept IsOption = requires { Type::option_kind; };
@@ -59,6 +64,12 @@ class OptionSet {
     if (((uses<Known, Arguments...> > 1) || ...)) return repeated_option;
     if ((0 + ... + (IsOption<Arguments> ? 0 : 1)) > 1) return two_activations;
     return Shape{};
+  }
+
+  // The same for a layer that takes no activation.
+  template <class... Arguments>
+  static constexpr Inferred check_options(const Reason& unknown) {
+    return (IsOption<Arguments> && ...) ? check<Arguments...>(unknown) : Inferred(unknown);
   }
 
   template <class... Arguments, class Spec>

@@ -45,7 +45,10 @@ struct Shape {
   // Capped as by capped_product.
   [[nodiscard]] constexpr std::int64_t size() const {
     std::int64_t product = 1;
-    for (const int dimension : *this) product = capped_product({product, dimension});
+    for (int axis = 0; axis < rank && axis < max_rank; ++axis) {
+      product *= dimensions[axis];
+      if (product > largest_size) return largest_size + 1;
+    }
     return product;
   }
 

@@ -5,8 +5,8 @@
 
 namespace kinglet::detail {
 
-// Why a layer cannot stand where it does. At run time, "its input", "the kernel" and "the
-// result" in the text get their sizes: "its 6x4x4 input".
+// Why a layer cannot stand where it does. At run time, "its input", "the kernel", "the
+// result" and "the earlier results" in the text get their sizes: "its 6x4x4 input".
 struct Reason {
   const char* text;
 };
@@ -32,10 +32,10 @@ struct Refusal;
 struct Inferred {
   constexpr Inferred(Shape shape, std::int64_t parameter_count = 0)
       : output(shape), parameters(parameter_count) {}
-  constexpr Inferred(const Reason& why, Shape misfit_shape = {})
-      : refused(true), reason(&why), misfit(misfit_shape) {}
+  constexpr Inferred(const Reason& why, Shape misfit_shape = {}, Shape earlier_branches = {})
+      : output(earlier_branches), refused(true), reason(&why), misfit(misfit_shape) {}
 
-  Shape output;
+  Shape output;  // in a refusal, what the branches before the one that does not fit give
   std::int64_t parameters = 0;
   bool refused = false;  // under its sanitizers, GCC cannot compare `reason` with null
   const Reason* reason = nullptr;
@@ -57,10 +57,8 @@ constexpr Inferred check_input(Shape input) {
   return input;
 }
 
-// The output shape and parameter count of `network` once `layer` is added to its end.
-template <class Spec>
-constexpr Inferred append_layer(const Inferred& network, const Spec& layer) {
-  Inferred result = layer.infer(network.output);
+// The output shape and parameter count of `network` once a layer with that result ends it.
+constexpr Inferred add_to_network(const Inferred& network, Inferred result) {
   if (result.refused) return result;
   result.parameters += network.parameters;
   if (result.output.size() > largest_size) return sample_too_large;

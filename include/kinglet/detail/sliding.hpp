@@ -2,7 +2,7 @@
 
 #include <cstdint>
 #include <kinglet/detail/geometry.hpp>
-#include <kinglet/detail/shape_rule.hpp>
+#include <kinglet/detail/layer_spec.hpp>
 
 namespace kinglet::detail {
 
@@ -80,8 +80,21 @@ struct Sliding {
             dilation.width,        pad_before.width, pad_after.width};
   }
 
-  // The output has the channels of the input.
-  [[nodiscard]] constexpr Inferred infer(Shape input, bool round_up) const {
+  [[nodiscard]] constexpr Pooling pooling(Shape input, Shape output) const {
+    return {image_of(input), image_of(output), window(input.rank), pad_before.on(input.rank, 0),
+            pad_after.on(input.rank, 0)};
+  }
+
+  constexpr void fields(auto& field, const PerAxis& usual_stride) {
+    field("kernel", kernel, AsArgument{});
+    field("stride", stride, AsOption{"Stride", usual_stride});
+    field("dilation", dilation, AsOption{"Dilation", PerAxis(1)});
+    field("pad_before", pad_before, AsOption{"Pad", PerAxis(0)});
+    field("pad_after", pad_after, AsOption{"Pad", pad_before});
+  }
+
+  // Of the settings alone.
+  [[nodiscard]] constexpr Inferred check(Shape input) const {
     if (input.rank != 2 && input.rank != 3) return needs_planes;
     for (const PerAxis& setting : {kernel, stride, dilation, pad_before, pad_after}) {
       if (input.rank == 2 && setting.is_pair) return pair_on_line;
@@ -90,7 +103,12 @@ struct Sliding {
       return window_not_positive;
     }
     if (pad_before.least() < 0 || pad_after.least() < 0) return negative_pad;
+    return input;
+  }
 
+  // The output has the channels of the input.
+  [[nodiscard]] constexpr Inferred infer(Shape input, bool round_up) const {
+    if (const Inferred settings = check(input); settings.refused) return settings;
     const Slide down = vertical(input);
     const Slide across = horizontal(input);
     if (capped_product({input[0], down.padded(), across.padded()}) > largest_size) {

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <kinglet/detail/expression.hpp>
 #include <kinglet/detail/traced_value.hpp>
+#include <utility>
 
 namespace kinglet::detail {
 
@@ -42,21 +43,25 @@ Expression trace(int input_count, const Body& body) {
   return trace_call(input_count, call, &body);
 }
 
+template <int Arity, class F>
+Expression trace_functor(const F& functor) {
+  return detail::trace(Arity, [&](const Traced* inputs) {
+    return [&]<int... Index>(std::integer_sequence<int, Index...> /*arguments*/) -> Traced {
+      Traced copies[] = {inputs[Index]...};  // which a functor that takes `auto&&` may change
+      return functor(copies[Index]...);
+    }(std::make_integer_sequence<int, Arity>());
+  });
+}
+
 template <Traceable<Traced> F>
 Expression trace_activation(const F& activation) {
-  return detail::trace(1, [&](const Traced* inputs) -> Traced {
-    Traced x = inputs[0];  // a copy, which a functor that takes `auto&&` may change
-    return activation(x);
-  });
+  return detail::trace_functor<1>(activation);
 }
 
 // Input 0 is the prediction and input 1 the target.
 template <ElementwiseLoss F>
 Expression trace_loss(const F& loss) {
-  return detail::trace(2, [&](const Traced* inputs) -> Traced {
-    Traced pair[] = {inputs[0], inputs[1]};
-    return loss(pair[0], pair[1]);
-  });
+  return detail::trace_functor<2>(loss);
 }
 
 }  // namespace kinglet::detail

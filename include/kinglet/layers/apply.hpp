@@ -7,7 +7,10 @@ namespace detail {
 
 KINGLET_REASON(apply_argument, "Apply takes an activation: a functor of one value, such as Relu");
 
-struct ApplySpec {
+struct ApplySpec : NoFields, NoOperation {
+  static constexpr std::string_view kind = "Apply";
+  static constexpr bool takes_functor = true;
+
   [[nodiscard]] static constexpr Inferred infer(Shape input) { return input; }
   constexpr bool operator==(const ApplySpec&) const = default;
 };

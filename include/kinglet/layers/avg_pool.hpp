@@ -12,21 +12,38 @@ KINGLET_REASON(global_pool_on_flat,
                "GlobalAvgPool needs channels and positions, but its input is flat");
 
 struct AvgPoolSpec {
+  static constexpr std::string_view kind = "AvgPool";
   Sliding sliding = {};
   bool ceil_mode = false;
   bool counts_padding = true;
 
+  constexpr void fields(auto& field) {
+    sliding.fields(field, sliding.kernel);
+    field("ceil_mode", ceil_mode, AsOption{"CeilMode", false});
+    field("counts_padding", counts_padding, AsOption{"ExcludePad", true});
+  }
   [[nodiscard]] constexpr Inferred infer(Shape input) const {
     if (sliding.dilation.height != 1 || sliding.dilation.width != 1) return avg_pool_argument;
     return MaxPoolSpec{sliding, ceil_mode}.infer(input);
   }
+  constexpr Tensor build(auto& graph, Tensor x, Shape output) const {
+    Pooling pooling = sliding.pooling(x.shape, output);
+    pooling.counts_padding = counts_padding;
+    return graph.add(op::WindowSum{pooling}, {x}, output);
+  }
   constexpr bool operator==(const AvgPoolSpec&) const = default;
 };
 
-struct GlobalAvgPoolSpec {
+struct GlobalAvgPoolSpec : NoFields {
+  static constexpr std::string_view kind = "GlobalAvgPool";
+
   [[nodiscard]] static constexpr Inferred infer(Shape input) {
     if (input.rank == 1) return global_pool_on_flat;
     return Shape{input[0]};
+  }
+  static constexpr Tensor build(auto& graph, Tensor x, Shape output) {
+    const Image input{x.shape[0], {1, planes_of(x.shape).positions}};
+    return graph.add(op::WindowSum{{input, image_of(output), {input.plane, {}, {}}}}, {x}, output);
   }
   constexpr bool operator==(const GlobalAvgPoolSpec&) const = default;
 };
@@ -41,10 +58,8 @@ using AvgPoolOptions =
 template <detail::IntOrSize auto Kernel, class... Options>
 struct AvgPool {
   using Function = void;
-  static constexpr detail::Inferred arguments =
-      (detail::IsOption<Options> && ...)
-          ? detail::AvgPoolOptions::check<Options...>(detail::avg_pool_argument)
-          : detail::Inferred(detail::avg_pool_argument);
+  static constexpr auto arguments =
+      detail::AvgPoolOptions::check_options<Options...>(detail::avg_pool_argument);
   static constexpr auto spec = detail::AvgPoolOptions::apply<Options...>(detail::AvgPoolSpec{
       .sliding = {.kernel = detail::per_axis(Kernel), .stride = detail::per_axis(Kernel)}});
 };

@@ -43,30 +43,24 @@ KINGLET_REASON(
 KINGLET_REASON(custom_names, "a Custom layer needs a name, and a different one for each Parameter");
 KINGLET_REASON(custom_range, "a Parameter starts between a finite low and a high that is no less");
 
-template <class T>
-struct CustomFunctions {
-  void (*initialize)(Shape input, ParameterView<T> parameters) = nullptr;
-  void (*forward)(const ForwardTile<T>& tile) = nullptr;
-  void (*backward)(const BackwardTile<T>& tile) = nullptr;
-};
-
 // A LayerDefinition without its type.
 struct CustomSpec {
-  std::string_view name = {};
+  static constexpr std::string_view kind = "Custom";
+  CustomCode code = {};
   Inferred (*rule)(Shape input) = nullptr;
   std::vector<Parameter> (*parameters)(Shape input) = nullptr;
-  CustomFunctions<float> in_float = {};
-  CustomFunctions<double> in_double = {};
 
+  constexpr void fields(auto& field) { field("name", code.name, InTypeName{}); }
+  [[nodiscard]] constexpr std::string_view type_name() const { return code.name; }
   [[nodiscard]] constexpr Inferred infer(Shape input) const { return rule(input); }
-
-  template <class T>
-  [[nodiscard]] constexpr const CustomFunctions<T>& functions() const {
-    if constexpr (std::same_as<T, float>) {
-      return in_float;
-    } else {
-      return in_double;
+  Tensor build(auto& graph, Tensor x, Shape output) const {
+    op::Host host{code, x.shape, output};
+    for (const Parameter& tensor : parameters(x.shape)) {
+      const int first = graph.add_parameters(tensor.name, tensor.shape, {tensor.low, tensor.high});
+      if (host.parameter_count == 0) host.parameters = first;
+      host.parameter_count += static_cast<int>(tensor.shape.size());
     }
+    return graph.add(host, {x}, output);
   }
 };
 
@@ -150,8 +144,8 @@ struct CustomAdapter {
 
   template <class T>
   static constexpr CustomFunctions<T> functions{&initialize<T>, &forward<T>, &backward<T>};
-  static constexpr CustomSpec spec{Definition::name, &infer, &parameters, functions<float>,
-                                   functions<double>};
+  static constexpr CustomSpec spec{
+      {Definition::name, functions<float>, functions<double>}, &infer, &parameters};
 };
 
 // Outside of the template, where GCC 16 crashes on these braces.

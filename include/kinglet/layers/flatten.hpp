@@ -5,7 +5,9 @@
 namespace kinglet {
 namespace detail {
 
-struct FlattenSpec {
+struct FlattenSpec : NoFields, NoOperation {
+  static constexpr std::string_view kind = "Flatten";
+
   [[nodiscard]] static constexpr Inferred infer(Shape input) {
     return Shape{static_cast<int>(input.size())};
   }

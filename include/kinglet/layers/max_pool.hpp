@@ -14,9 +14,14 @@ KINGLET_REASON(pool_misses_input,
                "a window would hold only padding and miss its input; use less Dilation or Pad");
 
 struct MaxPoolSpec {
+  static constexpr std::string_view kind = "MaxPool";
   Sliding sliding = {};
   bool ceil_mode = false;
 
+  constexpr void fields(auto& field) {
+    sliding.fields(field, sliding.kernel);
+    field("ceil_mode", ceil_mode, AsOption{"CeilMode", false});
+  }
   [[nodiscard]] constexpr Inferred infer(Shape input) const {
     const Inferred result = sliding.infer(input, ceil_mode);
     if (result.refused) return result;
@@ -25,6 +30,9 @@ struct MaxPoolSpec {
       if (steps_over_input(axis)) return pool_misses_input;
     }
     return result;
+  }
+  constexpr Tensor build(auto& graph, Tensor x, Shape output) const {
+    return graph.add(op::WindowMax{sliding.pooling(x.shape, output)}, {x}, output);
   }
   constexpr bool operator==(const MaxPoolSpec&) const = default;
 
@@ -51,10 +59,8 @@ using MaxPoolOptions = OptionSet<OptionKind::stride, OptionKind::pad, OptionKind
 template <detail::IntOrSize auto Kernel, class... Options>
 struct MaxPool {
   using Function = void;
-  static constexpr detail::Inferred arguments =
-      (detail::IsOption<Options> && ...)
-          ? detail::MaxPoolOptions::check<Options...>(detail::max_pool_argument)
-          : detail::Inferred(detail::max_pool_argument);
+  static constexpr auto arguments =
+      detail::MaxPoolOptions::check_options<Options...>(detail::max_pool_argument);
   static constexpr auto spec = detail::MaxPoolOptions::apply<Options...>(detail::MaxPoolSpec{
       .sliding = {.kernel = detail::per_axis(Kernel), .stride = detail::per_axis(Kernel)}});
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <kinglet/detail/fraction.hpp>
 #include <kinglet/detail/sliding.hpp>
 #include <limits>
 
@@ -25,7 +26,22 @@ constexpr PerAxis per_axis(std::integral auto both) {
   return fits ? static_cast<int>(both) : -1;
 }
 
-enum class OptionKind { stride, pad, dilation, groups, no_bias, ceil_mode, exclude_pad };
+enum class OptionKind {
+  stride,
+  pad,
+  dilation,
+  groups,
+  no_bias,
+  ceil_mode,
+  exclude_pad,
+  fill,
+  causal,
+  output_pad,
+  epsilon,
+  momentum,
+  last_axis,
+  no_weight
+};
 
 // Each option also has `apply(spec)`, which writes it into a layer's description.
 template <OptionKind Kind>
@@ -62,7 +78,7 @@ struct Groups : detail::Option<detail::OptionKind::groups> {
   static constexpr void apply(auto& spec) { spec.groups = Count; }
 };
 
-/// Leaves out the bias of a Dense or a Conv.
+/// Leaves out the bias of a Dense, a Conv, a ConvTranspose or a LayerNorm.
 struct NoBias : detail::Option<detail::OptionKind::no_bias> {
   static constexpr void apply(auto& spec) { spec.has_bias = false; }
 };
@@ -77,6 +93,12 @@ struct ExcludePad : detail::Option<detail::OptionKind::exclude_pad> {
   static constexpr void apply([[maybe_unused]] auto& spec) {
     if constexpr (requires { spec.counts_padding; }) spec.counts_padding = false;
   }
+};
+
+/// What a LayerNorm or a BatchNorm adds to the variance, in place of 1e-5.
+template <detail::Fraction Value>
+struct Epsilon : detail::Option<detail::OptionKind::epsilon> {
+  static constexpr void apply(auto& spec) { spec.epsilon = Value.value(); }
 };
 
 }  // namespace kinglet

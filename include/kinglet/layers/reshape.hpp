@@ -12,8 +12,10 @@ KINGLET_REASON(reshape_size, "the new shape must hold as many values as its inpu
 KINGLET_REASON(permute_axes, "Permute must name each axis of its input once, counting from 0");
 
 struct ReshapeSpec {
+  static constexpr std::string_view kind = "Reshape";
   Shape shape;
 
+  constexpr void fields(auto& field) { field("shape", shape, AsArgument{}); }
   [[nodiscard]] constexpr Inferred infer(Shape input) const {
     if (shape.rank < 1 || shape.rank > Shape::max_rank) return reshape_dimensions;
     Shape output = shape;
@@ -30,12 +32,15 @@ struct ReshapeSpec {
     if (output.size() != input.size()) return reshape_size;
     return output;
   }
+  static constexpr Tensor build(auto& /*graph*/, Tensor x, Shape /*output*/) { return x; }
   constexpr bool operator==(const ReshapeSpec&) const = default;
 };
 
 struct PermuteSpec {
+  static constexpr std::string_view kind = "Permute";
   Shape axes;  // of the input, in the order of the output's
 
+  constexpr void fields(auto& field) { field("axes", axes, AsArgument{}); }
   [[nodiscard]] constexpr Inferred infer(Shape input) const {
     if (axes.rank != input.rank) return permute_axes;
     bool is_taken[Shape::max_rank] = {};
@@ -46,6 +51,11 @@ struct PermuteSpec {
       output.append(input[axis]);
     }
     return output;
+  }
+  constexpr Tensor build(auto& graph, Tensor x, Shape output) const {
+    op::Move move{x.shape, output};
+    for (int axis = 0; axis < axes.rank; ++axis) move.axes[axis].source = axes[axis];
+    return graph.move(move, x);
   }
   constexpr bool operator==(const PermuteSpec&) const = default;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <kinglet/detail/shape_rule.hpp>
+#include <kinglet/detail/layer_arguments.hpp>
 
 namespace kinglet {
 namespace detail {
@@ -9,22 +9,25 @@ KINGLET_REASON(residual_shape,
                "the result of its layers cannot be added to its input; a Residual's layers must "
                "keep the shape");
 
-// The layers inside are in LayerDescription::body.
-struct ResidualSpec {
-  [[nodiscard]] static constexpr Inferred infer(Shape input) { return input; }
+struct ResidualSpec : ContainerSpec {
+  static constexpr std::string_view kind = "Residual";
 
-  // `body` is the network up to the last layer inside.
-  [[nodiscard]] static constexpr Inferred close(Shape input, const Inferred& body) {
-    if (body.output != input) return {residual_shape, body.output};
-    return body;
+  static constexpr Inferred join(Shape input, const List<Tensor>& results) {
+    if (results[0].shape != input) return {residual_shape, results[0].shape};
+    return input;
   }
-  constexpr bool operator==(const ResidualSpec&) const = default;
+  static constexpr Tensor build(auto& graph, const Joint& joint) {
+    return graph.add(op::Sum{}, {joint.input, joint.results[0]}, joint.output);
+  }
 };
 
 }  // namespace detail
 
 /// x + Layers(x): a skip connection around layers that keep the shape.
 template <class... Layers>
-struct Residual {};
+struct Residual : detail::PlainLayer {
+  using InnerLayers = detail::TypeList<Layers...>;
+  static constexpr detail::ResidualSpec spec{};
+};
 
 }  // namespace kinglet

@@ -6,9 +6,17 @@ namespace kinglet {
 namespace detail {
 
 struct SoftmaxSpec {
+  static constexpr std::string_view kind = "Softmax";
   bool takes_log = false;
 
+  constexpr void fields(auto& field) { field("log", takes_log, InTypeName{}); }
+  [[nodiscard]] constexpr std::string_view type_name() const {
+    return takes_log ? "LogSoftmax" : kind;
+  }
   [[nodiscard]] static constexpr Inferred infer(Shape input) { return input; }
+  constexpr Tensor build(auto& graph, Tensor x, Shape output) const {
+    return graph.add(op::Softmax{planes_of(output), takes_log}, {x}, output);
+  }
   constexpr bool operator==(const SoftmaxSpec&) const = default;
 };
 

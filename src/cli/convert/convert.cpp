@@ -9,6 +9,7 @@
 #include "src/formats/header/header.hpp"
 #include "src/formats/onnx/graph.hpp"
 #include "src/formats/safetensors/stored_model.hpp"
+#include "src/training/describe_file.hpp"
 
 namespace kinglet::detail {
 namespace {

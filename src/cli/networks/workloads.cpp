@@ -32,6 +32,25 @@ using SignalSampler =
     Chain<Input<26>, Reshape<2, 13>, Conv<3, 3, LeakyRelu<0.2>, Stride<2>, Dilation<2>>, LayerNorm,
           Apply<Sigmoid>, Apply<Gelu>, Softmax, GlobalAvgPool, Dense<2>>;
 
+struct Gate {
+  auto operator()(auto x, auto gate, auto shift) const { return x * sigmoid(gate) - shift; }
+};
+
+// Each BatchNorm has planes, so that a batch of one sample is enough for it.
+using ImageBranches = Chain<
+    Input<2, 5, 4>, Keep<"input">, Conv<4, 3, Pad<1>, Reflect, NoBias>, BatchNorm, Apply<Relu>,
+    Add<Block<Conv<4, 3, Pad<1>, Circular>, BatchNormWith<Epsilon<0.1>, Momentum<0.3>>>, Block<>>,
+    PRelu, Multiply<Block<>, Block<ReduceMean<1, 2>, Conv<4, 1, Sigmoid>>>, Keep<"gated">,
+    Block<Conv<2, 1>, BatchNorm>,  // which nothing reads
+    Concat<Block<Recall<"gated">, Slice<1, 3>>, Recall<"input">>,
+    ConvTranspose<3, 3, Tanh, Stride<2>, Pad<1>, OutputPad<1>>, ReduceMax<1>, Flatten, Dense<3>>;
+using SignalBranches =
+    Chain<Input<2, 6>, Conv<4, 2, Causal, Dilation<2>>,
+          Combine<Gate, Slice<0, 2>, Slice<2, 4>, ReduceMin<0>>, Upsample<2>, Padding<1, 2, Edge>,
+          ConvTranspose<4, 2, Groups<2>, Dilation<2>, NoBias>, Slice<1, 14, 1>,
+          LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>>, LayerNormWith<NoWeight>,
+          Flatten, Dense<2>>;
+
 ElementwiseLossPlan squared_error() {
   return {trace_loss(
       [](auto prediction, auto target) { return (prediction - target) * (prediction - target); })};
@@ -58,7 +77,9 @@ const std::vector<Workload>& workloads() {
 const std::vector<Workload>& layer_samplers() {
   static const std::vector<Workload> all{
       {"image layers", describe<ImageSampler>(), CrossEntropyPlan{}, 37},
-      {"signal layers", describe<SignalSampler>(), squared_error(), 37}};
+      {"signal layers", describe<SignalSampler>(), squared_error(), 37},
+      {"image branches", describe<ImageBranches>(), CrossEntropyPlan{}, 37},
+      {"signal branches", describe<SignalBranches>(), squared_error(), 37}};
   return all;
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -50,29 +51,38 @@ std::string number_text(double value, bool is_double) {
 std::string functor_text(const Expression& function, std::string_view name) {
   std::vector<std::string> names;
   std::string body;
+  const auto argument = [&](int index) {
+    return function.input_count == 1 ? "x" : fmt::format("x{}", index);
+  };
   const auto is_literal = [&](int index) {
     return function.nodes[static_cast<std::size_t>(index)].op == Operator::constant;
   };
   for (int count = 0; const Node& node : function.nodes) {
     if (node.op == Operator::input || node.op == Operator::constant) {
-      names.push_back(node.op == Operator::input ? "x" : number_text(node.value, true));
+      names.push_back(node.op == Operator::input ? argument(node.operands[0])
+                                                 : number_text(node.value, true));
       continue;
     }
     std::array<std::string, 3> operands;
     std::ranges::transform(operands_of(node), operands.begin(),
                            [&](int index) { return names[static_cast<std::size_t>(index)]; });
-    // Only an operand of x's type finds the functions.
-    if (std::ranges::all_of(operands_of(node), is_literal))
-      operands[0] = "decltype(x)(" + operands[0] + ")";
+    // Only an operand of an argument's type finds the functions.
+    if (std::ranges::all_of(operands_of(node), is_literal)) {
+      operands[0] = fmt::format("decltype({})({})", argument(0), operands[0]);
+    }
     names.push_back(fmt::format("v{}", ++count));
     body += fmt::format(
         "    const auto {} = {};\n", names.back(),
         fmt::format(fmt::runtime(pattern_of(node.op)), operands[0], operands[1], operands[2]));
   }
-  const char* const unused = std::ranges::count(names, "x") == 0 ? "[[maybe_unused]] " : "";
+  std::vector<std::string> parameters;
+  for (int index = 0; index < function.input_count; ++index) {
+    const bool is_used = std::ranges::count(names, argument(index)) != 0;
+    parameters.push_back((is_used ? "auto " : "[[maybe_unused]] auto ") + argument(index));
+  }
   return fmt::format(
-      "struct {} {{\n  auto operator()({}auto x) const {{\n{}    return {};\n  }}\n}};\n\n", name,
-      unused, body, names[static_cast<std::size_t>(function.outputs[0])]);
+      "struct {} {{\n  auto operator()({}) const {{\n{}    return {};\n  }}\n}};\n\n", name,
+      fmt::join(parameters, ", "), body, names[static_cast<std::size_t>(function.outputs[0])]);
 }
 
 }  // namespace kinglet::detail

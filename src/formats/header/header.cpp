@@ -1,5 +1,7 @@
 #include "src/formats/header/header.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <map>
 #include <span>
@@ -9,44 +11,18 @@
 #include "src/base/shape_text.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/formats/header/taken_names.hpp"
-#include "src/graph/lowering.hpp"
+#include "src/graph/layer_kinds.hpp"
+#include "src/graph/spelling.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 using Texts = std::vector<std::string>;
 
-std::string joined(const Texts& texts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : texts) text.append(text.empty() ? "" : separator).append(part);
-  return text;
-}
-
-std::string with_arguments(std::string_view name, const Texts& arguments) {
-  return fmt::format("kl::{}<{}>", name, joined(arguments, ", "));
-}
-
-std::string size_text(PerAxis size) {
-  if (size.height == size.width) return std::to_string(size.width);
-  return fmt::format("kl::Size{{{}, {}}}", size.height, size.width);
-}
-
-void add_options(const Sliding& sliding, PerAxis usual_stride, Texts& arguments) {
-  const std::string stride = size_text(sliding.stride);
-  const std::string dilation = size_text(sliding.dilation);
-  Texts pads{size_text(sliding.pad_before), size_text(sliding.pad_after)};
-  if (pads[0] == pads[1]) pads.pop_back();
-  if (stride != size_text(usual_stride)) arguments.push_back(with_arguments("Stride", {stride}));
-  if (pads != Texts{"0"}) arguments.push_back(with_arguments("Pad", pads));
-  if (dilation != "1") arguments.push_back(with_arguments("Dilation", {dilation}));
-}
-
-std::string pool_text(std::string_view name, const AvgPoolSpec& spec) {
-  Texts arguments{size_text(spec.sliding.kernel)};
-  add_options(spec.sliding, spec.sliding.kernel, arguments);
-  if (spec.ceil_mode) arguments.emplace_back("kl::CeilMode");
-  if (!spec.counts_padding) arguments.emplace_back("kl::ExcludePad");
-  return with_arguments(name, arguments);
+std::string list_type(std::string_view name, const Texts& entries, std::size_t indent) {
+  const std::string new_line = "\n" + std::string(indent, ' ');
+  return fmt::format("{}<{}{}>", name, entries.empty() ? "" : new_line,
+                     fmt::join(entries, "," + new_line));
 }
 
 // Spells layers as types, and collects the functors that they need.
@@ -54,65 +30,48 @@ class TypeWriter {
  public:
   std::string functors;
 
-  Texts types_of(std::span<const LayerDescription> layers, std::size_t indent) {
+  Texts types_of(std::span<const LayerDescription> layers, std::size_t indent,
+                 bool are_branches = false) {
     Texts types;
     for (const LayerDescription& layer : layers) {
-      const Texts activation =
-          layer.activation ? Texts{activation_type(*layer.activation)} : Texts();
-      if (const auto* dense = std::get_if<DenseSpec>(&layer.spec)) {
-        types.push_back(linear_type("Dense", {std::to_string(dense->outputs)}, activation,
-                                    {.has_bias = dense->has_bias}));
-      } else if (const auto* conv = std::get_if<ConvSpec>(&layer.spec)) {
-        const Texts sizes{std::to_string(conv->channels), size_text(conv->sliding.kernel)};
-        types.push_back(linear_type("Conv", sizes, activation, *conv));
-      } else {
-        if (!std::holds_alternative<ApplySpec>(layer.spec))
-          types.push_back(plain_type(layer, indent));
-        if (layer.activation) types.push_back(with_arguments("Apply", activation));
-      }
+      Texts own = types_of(layer, indent + 4);
+      if (are_branches && own.size() > 1) own = {list_type("kl::Block", own, indent + 4)};
+      types.insert(types.end(), own.begin(), own.end());
     }
     return types;
   }
 
-  static std::string list_type(std::string_view name, const Texts& entries, std::size_t indent) {
-    const std::string new_line = "\n" + std::string(indent, ' ');
-    return fmt::format("kl::{}<{}{}>", name, entries.empty() ? "" : new_line,
-                       joined(entries, "," + new_line));
+ private:
+  // The layer, and an Apply if it has an activation that its type cannot take.
+  Texts types_of(const LayerDescription& layer, std::size_t inner_indent) {
+    if (const auto* custom = std::get_if<CustomSpec>(&layer.spec)) {
+      fail("the layer {} is a user's own, whose code no file holds",
+           quoted_name(custom->code.name));
+    }
+    auto [name, arguments, options, takes_functor] = spelling_of(layer.spec, "kl::");
+    const std::string functor = layer.activation ? functor_type(*layer.activation) : "";
+    if (layer.activation && takes_functor) arguments.push_back(functor);
+    arguments.insert(arguments.end(), options.begin(), options.end());
+    const Texts body = types_of(layer.body, inner_indent, has_branches(layer.spec));
+    arguments.insert(arguments.end(), body.begin(), body.end());
+    if (is_container(layer.spec)) {
+      name = list_type(name, arguments, inner_indent);
+    } else if (!arguments.empty()) {
+      name += fmt::format("<{}>", fmt::join(arguments, ", "));
+    }
+    if (!layer.activation || takes_functor) return {name};
+    return {name, fmt::format("kl::Apply<{}>", functor)};
   }
 
- private:
-  std::string activation_type(const Expression& function) {
+  std::string functor_type(const Expression& function) {
     const bool is_finite = std::ranges::all_of(function.nodes, is_finite_number, &Node::value);
-    if (const auto name = built_in_name(function); name && is_finite) return "kl::" + *name;
+    if (const auto name = built_in_name(function); name && is_finite && function.input_count == 1) {
+      return "kl::" + *name;
+    }
     const auto [entry, is_new] = known_.try_emplace(functor_text(function, ""),
                                                     fmt::format("Activation{}", known_.size() + 1));
     if (is_new) functors += functor_text(function, entry->second);
     return entry->second;
-  }
-
-  static std::string linear_type(std::string_view name, Texts arguments, const Texts& activation,
-                                 const ConvSpec& options) {
-    arguments.insert(arguments.end(), activation.begin(), activation.end());
-    add_options(options.sliding, 1, arguments);
-    if (options.groups != 1)
-      arguments.push_back(with_arguments("Groups", {std::to_string(options.groups)}));
-    if (!options.has_bias) arguments.emplace_back("kl::NoBias");
-    return with_arguments(name, arguments);
-  }
-
-  std::string plain_type(const LayerDescription& layer, std::size_t indent) {
-    if (const auto* pool = std::get_if<MaxPoolSpec>(&layer.spec)) {
-      return pool_text("MaxPool", {pool->sliding, pool->ceil_mode});
-    }
-    if (const auto* pool = std::get_if<AvgPoolSpec>(&layer.spec))
-      return pool_text("AvgPool", *pool);
-    if (const auto* custom = std::get_if<CustomSpec>(&layer.spec)) {
-      fail("the layer {} is a user's own, whose code no file holds", quoted_name(custom->name));
-    }
-    if (std::holds_alternative<ResidualSpec>(layer.spec)) {
-      return list_type("Residual", types_of(layer.body, indent + 4), indent + 4);
-    }
-    return "kl::" + std::visit([](const auto& spec) { return name_of(spec); }, layer.spec);
   }
 
   std::map<std::string, std::string> known_;  // the name of each functor, by its text
@@ -168,7 +127,7 @@ namespace kl = ::kinglet;
 /// Net without a final Softmax or LogSoftmax, for further training.
 using Logits = {logits};
 
-{classes}/// The parameters, then each Normalize's means, scales and shifts.
+{classes}/// The parameters, then the values that each Normalize and BatchNorm stores beside them.
 )";
 
 constexpr const char* after_weights = R"(
@@ -220,10 +179,10 @@ std::string header_text(const StoredModel& model, const std::string& name) {
   TypeWriter writer;
   Texts entries = writer.types_of(layers, indent);
   entries.insert(entries.begin(), fmt::format("kl::Input<{}>", join(model.network.input, ", ")));
-  const std::string net = TypeWriter::list_type("Chain", entries, indent);
+  const std::string net = list_type("kl::Chain", entries, indent);
   const bool has_softmax = entries.back() == "kl::Softmax" || entries.back() == "kl::LogSoftmax";
   entries.pop_back();
-  const std::string logits = has_softmax ? TypeWriter::list_type("Chain", entries, indent) : "Net";
+  const std::string logits = has_softmax ? list_type("kl::Chain", entries, indent) : "Net";
   const char* const real = model.is_double ? "double" : "float";
   std::string text =
       fmt::format(fmt::runtime(before_weights), fmt::arg("name", name),

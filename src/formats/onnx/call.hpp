@@ -38,8 +38,8 @@ struct Label {
   PendingValue scores;
 };
 
-// Empty for an input that is left out.
-using Value = std::variant<std::monostate, Constant, PendingValue, Moment, Label>;
+// What the importer knows a tensor of the graph to be. Empty for an input that is left out.
+using SymbolicValue = std::variant<std::monostate, Constant, PendingValue, Moment, Label>;
 
 struct Import {
   Steps steps;
@@ -53,7 +53,7 @@ struct Import {
 struct Call {
   const GraphNode& node;
   Import& import;
-  std::vector<Value> inputs;
+  std::vector<SymbolicValue> inputs;
   bool is_last = false;  // its result is an output of the graph, and nothing else reads it
 
   [[nodiscard]] Steps& steps() const { return import.steps; }
@@ -104,7 +104,7 @@ Axes axes_among(std::size_t rank, const Integers& axes, std::string_view attribu
 
 struct KnownOperator {
   std::string_view type;
-  Value (*read)(const Call& call);
+  SymbolicValue (*read)(const Call& call);
   std::size_t most_inputs = 1;
   std::vector<std::string_view> attributes = {};
   std::string_view domain = {};
@@ -121,7 +121,7 @@ std::vector<KnownOperator> shape_operators();
 std::vector<KnownOperator> window_operators();
 
 // The node's result, if it is an element-wise part of a LayerNorm.
-std::optional<Value> continue_layer_norm(const Call& call);
+std::optional<SymbolicValue> continue_layer_norm(const Call& call);
 // `gain` and `bias` may be null.
 PendingValue add_layer_norm(Steps& steps, const PendingValue& input, double epsilon,
                             const Tensor* gain, const Tensor* bias);

@@ -15,7 +15,7 @@ const PendingValue& scores_of(const Call& call) {
   return scores;
 }
 
-Value arg_max(const Call& call) {
+SymbolicValue arg_max(const Call& call) {
   const PendingValue& scores = scores_of(call);
   const std::size_t axis = axis_among(scores.shape.size(), call.integer("axis", 0), "axis");
   call.keep_batch(axis, "axis");
@@ -28,7 +28,7 @@ Value arg_max(const Call& call) {
   return Label{scores};
 }
 
-Value zip_map(const Call& call) {
+SymbolicValue zip_map(const Call& call) {
   std::vector<std::string>& classes = call.import.classes;
   classes = call.find<std::vector<std::string>>("classlabels_strings")
                 .value_or(std::vector<std::string>());
@@ -38,7 +38,7 @@ Value zip_map(const Call& call) {
   return scores_of(call);
 }
 
-Value look_up_label(const Call& call) {
+SymbolicValue look_up_label(const Call& call) {
   const auto* names = call.get_if<Constant>(0);
   const auto* label = call.get_if<Label>(1);
   if (names == nullptr || label == nullptr) fail("it can only look up the label of an ArgMax");

@@ -18,7 +18,7 @@ Constant list_of(ElementType type, const Numbers& values) {
   return make_constant({type, {std::ssize(values)}, values});
 }
 
-Value constant(const Call& call) {
+SymbolicValue constant(const Call& call) {
   if (const auto tensor = call.find<Constant>("value")) return fetched(*tensor);
   if (const auto real = call.find<double>("value_float")) {
     return make_constant({ElementType::float32, {}, {*real}});
@@ -39,7 +39,7 @@ std::int64_t clamped(std::int64_t index, std::int64_t size, std::int64_t low, st
   return std::max(low, std::min(index < 0 ? index + size : index, high));
 }
 
-Value shape(const Call& call) {
+SymbolicValue shape(const Call& call) {
   const auto* tensor = call.get_if<Constant>(0);
   Numbers sizes = numbers_of(tensor != nullptr ? (*tensor)->shape : call.pending(0).shape);
   const std::int64_t batch = call.import.batch;
@@ -52,20 +52,20 @@ Value shape(const Call& call) {
   return list_of(ElementType::int64, Numbers(sizes.begin() + start, sizes.begin() + end));
 }
 
-Value expanded(const Call& call, const Tensor& tensor, const Integers& sizes) {
+SymbolicValue expanded(const Call& call, const Tensor& tensor, const Integers& sizes) {
   const Integers shape = common_shape(tensor.shape, sizes);
   call.reserve(shape);
   return make_constant({tensor.type, shape, broadcast(tensor, shape)});
 }
 
-Value constant_of_shape(const Call& call) {
+SymbolicValue constant_of_shape(const Call& call) {
   const Constant given =
       fetched(call.find<Constant>("value").value_or(list_of(ElementType::float32, {0})));
   if (given->values.size() != 1) fail("attribute value must be one number");
   return expanded(call, {given->type, {}, given->values}, integers_in(call.constant(0)));
 }
 
-Value expand(const Call& call) {
+SymbolicValue expand(const Call& call) {
   return expanded(call, call.movable(0), integers_in(call.constant(1)));
 }
 
@@ -77,7 +77,7 @@ void append_slices(Numbers& values, const Tensor& tensor, std::size_t axis, std:
   values.insert(values.end(), first, first + count * inner);
 }
 
-Value gather(const Call& call) {
+SymbolicValue gather(const Call& call) {
   const Tensor& data = call.movable(0);
   const Tensor& indices = call.constant(1);
   const std::size_t axis = axis_among(data.shape.size(), call.integer("axis", 0), "axis");
@@ -96,7 +96,7 @@ Value gather(const Call& call) {
   return make_constant(std::move(result));
 }
 
-Value concat(const Call& call) {
+SymbolicValue concat(const Call& call) {
   if (call.get_if<PendingValue>(0) != nullptr) return two_classes(call);
   Tensor result{call.movable(0).type, call.movable(0).shape, {}};
   const std::size_t axis = axis_among(result.shape.size(), call.integer("axis", 0), "axis");
@@ -119,7 +119,7 @@ Value concat(const Call& call) {
   return make_constant(std::move(result));
 }
 
-Value slice(const Call& call) {
+SymbolicValue slice(const Call& call) {
   const Tensor& data = call.movable(0);
   const Integers starts = call.list("starts", 1).value_or(Integers());
   const Integers ends = call.list("ends", 2).value_or(Integers());
@@ -151,7 +151,7 @@ Value slice(const Call& call) {
 }
 
 // The result has the sign of the divisor, or with `fmod` that of the dividend.
-Value modulo(const Call& call) {
+SymbolicValue modulo(const Call& call) {
   const Integers shape = common_shape(call.constant(0).shape, call.constant(1).shape);
   call.reserve(shape);
   Numbers values = broadcast(call.constant(0), shape);

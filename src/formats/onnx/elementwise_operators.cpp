@@ -26,7 +26,7 @@ Expression trace_node(const Call& call, bool literals) {
   });
 }
 
-Value work_out(const Call& call) {
+SymbolicValue work_out(const Call& call) {
   const Expression function = trace_node(call, false);
   Tensor result{call.constant(call.node.type == "Where" ? 1 : 0).type, {}, {}};
   if (gives_condition(function.nodes.back().op)) result.type = ElementType::boolean;
@@ -69,7 +69,7 @@ PendingValue widened(const Call& call, PendingValue pending, const Tensor& const
   return pending;
 }
 
-Value extend_function(const Call& call, PendingValue result) {
+SymbolicValue extend_function(const Call& call, PendingValue result) {
   ExpressionBuilder& functions = call.steps().functions;
   std::vector<int> copies;
   const Expression traced = trace_node(call, true);
@@ -109,7 +109,7 @@ bool is_lone_bias(const Call& call, std::size_t data) {
          ((dense != nullptr && !dense->has_bias) || (conv != nullptr && !conv->has_bias));
 }
 
-std::optional<Value> scale_or_shift(const Call& call) {
+std::optional<SymbolicValue> scale_or_shift(const Call& call) {
   const std::size_t data = call.get_if<PendingValue>(0) != nullptr ? 0 : 1;
   if (call.inputs.size() != 2 || call.get_if<Constant>(1 - data) == nullptr) return std::nullopt;
   const Tensor& constant = call.constant(1 - data);
@@ -134,7 +134,7 @@ std::optional<Value> scale_or_shift(const Call& call) {
   return call.steps().normalize(widened(call, call.pending(data), constant), affine);
 }
 
-Value add_branches(const Call& call) {
+SymbolicValue add_branches(const Call& call) {
   const std::string& type = call.node.type;
   if (call.inputs.size() != 2 || (type != "Add" && type != "Sum" && type != "Sub")) {
     fail("it combines the results of different layers, which only a skip connection's Add can");
@@ -161,7 +161,7 @@ Call aligned(Call call) {
   return call;
 }
 
-Value elementwise(const Call& given) {
+SymbolicValue elementwise(const Call& given) {
   const Call call = aligned(given);
   const std::size_t required =
       std::max(formula_of(call).least_inputs, call.node.type == "Clip" ? 0 : call.inputs.size());

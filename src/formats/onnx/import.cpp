@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t oldest_opset = 6;
 constexpr std::int64_t newest_opset = 29;
 
-using Values = std::map<std::string, Value>;
+using Values = std::map<std::string, SymbolicValue>;
 
 const KnownOperator& operator_of(const GraphNode& node) {
   static const std::vector<KnownOperator> known = [] {
@@ -69,7 +69,7 @@ void declare_node(const GraphNode& node, const Import& import, Values& values) {
 }
 
 // A constant is in memory from its first use to its last.
-Value take(Value& value, int& uses_left) {
+SymbolicValue take(SymbolicValue& value, int& uses_left) {
   if (auto* constant = std::get_if<Constant>(&value)) *constant = fetched(*constant);
   return --uses_left == 0 ? std::exchange(value, {}) : value;
 }
@@ -156,7 +156,7 @@ PendingValue only_output(const Graph& graph, const Values& values, Steps& steps)
   std::vector<PendingValue> results;
   std::vector<PendingValue> labelled;
   for (const Port& output : graph.outputs) {
-    const Value& value = values.at(output.name);
+    const SymbolicValue& value = values.at(output.name);
     if (const auto* pending = std::get_if<PendingValue>(&value)) {
       results.push_back(*pending);
     } else if (const auto* label = std::get_if<Label>(&value)) {
@@ -210,7 +210,8 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits) {
       Call call{
           node, import, {}, graph.outputs.back().name == result && import.uses.at(result) == 1};
       for (const std::string& name : node.inputs) {
-        call.inputs.push_back(name.empty() ? Value() : take(values.at(name), uses_left.at(name)));
+        call.inputs.push_back(name.empty() ? SymbolicValue()
+                                           : take(values.at(name), uses_left.at(name)));
       }
       values.at(result) = operator_of(node).read(call);
     });

@@ -24,7 +24,7 @@ PendingValue finish(const Call& call, const Moment& moment) {
 }
 
 // `other` is the input that is not `moment`.
-std::optional<Value> with_constant(const Call& call, Moment moment, std::size_t other) {
+std::optional<SymbolicValue> with_constant(const Call& call, Moment moment, std::size_t other) {
   const std::string& type = call.node.type;
   if (type == "Mul" && moment.kind == Kind::inverse && !moment.gain) {
     moment.gain = make_constant(call.constant(other));
@@ -50,8 +50,8 @@ std::optional<Value> with_constant(const Call& call, Moment moment, std::size_t 
   return std::nullopt;
 }
 
-std::optional<Value> with_flow(const Call& call, const Moment& moment,
-                               const PendingValue& pending) {
+std::optional<SymbolicValue> with_flow(const Call& call, const Moment& moment,
+                                       const PendingValue& pending) {
   if (call.node.type != "Mul" || moment.kind != Kind::inverse) return std::nullopt;
   if (pending.shape == moment.shape && call.steps().settle(pending) == moment.source) {
     return as(Kind::scaled_input, moment);
@@ -61,7 +61,7 @@ std::optional<Value> with_flow(const Call& call, const Moment& moment,
   return std::nullopt;
 }
 
-std::optional<Value> with_moment(const Call& call, Moment first, Moment second) {
+std::optional<SymbolicValue> with_moment(const Call& call, Moment first, Moment second) {
   const std::string& type = call.node.type;
   if (first.source != second.source || first.shape != second.shape) return std::nullopt;
   if ((type == "Mul" || type == "Add") && first.kind > second.kind) std::swap(first, second);
@@ -80,7 +80,7 @@ std::optional<Value> with_moment(const Call& call, Moment first, Moment second) 
   return std::nullopt;
 }
 
-std::optional<Value> advance(const Call& call, std::size_t input) {
+std::optional<SymbolicValue> advance(const Call& call, std::size_t input) {
   const Moment& moment = *call.get_if<Moment>(input);
   const std::string& type = call.node.type;
   if (type == "Sqrt" && moment.kind == Kind::variance) return as(Kind::deviation, moment);
@@ -97,7 +97,7 @@ std::optional<Value> advance(const Call& call, std::size_t input) {
 
 }  // namespace
 
-std::optional<Value> continue_layer_norm(const Call& call) {
+std::optional<SymbolicValue> continue_layer_norm(const Call& call) {
   for (std::size_t input = 0; input < call.inputs.size(); ++input) {
     if (call.get_if<Moment>(input) == nullptr) continue;
     if (std::optional next = advance(call, input)) return next;

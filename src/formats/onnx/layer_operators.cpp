@@ -52,7 +52,7 @@ Numbers rows_of(const Tensor& weights, bool is_transposed) {
 }
 
 // Of vectors and matrices, as where a weight is divided by its spectral norm.
-Value constant_product(const Call& call) {
+SymbolicValue constant_product(const Call& call) {
   const Tensor& left = call.constant(0);
   const Tensor& right = call.constant(1);
   if (left.shape.empty() || left.shape.size() > 2 || right.shape.empty() ||
@@ -76,7 +76,7 @@ Value constant_product(const Call& call) {
   return make_constant({left.type, shape, std::move(values)});
 }
 
-Value matrix_product(const Call& call) {
+SymbolicValue matrix_product(const Call& call) {
   if (call.get_if<Constant>(0) != nullptr && call.get_if<Constant>(1) != nullptr) {
     return constant_product(call);
   }
@@ -91,7 +91,7 @@ Value matrix_product(const Call& call) {
   return result;
 }
 
-Value gemm(const Call& call) {
+SymbolicValue gemm(const Call& call) {
   call.require("transA", 0, 0);
   const Tensor& weights = call.constant(1);
   if (weights.shape.size() != 2) fail("its weights have the shape {}", shape_text(weights.shape));
@@ -111,7 +111,7 @@ Value gemm(const Call& call) {
   return add_product(call, inputs, outputs, std::move(values));
 }
 
-Value batch_norm(const Call& call) {
+SymbolicValue batch_norm(const Call& call) {
   if (call.import.opset < 7) call.require("is_test", 1, 0);
   call.require("training_mode", 0, 0);
   call.require("spatial", 1, 1);
@@ -133,7 +133,7 @@ Value batch_norm(const Call& call) {
   return call.steps().normalize(pending, affine);
 }
 
-Value scaler(const Call& call) {
+SymbolicValue scaler(const Call& call) {
   if (call.pending(0).shape.empty() || call.pending(0).shape.size() > 2)
     fail("its input must be flat");
   const Integers features{call.pending(0).shape.back()};
@@ -149,7 +149,7 @@ Value scaler(const Call& call) {
                                                   values_of("scale", 1), values_of("shift", 0)});
 }
 
-Value layer_norm(const Call& call) {
+SymbolicValue layer_norm(const Call& call) {
   const PendingValue& pending = call.pending(0);
   const std::size_t axis = axis_among(pending.shape.size(), call.integer("axis", -1), "axis");
   call.keep_batch(axis, "axis");
@@ -161,7 +161,7 @@ Value layer_norm(const Call& call) {
                         call.has_input(2) ? &call.constant(2) : nullptr);
 }
 
-Value softmax(const Call& call) {
+SymbolicValue softmax(const Call& call) {
   PendingValue pending = call.pending(0);
   const bool is_old = call.import.opset < 13;  // when it ran over all axes from `axis` on
   const std::size_t axis =
@@ -183,7 +183,7 @@ Value softmax(const Call& call) {
 }
 
 // It does nothing in prediction, and is kept for further training.
-Value dropout(const Call& call) {
+SymbolicValue dropout(const Call& call) {
   if (call.import.opset < 7) call.require("is_test", 1, 0);
   if (call.has_input(2) && call.scalar(2) != 0) {
     fail("its training_mode is on; export the model in evaluation mode");

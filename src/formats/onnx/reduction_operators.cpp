@@ -36,7 +36,7 @@ Reduction reduction_of(const Call& call, const Integers& input) {
   return reduction;
 }
 
-Value reduce_constant(const Call& call) {
+SymbolicValue reduce_constant(const Call& call) {
   const Tensor& input = call.constant(0);
   const std::string& type = call.node.type;
   const Reduction reduction = reduction_of(call, input.shape);
@@ -64,7 +64,7 @@ std::size_t as_planes(Steps& steps, const PendingValue& pending, const Reduction
   return steps.view(moved, shape);
 }
 
-Value mean(const Call& call) {
+SymbolicValue mean(const Call& call) {
   if (call.get_if<Constant>(0) != nullptr && call.node.type == "ReduceMean")
     return reduce_constant(call);
   if (const auto* moment = call.get_if<Moment>(0);
@@ -85,7 +85,7 @@ Value mean(const Call& call) {
   return PendingValue{step, reduction.shape};
 }
 
-Value maximum(const Call& call) {
+SymbolicValue maximum(const Call& call) {
   const PendingValue& pending = call.pending(0);
   const Reduction reduction = reduction_of(call, pending.shape);
   Steps& steps = call.steps();

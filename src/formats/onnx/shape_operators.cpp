@@ -17,19 +17,19 @@ const Integers& input_shape(const Call& call) {
   return is_flow(call) ? call.pending(0).shape : call.movable(0).shape;
 }
 
-Value reshaped(const Call& call, const Integers& shape) {
+SymbolicValue reshaped(const Call& call, const Integers& shape) {
   if (shape.size() > call.import.most_axes) call.reserve(shape);
   if (is_flow(call)) return PendingValue{call.pending(0).step, shape, call.pending(0).function};
   call.reserve(shape);
   return make_constant({call.movable(0).type, shape, call.movable(0).values});
 }
 
-Value identity(const Call& call) {
+SymbolicValue identity(const Call& call) {
   if (!call.has_input(0)) fail("input 1 is missing");
   return call.inputs[0];
 }
 
-Value reshape(const Call& call) {
+SymbolicValue reshape(const Call& call) {
   if (is_label(call)) return call.inputs[0];
   const Integers& old = input_shape(call);
   const Tensor& target = call.movable(1);
@@ -67,7 +67,7 @@ Value reshape(const Call& call) {
   return reshaped(call, shape);
 }
 
-Value flatten(const Call& call) {
+SymbolicValue flatten(const Call& call) {
   if (is_label(call)) return call.inputs[0];
   const std::span old(input_shape(call));
   const std::int64_t given = call.integer("axis", 1);
@@ -78,7 +78,7 @@ Value flatten(const Call& call) {
   return reshaped(call, shape);
 }
 
-Value squeeze(const Call& call) {
+SymbolicValue squeeze(const Call& call) {
   if (is_label(call)) return call.inputs[0];
   const Integers& old = input_shape(call);
   const std::optional given = call.list("axes", 1);
@@ -95,7 +95,7 @@ Value squeeze(const Call& call) {
   return reshaped(call, shape);
 }
 
-Value unsqueeze(const Call& call) {
+SymbolicValue unsqueeze(const Call& call) {
   if (is_label(call)) return call.inputs[0];
   Integers shape = input_shape(call);
   const std::optional given = call.list("axes", 1);
@@ -109,7 +109,7 @@ Value unsqueeze(const Call& call) {
   return reshaped(call, shape);
 }
 
-Value transpose(const Call& call) {
+SymbolicValue transpose(const Call& call) {
   const Integers& old = input_shape(call);
   Integers reversed;
   for (std::int64_t axis = std::ssize(old); axis-- > 0;) reversed.push_back(axis);
@@ -140,7 +140,7 @@ double cast_number(double value, ElementType type) {
   return whole;
 }
 
-Value cast_to(const Call& call, ElementType type) {
+SymbolicValue cast_to(const Call& call, ElementType type) {
   if (is_label(call)) return call.inputs[0];
   if (is_flow(call)) {
     PendingValue pending = call.pending(0);
@@ -166,12 +166,12 @@ Value cast_to(const Call& call, ElementType type) {
   return make_constant(std::move(tensor));
 }
 
-Value cast(const Call& call) {
+SymbolicValue cast(const Call& call) {
   return cast_to(call,
                  static_cast<ElementType>(std::clamp<std::int64_t>(call.integer("to", 0), 0, 999)));
 }
 
-Value cast_like(const Call& call) {
+SymbolicValue cast_like(const Call& call) {
   if (call.get_if<Constant>(1) != nullptr) return cast_to(call, call.movable(1).type);
   if (gives_condition(call.steps().functions.node(call.pending(1).function).op)) {
     return cast_to(call, ElementType::boolean);

@@ -92,7 +92,7 @@ Sliding with_padding(Sliding sliding, const Step& pad) {
   return sliding;
 }
 
-Value conv(const Call& call) {
+SymbolicValue conv(const Call& call) {
   Steps& steps = call.steps();
   std::size_t parent = image_step(call);
   const Integers& input = call.pending(0).shape;
@@ -142,13 +142,13 @@ MaxPoolSpec pool_of(const Call& call, Shape input) {
   return spec;
 }
 
-Value max_pool(const Call& call) {
+SymbolicValue max_pool(const Call& call) {
   const std::size_t parent = image_step(call);
   return flow_of(call.steps(),
                  call.steps().add(parent, pool_of(call, call.steps()[parent].output)));
 }
 
-Value average_pool(const Call& call) {
+SymbolicValue average_pool(const Call& call) {
   Steps& steps = call.steps();
   const std::size_t parent = image_step(call);
   const MaxPoolSpec window = pool_of(call, steps[parent].output);
@@ -168,7 +168,7 @@ Value average_pool(const Call& call) {
 }
 
 // A Conv that copies each channel, unless the next node takes the padding over.
-Value pad(const Call& call) {
+SymbolicValue pad(const Call& call) {
   const std::size_t rank = call.pending(0).shape.size();
   const Integers pads = call.list("pads", 1).value_or(Integers());
   if (pads.size() != 2 * rank)

@@ -56,6 +56,9 @@ void store(const Attribute& attribute, Kind& stored) {
   } else if (const auto* real = std::get_if<double>(&attribute)) {
     stored.set_type(Kind::FLOAT);
     stored.set_f(static_cast<float>(*real));
+  } else if (const auto* text = std::get_if<std::string>(&attribute)) {
+    stored.set_type(Kind::STRING);
+    stored.set_s(*text);
   } else {
     const auto& integers = std::get<Integers>(attribute);
     stored.set_type(Kind::INTS);

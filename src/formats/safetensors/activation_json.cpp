@@ -59,15 +59,21 @@ struct Result {
   char type;
 };
 
-Result read_operation(const JsonValue& json, const std::vector<Result>& earlier,
+Result read_operation(const JsonValue& json, int arity, const std::vector<Result>& earlier,
                       ExpressionBuilder& builder) {
   const std::string name = json.element(0).text();
   const Signature* const known = std::ranges::find(signatures, name, &Signature::name);
   if (known == std::end(signatures)) json.refuse("is the unknown operation " + in_quotes(name));
-  const std::size_t count = known->op == Operator::constant ? 1 : known->operands.size();
+  const bool is_numbered = known->op == Operator::input && arity != 1;
+  const std::size_t count =
+      known->op == Operator::constant || is_numbered ? 1 : known->operands.size();
   if (json.length() != count + 1) {
     json.refuse(fmt::format("gives {} {} operands, not {}", name, json.length() - 1, count));
   }
+  if (is_numbered && std::cmp_greater_equal(json.element(1).count(), arity)) {
+    json.element(1).refuse(fmt::format("must name one of {} branches, counting from 0", arity));
+  }
+  if (is_numbered) return {builder.input(json.element(1).integer()), number};
   if (known->op == Operator::input) return {builder.input(0), number};
   if (known->op == Operator::constant) return {builder.constant(json.element(1).real()), number};
 
@@ -93,21 +99,22 @@ Json activation_json(const Expression& function) {
     if (known == std::end(signatures)) fail("operator {} has no name in files", int(node.op));
     Json& parts = operations.emplace_back(Json::array({known->name}));
     if (node.op == Operator::constant) parts.push_back(json_real(node.value));
+    if (node.op == Operator::input && function.input_count > 1) parts.push_back(node.operands[0]);
     for (const int operand : operands_of(node)) parts.push_back(operand);
     if (std::cmp_greater(operations.size(), function.outputs.at(0))) break;
   }
   return operations;
 }
 
-Expression read_activation(const JsonValue& json) {
+Expression read_activation(const JsonValue& json, int arity) {
   ExpressionBuilder builder;
   std::vector<Result> results;
   results.reserve(json.length());
   for (std::size_t i = 0; i < json.length(); ++i) {
-    results.push_back(read_operation(json.element(i), results, builder));
+    results.push_back(read_operation(json.element(i), arity, results, builder));
   }
   if (results.empty() || results.back().type != number) json.refuse("must end in a number");
-  return builder.finish(1, std::array{results.back().node});
+  return builder.finish(arity, std::array{results.back().node});
 }
 
 }  // namespace kinglet::detail

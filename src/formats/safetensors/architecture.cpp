@@ -13,8 +13,9 @@
 #include "src/expression/builder.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/formats/safetensors/activation_json.hpp"
-#include "src/formats/safetensors/network_json.hpp"
-#include "src/graph/lowering.hpp"
+#include "src/formats/safetensors/spec_json.hpp"
+#include "src/graph/layer_kinds.hpp"
+#include "src/graph/spelling.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -28,7 +29,7 @@ int add_function(const Expression& function, ExpressionBuilder& builder) {
     std::ranges::transform(operands_of(node), operands.begin(),
                            [&](int index) { return copies[static_cast<std::size_t>(index)]; });
     if (node.op == Operator::input) {
-      copies.push_back(builder.input(0));
+      copies.push_back(builder.input(node.operands[0]));
     } else if (node.op == Operator::constant) {
       constexpr double only_nan = std::numeric_limits<double>::quiet_NaN();  // in a file
       copies.push_back(builder.constant(std::isnan(node.value) ? only_nan : node.value));
@@ -45,6 +46,7 @@ struct Module {
   bool is_activation;
   int number;  // of the layer
   std::size_t depth;
+  const LayerDescription* container;  // null at the top
 
   [[nodiscard]] std::string json() const {
     return is_activation ? json_text(activation_json(*layer->activation))
@@ -53,7 +55,7 @@ struct Module {
 
   [[nodiscard]] std::string name() const {
     if (is_activation) return built_in_name(*layer->activation).value_or("a functor");
-    return printable(std::visit([](const auto& spec) { return name_of(spec); }, layer->spec));
+    return printable(name_of(layer->spec));
   }
 
   [[nodiscard]] bool is_softmax() const {
@@ -69,16 +71,22 @@ struct Module {
   }
 };
 
-void add_modules(const std::vector<LayerDescription>& layers, std::size_t depth, int& count,
-                 std::vector<Module>& modules) {
+void add_modules(const std::vector<LayerDescription>& layers, const LayerDescription* container,
+                 std::size_t outer_depth, int& count, std::vector<Module>& modules) {
+  static const LayerDescription implied_block{BlockSpec{}};
   for (const LayerDescription& layer : layers) {
     const int number = ++count;
-    if (!std::holds_alternative<ApplySpec>(layer.spec)) {
-      modules.push_back({&layer, false, number, depth});
+    std::size_t depth = outer_depth;
+    // Without its Block, a branch's activation would look like the next branch.
+    if (container != nullptr && has_branches(container->spec) && !is_plain_block(layer)) {
+      modules.push_back({&implied_block, false, number, depth++, container});
     }
-    add_modules(layer.body, depth + 1, count, modules);
+    if (!std::holds_alternative<ApplySpec>(layer.spec)) {
+      modules.push_back({&layer, false, number, depth, container});
+    }
+    add_modules(layer.body, &layer, depth + 1, count, modules);
     if (layer.activation && !computes<Identity>(*layer.activation)) {
-      modules.push_back({&layer, true, number, depth});
+      modules.push_back({&layer, true, number, depth, container});
     }
   }
 }
@@ -86,7 +94,7 @@ void add_modules(const std::vector<LayerDescription>& layers, std::size_t depth,
 std::vector<Module> modules_of(const NetworkDescription& network) {
   std::vector<Module> modules;
   int count = 0;
-  add_modules(network.layers, 0, count, modules);
+  add_modules(network.layers, nullptr, 0, count, modules);
   return modules;
 }
 
@@ -98,27 +106,29 @@ std::vector<Module> modules_of(const NetworkDescription& network) {
 }
 
 std::string describe_module(const Module& module, bool in_full) {
-  return fmt::format("{} (layer {}{}){}", module.name(), module.number,
-                     module.depth > 0 ? ", in a Residual" : "",
+  std::string place;
+  if (module.container != nullptr) {
+    const std::string name = name_of(module.container->spec);
+    place = (name.starts_with('A') ? ", in an " : ", in a ") + name;
+  }
+  return fmt::format("{} (layer {}{}){}", module.name(), module.number, place,
                      in_full ? ' ' + printable(module.json(), 400) : "");
 }
 
-// Values beyond the layers' outputs: padded copies, and tables of where a window reads.
+// Values that no graph shows: tables of where a window reads, and the padding of its rows.
 struct ExtraValues {
-  static double taps(const Window& window) {
-    return static_cast<double>(window.kernel.height) * window.kernel.width;
+  double operator()(const op::Linear& linear) const { return linear.fan_in(); }
+  double operator()(const op::LinearTranspose& transpose) const {
+    return transpose.linear.fan_in();
   }
-  double operator()(const PadOperation& pad) const { return pad.output.size(); }
-  double operator()(const auto& operation) const {
-    if constexpr (requires { operation.fan_in(); }) {
-      return operation.fan_in();
-    } else if constexpr (requires { operation.window; }) {
-      const Window& window = operation.window;
-      const Image& output = operation.output;
+  double operator()(const auto& primitive) const {
+    if constexpr (requires { primitive.pooling; }) {
+      const Window& window = primitive.pooling.window;
+      const Image& output = primitive.pooling.output;
       const double reach = (output.plane.width - 1.0) * window.stride.width +
                            (window.kernel.width - 1.0) * window.dilation.width + 1;
-      const double row_padding = std::max(0.0, reach - operation.input.plane.width);
-      return taps(window) * output.plane.area() +
+      const double row_padding = std::max(0.0, reach - primitive.pooling.input.plane.width);
+      return static_cast<double>(window.kernel.height) * window.kernel.width * output.plane.area() +
              row_padding * output.channels * output.plane.height;
     } else {
       return 0;
@@ -163,9 +173,15 @@ std::string outline_of(const NetworkDescription& network) {
 
 void check_workspace(const Plan& plan, std::size_t bytes_per_value, const FileLimits& limits) {
   double values = plan.input_size;
-  for (const PlannedLayer& layer : plan.layers) values += static_cast<double>(layer.output.size());
-  for (const Operation& operation : plan.operations) {
-    values += std::visit(ExtraValues{}, operation.kind);
+  std::vector<double> written(plan.layers.size());  // by each layer
+  for (const Operation& operation : plan.graph.operations) {
+    values += std::visit(ExtraValues{}, operation.primitive);
+    const Value& result = plan.graph.values[operation.outputs[0]];
+    const bool is_in_place = operation.is<op::Map>() && operation.inputs.size() == 1;
+    if (!is_in_place && !result.is_mask) written[std::size_t(operation.layer - 1)] += result.size;
+  }
+  for (std::size_t i = 0; i < written.size(); ++i) {
+    values += std::max(written[i], static_cast<double>(plan.layers[i].output.size()));
   }
   const double bytes = values * static_cast<double>(bytes_per_value);
   const std::int64_t limit = limits.workspace_bytes;

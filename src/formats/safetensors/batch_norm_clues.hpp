@@ -1,6 +1,7 @@
 #pragma once
 
-// What the names in a file, and the caller's list, tell of where a BatchNorm stands.
+// What the names in a file, and the caller's list, tell of where a BatchNorm stands. "Normalize" is
+// any layer that takes one whole, and so also a BatchNorm of the network.
 
 #include <algorithm>
 #include <kinglet/activations.hpp>
@@ -31,11 +32,11 @@ inline bool is_next(const std::string& first, const std::string& second) {
 
 // Whether the next module after that layer is a Normalize, with not even an activation between.
 inline bool has_adjacent_normalize(const std::vector<StoredLayer>& layers, std::size_t index) {
-  if (index + 1 >= layers.size() || !layers[index + 1].is_normalize()) return false;
+  if (index + 1 >= layers.size() || !layers[index + 1].takes_batch_norm()) return false;
   const PlannedLayer* layer = layers[index].layer;
   const PlannedLayer* next = layers[index + 1].layer;
   const auto& activation = layer->description.activation;
-  return next == layer + 1 && next->depth == layer->depth &&
+  return next == layer + 1 && next->depth == layer->depth && !layers[index].is_branch &&
          (!activation || computes<Identity>(*activation));
 }
 
@@ -52,11 +53,12 @@ inline std::optional<std::size_t> only_sibling(const std::vector<StoredLayer>& l
                                                const TensorGroup& norm) {
   std::optional<std::size_t> sibling;
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (layers[i].is_normalize() || !layers[i].group->prefix.starts_with(parent_of(norm))) continue;
+    if (layers[i].takes_batch_norm() || !layers[i].group->prefix.starts_with(parent_of(norm)))
+      continue;
     if (sibling || parent_of(*layers[i].group) != parent_of(norm)) return std::nullopt;
     sibling = i;
   }
-  for (std::size_t i = sibling.value_or(0); i > 0 && layers[i - 1].is_normalize(); --i) {
+  for (std::size_t i = sibling.value_or(0); i > 0 && layers[i - 1].takes_batch_norm(); --i) {
     if (layers[i - 1].channels() == channels_of(norm)) return std::nullopt;
   }
   return sibling;
@@ -70,7 +72,7 @@ inline std::optional<Position> ordered_position(const std::vector<StoredLayer>& 
   std::optional<Position> position;
   if (is_named) position.emplace().may_fold = false;
   for (std::size_t i = 0; i < layers.size(); ++i) {
-    if (layers[i].is_normalize()) continue;
+    if (layers[i].takes_batch_norm()) continue;
     const TensorGroup& other = *layers[i].group;
     if (is_named) {
       const std::optional<std::size_t> place = order.place_in_list(other);

@@ -53,7 +53,7 @@ class Placement {
   [[nodiscard]] bool lacks_normalizes(std::uint64_t channels) const {
     return std::ranges::count(norms_, channels, channels_of) >
            std::ranges::count_if(layers_, [&](const StoredLayer& layer) {
-             return layer.is_normalize() && layer.channels() == channels;
+             return layer.takes_batch_norm() && layer.channels() == channels;
            });
   }
 
@@ -61,7 +61,7 @@ class Placement {
   // it is known to be adjacent to the layer and no Normalize is.
   bool place_after(std::size_t layer, Groups& norms) {
     std::vector<StoredLayer*> sites;
-    for (std::size_t i = layer + 1; i < layers_.size() && layers_[i].is_normalize(); ++i) {
+    for (std::size_t i = layer + 1; i < layers_.size() && layers_[i].takes_batch_norm(); ++i) {
       sites.push_back(&layers_[i]);
     }
     if (!order_.sort(norms)) return false;
@@ -86,11 +86,11 @@ class Placement {
     for (std::size_t i = 0; i < layers_.size(); ++i) {
       StoredLayer& layer = layers_[i];
       if (layer.channels() != channels) continue;
-      if (layer.is_normalize() ? layer.group.has_value() : !layer.is_linear() || layer.folded) {
+      if (layer.takes_batch_norm() ? layer.group.has_value() : !layer.is_linear() || layer.folded) {
         continue;
       }
-      const bool is_needy = layer.is_normalize() || (layer.shapes.contains("bias") &&
-                                                     !layer.group->tensors.contains("bias"));
+      const bool is_needy = layer.takes_batch_norm() || (layer.shapes.contains("bias") &&
+                                                         !layer.group->tensors.contains("bias"));
       if (is_needy) needy.push_back(&layer);
       if (is_needy || !has_adjacent_normalize(layers_, i)) possible.push_back(&layer);
     }
@@ -115,13 +115,13 @@ class Placement {
     const auto index = static_cast<std::size_t>(&site - layers_.data());
     if (position.before && index >= *position.before) return false;
     if (!position.after) {
-      // Outside the module of a layer in a Residual, it may stand behind the sum.
-      return site.is_normalize() || site.layer->depth == 0 ||
+      // Outside the module of a layer in a container, it may stand behind the sum.
+      return site.takes_batch_norm() || site.layer->depth == 0 ||
              parent_of(*site.group) == parent_of(norm) ||
              !site.group->prefix.starts_with(parent_of(norm));
     }
     const std::size_t after = *position.after;
-    if (!site.is_normalize()) return index == after;
+    if (!site.takes_batch_norm()) return index == after;
     if (index < after) return false;
     const bool is_adjacent =
         index == after + 1 && has_adjacent_normalize(layers_, after) && !layers_[after].folded;
@@ -131,7 +131,7 @@ class Placement {
   void give(const std::vector<StoredLayer*>& sites, const Groups& norms) const {
     for (std::size_t i = 0; i < sites.size(); ++i) {
       StoredLayer& site = *sites[i];
-      if (!site.is_normalize() && !positions_.at(norms[i].prefix).may_fold)
+      if (!site.takes_batch_norm() && !positions_.at(norms[i].prefix).may_fold)
         refuse_to_fold(norms[i]);
       if (!fits(site, norms[i])) {
         fail(
@@ -139,8 +139,8 @@ class Placement {
             "right, {}",
             in_quotes(norms[i].prefix), site.title, ask_for_order);
       }
-      (site.is_normalize() ? site.group : site.folded) = norms[i];
-      if (site.is_normalize()) continue;
+      (site.takes_batch_norm() ? site.group : site.folded) = norms[i];
+      if (site.takes_batch_norm()) continue;
       if (!site.shapes.contains("bias")) {
         fail("BatchNorm {} cannot fold into {} without a bias; drop NoBias, or add a Normalize",
              in_quotes(norms[i].prefix), site.title);

@@ -102,7 +102,7 @@ EffectiveWeights::EffectiveWeights(const SafetensorsFile& file) {
     if (derived_.size() == most_aliases) {
       fail("its metadata ties more than {} tensors; save copies of them instead", most_aliases);
     }
-    const auto keep = [](const Tensors& /*parts*/, PartValues& /*values*/) {};
+    const auto keep = [](const Tensors& /*parts*/, PartValues& /*values*/, std::size_t /*axis*/) {};
     all[alias] = derive(alias, {"tied to " + in_quotes(name), {own.at(name)}, keep}, derived_);
   }
   without_aliases = combined(own, derived_);
@@ -118,14 +118,15 @@ void refuse_unknown_parametrization(const TensorEntry& tensor) {
 }
 
 template <class T>
-void read_tensor(const SafetensorsFile& file, const TensorEntry& tensor, T* out) {
+void read_tensor(const SafetensorsFile& file, const TensorEntry& tensor, T* out,
+                 std::size_t output_axis) {
   if (!tensor.derivation) return file.read(tensor, out);
   const Derivation& derivation = *tensor.derivation;
   PartValues values;
   for (const TensorEntry* part : derivation.parts) {
-    read_tensor(file, *part, values.emplace_back(part->count).data());
+    read_tensor(file, *part, values.emplace_back(part->count).data(), output_axis);
   }
-  derivation.formula(derivation.parts, values);
+  derivation.formula(derivation.parts, values, output_axis);
   for (const double value : values[0]) {
     *out = static_cast<T>(value);
     if (std::isfinite(*out++)) continue;
@@ -134,7 +135,7 @@ void read_tensor(const SafetensorsFile& file, const TensorEntry& tensor, T* out)
   }
 }
 
-template void read_tensor(const SafetensorsFile&, const TensorEntry&, float*);
-template void read_tensor(const SafetensorsFile&, const TensorEntry&, double*);
+template void read_tensor(const SafetensorsFile&, const TensorEntry&, float*, std::size_t);
+template void read_tensor(const SafetensorsFile&, const TensorEntry&, double*, std::size_t);
 
 }  // namespace kinglet::detail

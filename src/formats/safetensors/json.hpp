@@ -65,6 +65,7 @@ class FieldReader {
     value = take(key).count();
   }
 
+  [[nodiscard]] bool has(const std::string& key) const { return object_.has(key); }
   JsonValue take(const std::string& key);
   // Refuses a field that was not taken: it might change the meaning of the others.
   void finish() const;

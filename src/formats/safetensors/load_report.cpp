@@ -11,7 +11,9 @@ namespace detail {
 namespace {
 
 bool could_take(const StoredLayer& layer, const TensorGroup& group) {
-  return layer.shapes.contains("bias") || !group.tensors.contains("bias");
+  if (!group.tensors.contains("bias")) return true;
+  return layer.shapes.contains("bias") &&
+         layer.shapes.at("bias") == group.tensors.at("bias")->shape;
 }
 
 bool could_swap(const StoredLayer& first, const StoredLayer& second, const ModuleOrder& order) {
@@ -32,14 +34,14 @@ bool is_next_in_sequential(const TensorGroup& layer, const TensorGroup& norm) {
 // Whether another BatchNorm of the file has the width of this Normalize.
 bool has_rival_norm(const StoredLayer& normalize, const std::vector<StoredLayer>& layers) {
   return std::ranges::any_of(layers, [&](const StoredLayer& other) {
-    return &other != &normalize && (other.is_normalize() || other.folded) &&
+    return &other != &normalize && (other.takes_batch_norm() || other.folded) &&
            other.channels() == normalize.channels();
   });
 }
 
 std::string guess_for(const StoredLayer& layer, const std::vector<StoredLayer>& layers,
                       const ModuleOrder& order) {
-  if (layer.is_normalize()) {
+  if (layer.takes_batch_norm()) {
     const bool is_open = has_rival_norm(layer, layers) && !order.lists_by_name(*layer.group);
     return is_open ? "other BatchNorms have its width" : "";
   }

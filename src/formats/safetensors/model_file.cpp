@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "src/base/fail.hpp"
@@ -29,13 +30,37 @@ FileLimits checked(const FileLimits& limits) {
 }
 
 void check_version(const std::string& version) {
-  if (version == std::to_string(format_version)) return;
+  for (int known = 1; known <= format_version; ++known) {
+    if (version == std::to_string(known)) return;
+  }
   if (version.empty() || version[0] == '0' ||
       version.find_first_not_of(decimal_digits) != std::string::npos) {
     fail("its format version, {}, is not a positive whole number", in_quotes(version));
   }
   fail("it has format version {}, and this Kinglet reads up to version {}; use a newer Kinglet",
        printable(version), format_version);
+}
+
+std::vector<double> batch_norm_epsilons(const std::vector<LayerDescription>& layers) {
+  std::vector<double> all;
+  for (const LayerDescription& layer : layers) {
+    if (const auto* norm = std::get_if<BatchNormSpec>(&layer.spec)) all.push_back(norm->epsilon);
+    std::ranges::copy(batch_norm_epsilons(layer.body), std::back_inserter(all));
+  }
+  return all;
+}
+
+// In one of Kinglet's files, a BatchNorm that folds or fills a Normalize has the default epsilon.
+void check_dropped_norms(const NetworkDescription& saved, const NetworkDescription& wanted) {
+  const std::vector<double> epsilons = batch_norm_epsilons(saved.layers);
+  if (epsilons.size() <= batch_norm_epsilons(wanted.layers).size()) return;
+  for (const double epsilon : epsilons) {
+    if (epsilon == default_batch_norm_epsilon) continue;
+    fail(
+        "it has a BatchNorm with an epsilon of {}, which cannot fold; give this network each of "
+        "the file's BatchNorms",
+        epsilon);
+  }
 }
 
 }  // namespace
@@ -105,6 +130,8 @@ std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptio
                                         : pair_foreign(plan, options.layers);
   if (is_kinglets() && options.check_architecture) {
     check_same_network(network().description, network_of(plan));
+  } else if (is_kinglets() && metadata.at(version_key) != "1") {
+    check_dropped_norms(network().description, network_of(plan));
   }
   if (options.report != nullptr) *options.report = report_of(layers);
   if (options.refuse_guesses) refuse_guesses(layers);
@@ -114,11 +141,12 @@ std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptio
 template <class T>
 SafetensorsWriter model_writer(const Plan& plan, const T* stored,
                                const std::vector<std::string>& classes, bool narrows) {
+  const NetworkDescription network = network_of(plan);
   SafetensorsWriter writer(narrows);
   writer.make_room<T>(plan.stored_count() + plan.fixed_count);  // a Normalize adds its variances
   writer.metadata = {{"format", "pt"},  // tells other tools that the layouts are PyTorch's
-                     {version_key, std::to_string(format_version)},
-                     {network_key, network_json(network_of(plan))}};
+                     {version_key, std::to_string(version_needed(network.layers))},
+                     {network_key, network_json(network)}};
   if (!classes.empty()) writer.metadata[classes_key] = json_text(classes);
   write_layers(plan, stored, writer);
   return writer;

@@ -20,8 +20,9 @@
 
 namespace kinglet::detail {
 
-// Raised whenever an older Kinglet would misread a new file. Every earlier version stays readable.
-inline constexpr int format_version = 1;
+// Raised whenever an older Kinglet would misread a new file. Every earlier version stays readable,
+// and a file gets the lowest that can hold its network.
+inline constexpr int format_version = 2;
 
 inline constexpr const char* version_key = "kinglet.version";
 inline constexpr const char* network_key = "kinglet.network";

@@ -131,7 +131,7 @@ class ModuleOrder {
     if (sort(groups)) return;
     fail(
         "{} have the same shape, and their names do not tell their order; pass "
-        "{{.layers = {{{}}}}}, rearranged into the order in which `forward` calls them",
+        "{{.layers = {{{}}}}}, rearranged into the order in which the Chain has their layers",
         names_of(groups), names_of(groups));
   }
 

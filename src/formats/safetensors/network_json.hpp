@@ -19,7 +19,7 @@ struct SavedNetwork {
 std::string network_json(const NetworkDescription& network);
 SavedNetwork read_network(std::string_view json, const FileLimits& limits);
 
-// The layer's kind and settings alone, spelt the same for `3` and for `Size{3, 3}`.
-std::string settings_json(const LayerSpec& spec);
+// The lowest version of the format that can hold the layers.
+int version_needed(const std::vector<LayerDescription>& layers);
 
 }  // namespace kinglet::detail

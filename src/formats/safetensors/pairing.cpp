@@ -1,7 +1,6 @@
 #include "src/formats/safetensors/pairing.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
 #include <utility>
@@ -70,6 +69,19 @@ TensorShapes shapes_in(const TensorGroup& group) {
   return shapes;
 }
 
+Dimensions bias_in(const TensorShapes& shapes) {
+  return shapes.contains("bias") ? shapes.at("bias") : Dimensions{};
+}
+
+// PyTorch's PReLU has one slope for all channels, unless it is told their number.
+TensorShapes one_slope() { return {{"weight", {1}}}; }
+
+// Then shapes cannot tell the PRelus apart, so all of them have to be of that kind.
+bool has_shared_slopes(const Layers& layers, const Groups& groups) {
+  return std::ranges::count(groups, one_slope(), shapes_in) >
+         std::ranges::count(layers, one_slope(), &StoredLayer::shapes);
+}
+
 struct SameShape {
   std::vector<StoredLayer*> layers;
   Groups groups;
@@ -81,14 +93,16 @@ struct SameShape {
 
 void pair_same_shape(SameShape& all, const ModuleOrder& order) {
   if (order.sort(all.groups)) return all.pair_in_order();
-  std::array<SameShape, 2> by_bias;
-  for (StoredLayer* layer : all.layers)
-    by_bias[layer->shapes.count("bias")].layers.push_back(layer);
-  for (const TensorGroup& group : all.groups) {
-    by_bias[group.tensors.count("bias")].groups.push_back(group);
-  }
-  if (by_bias[0].layers.size() != by_bias[0].groups.size()) by_bias = {all, {}};
-  for (SameShape& part : by_bias) {
+  // A ConvTranspose that mirrors a Conv differs from it in the length of its bias alone.
+  std::map<Dimensions, SameShape> by_bias;
+  for (StoredLayer* layer : all.layers) by_bias[bias_in(layer->shapes)].layers.push_back(layer);
+  for (const TensorGroup& group : all.groups)
+    by_bias[bias_in(shapes_in(group))].groups.push_back(group);
+  const auto is_even = [](const auto& entry) {
+    return entry.second.layers.size() == entry.second.groups.size();
+  };
+  if (!std::ranges::all_of(by_bias, is_even)) by_bias = {{{}, all}};
+  for (auto& [bias, part] : by_bias) {
     order.sort_or_ask(part.groups);
     part.pair_in_order();
   }
@@ -139,9 +153,11 @@ void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std
   const ModuleOrder order(listed, groups);
   Groups norms;
   std::map<TensorShapes, SameShape> by_shape;
+  const bool shares_slopes = has_shared_slopes(layers, groups);
   for (StoredLayer& layer : layers) {
     layer.group.reset();
-    if (!layer.is_normalize()) by_shape[without_bias(layer.shapes)].layers.push_back(&layer);
+    if (shares_slopes && layer.is<PReluSpec>()) layer.shapes = one_slope();
+    if (!layer.takes_batch_norm()) by_shape[without_bias(layer.shapes)].layers.push_back(&layer);
   }
   for (const TensorGroup& group : groups) {
     (is_batch_norm(group) ? norms : by_shape[without_bias(shapes_in(group))].groups)
@@ -165,11 +181,14 @@ void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std
 }
 
 void check_shapes(const StoredLayer& layer) {
+  if (layer.is<PReluSpec>() && shapes_in(*layer.group) == one_slope()) return;
+  const bool may_lack_bias = std::visit(
+      [](const auto& spec) { return requires { spec.has_bias; }; }, layer.layer->description.spec);
   for (const auto& [name, tensor] : layer.group->tensors) {
     const auto needed = layer.shapes.find(name);
     if (needed == layer.shapes.end()) {
       fail("{} has no place for tensor {}; {}", layer.title, in_quotes(tensor->name),
-           name == "bias" && layer.is_linear() ? "drop its NoBias" : "save without that tensor");
+           name == "bias" && may_lack_bias ? "drop its NoBias" : "save without that tensor");
     }
     if (needed->second != tensor->shape) {
       fail("tensor {} is {}, but {} needs {}; give the Chain the file's layers and sizes",
@@ -178,9 +197,9 @@ void check_shapes(const StoredLayer& layer) {
     }
   }
   if (layer.shapes.contains("bias") && !layer.group->tensors.contains("bias") && !layer.folded &&
-      !layer.is_normalize()) {
+      !layer.takes_batch_norm()) {
     fail("{} has no bias for {}; {}", in_quotes(layer.group->prefix), layer.title,
-         layer.is_linear() ? "give that layer NoBias" : "save it with one, of zeros");
+         may_lack_bias ? "give that layer NoBias" : "save it with one, of zeros");
   }
 }
 

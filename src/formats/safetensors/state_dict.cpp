@@ -8,6 +8,7 @@
 #include "src/base/fail.hpp"
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/effective_weights.hpp"
+#include "src/graph/layer_kinds.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -78,51 +79,85 @@ void fold(const SafetensorsFile& file, const StoredLayer& target, std::optional<
   const auto shift = values_or(file, norm, "bias", channels, 0.0);
   const auto bias = values_or(file, *target.group, "bias", channels, 0.0);
   const ParameterTensor& weights = target.layer->tensors.at(0);
-  const std::size_t row = static_cast<std::size_t>(weights.shape.size()) / channels;
-  for (std::size_t i = 0; i < channels; ++i) {
-    const double scale = gain[i] / deviation[i];
-    for (T& weight : std::span(stored + weights.offset + i * row, row)) {
-      weight = narrowed<T>(weight * scale, norm);
-    }
-    stored[target.layer->tensors.at(1).offset + i] =
-        narrowed<T>((bias[i] - mean[i]) * scale + shift[i], norm);
+  const auto size = static_cast<std::size_t>(weights.shape.size());
+  // A ConvTranspose has [input][output in its group][tap], and the others [output][input and tap].
+  const auto* transpose = std::get_if<ConvTransposeSpec>(&target.layer->description.spec);
+  const std::size_t groups = transpose != nullptr ? std::size_t(transpose->groups) : 1;
+  const std::size_t outputs = channels / groups;
+  const std::size_t run =
+      size / outputs / (transpose != nullptr ? std::size_t(weights.shape[0]) : 1);
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::size_t channel = i / (size / groups) * outputs + i / run % outputs;
+    T& weight = stored[weights.offset + i];
+    weight = narrowed<T>(weight * (gain[channel] / deviation[channel]), norm);
   }
+  for (std::size_t i = 0; i < channels; ++i) {
+    stored[target.layer->tensors.at(1).offset + i] =
+        narrowed<T>((bias[i] - mean[i]) * (gain[i] / deviation[i]) + shift[i], norm);
+  }
+}
+
+// The layer computes with its own epsilon, which a caller who names another does not expect.
+void check_epsilon(const StoredLayer& target, double epsilon) {
+  const auto* norm = std::get_if<BatchNormSpec>(&target.layer->description.spec);
+  if (norm == nullptr || epsilon == default_batch_norm_epsilon || epsilon == norm->epsilon) return;
+  fail(".epsilon is {}, but {} has {}; make that layer BatchNormWith<Epsilon<{}>>", epsilon,
+       target.title, norm->epsilon, epsilon);
+}
+
+// A BatchNorm may come without weight and bias, and a PRelu with one slope for all channels.
+template <class T>
+void fill_tensor(const SafetensorsFile& file, const StoredLayer& target,
+                 const ParameterTensor& tensor, T* stored) {
+  const std::span values(stored + tensor.offset, static_cast<std::size_t>(tensor.shape.size()));
+  const auto entry = target.group->tensors.find(tensor.name);
+  if (entry == target.group->tensors.end()) {
+    std::ranges::fill(values, static_cast<T>(tensor.low));
+    return;
+  }
+  read_tensor(file, *entry->second, values.data(), target.is<ConvTransposeSpec>() ? 1 : 0);
+  if (entry->second->count == 1) std::ranges::fill(values, T(values[0]));
+}
+
+// The modules of a Sequential that the layer stands for.
+int module_count(const LayerDescription& layer) {
+  const bool is_apply = std::holds_alternative<ApplySpec>(layer.spec);
+  return layer.activation && !is_apply && !joins_by_functor(layer.spec) ? 2 : 1;
 }
 
 }  // namespace
 
-bool StoredLayer::is_normalize() const {
-  return std::holds_alternative<NormalizeSpec>(layer->description.spec);
-}
-
-bool StoredLayer::is_linear() const {
-  const LayerSpec& spec = layer->description.spec;
-  return std::holds_alternative<DenseSpec>(spec) || std::holds_alternative<ConvSpec>(spec);
-}
-
 std::uint64_t StoredLayer::channels() const { return static_cast<std::uint64_t>(layer->output[0]); }
 
+std::vector<ParameterTensor> StoredLayer::plain_tensors() const {
+  std::vector<ParameterTensor> all = layer->tensors;
+  if (!is<NormalizeSpec>()) all.insert(all.end(), layer->fixed.begin(), layer->fixed.end());
+  return all;
+}
+
 std::vector<StoredLayer> stored_layers(const Plan& plan) {
-  struct Sequential {
+  struct Module {
     std::string prefix;
-    int modules = 0;
+    bool has_branches = false;
+    int children = 0;
   };
-  std::vector<Sequential> open(1);
+  std::vector<Module> open(1);
   std::vector<StoredLayer> layers;
   for (int number = 0; const PlannedLayer& layer : plan.layers) {
     open.resize(static_cast<std::size_t>(layer.depth) + 1);
-    const std::string prefix = open.back().prefix + std::to_string(open.back().modules);
-    const bool is_apply = std::holds_alternative<ApplySpec>(layer.description.spec);
-    open.back().modules += layer.description.activation && !is_apply ? 2 : 1;
-    open.push_back({prefix + '.'});
+    const bool is_branch = open.back().has_branches;
+    std::string prefix = open.back().prefix + std::to_string(open.back().children);
+    if (is_branch && !is_plain_block(layer.description)) prefix += ".0";
+    open.back().children += is_branch ? 1 : module_count(layer.description);
+    open.push_back({prefix + '.', has_branches(layer.description.spec)});
 
     ++number;
-    StoredLayer stored{
-        &layer, number, fmt::format("{} (layer {})", layer.name, number), prefix, {}};
-    for (const ParameterTensor& tensor : layer.tensors) {
+    StoredLayer stored{&layer, number, fmt::format("{} (layer {})", layer.name, number),
+                       prefix, {},     is_branch};
+    for (const ParameterTensor& tensor : stored.plain_tensors()) {
       stored.shapes[tensor.name] = dimensions_of(tensor.shape);
     }
-    if (stored.is_normalize()) {
+    if (stored.is<NormalizeSpec>()) {
       for (const char* name : normalize_names) stored.shapes[name] = {stored.channels()};
       stored.shapes["running_var"] = {stored.channels()};
     }
@@ -135,17 +170,18 @@ template <class T>
 void write_layers(const Plan& plan, const T* stored, SafetensorsWriter& writer) {
   for (const StoredLayer& source : stored_layers(plan)) {
     const std::string start = source.prefix + '.';
-    for (const ParameterTensor& tensor : source.layer->tensors) {
+    for (const ParameterTensor& tensor : source.plain_tensors()) {
       writer.add(start + tensor.name, tensor.shape, stored + tensor.offset);
     }
-    if (!source.is_normalize()) continue;
-    const std::vector<ParameterTensor>& fixed = source.layer->fixed;
-    for (std::size_t i = 0; i < fixed.size(); ++i) {
-      writer.add(start + normalize_names[i], fixed[i].shape, stored + fixed[i].offset);
+    if (source.is<NormalizeSpec>()) {
+      const std::vector<ParameterTensor>& fixed = source.layer->fixed;
+      for (std::size_t i = 0; i < fixed.size(); ++i) {
+        writer.add(start + normalize_names[i], fixed[i].shape, stored + fixed[i].offset);
+      }
+      const std::vector<T> variances(source.channels(), static_cast<T>(unit_variance));
+      writer.add(start + "running_var", fixed[0].shape, variances.data());
     }
-    const std::vector<T> variances(source.channels(), static_cast<T>(unit_variance));
-    writer.add(start + "running_var", fixed[0].shape, variances.data());
-    writer.add_zero_counter(start + batch_counter);
+    if (source.takes_batch_norm()) writer.add_zero_counter(start + batch_counter);
   }
 }
 
@@ -153,11 +189,11 @@ template <class T>
 void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& layers,
                  std::optional<double> epsilon, T* stored) {
   for (const StoredLayer& target : layers) {
-    for (const ParameterTensor& tensor : target.layer->tensors) {
-      if (target.folded && tensor.name == "bias") continue;
-      read_tensor(file, *target.group->tensors.at(tensor.name), stored + tensor.offset);
+    if (epsilon) check_epsilon(target, *epsilon);
+    for (const ParameterTensor& tensor : target.plain_tensors()) {
+      if (!target.folded || tensor.name != "bias") fill_tensor(file, target, tensor, stored);
     }
-    if (target.is_normalize()) fill_normalize(file, target, epsilon, stored);
+    if (target.is<NormalizeSpec>()) fill_normalize(file, target, epsilon, stored);
     if (target.folded) fold(file, target, epsilon, stored);
   }
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "src/formats/safetensors/safetensors.hpp"
@@ -35,13 +36,20 @@ struct StoredLayer {
   const PlannedLayer* layer;
   int number;
   std::string title;    // "Dense<10> (layer 3)"
-  std::string prefix;   // its place in the Sequential: "4", or "2.0" in a Residual
+  std::string prefix;   // its place in the Sequential: "4", or "2.0" in a container
   TensorShapes shapes;  // by the last part of the name
+  bool is_branch = false;
   std::optional<TensorGroup> group = {};
   std::optional<TensorGroup> folded = {};  // a BatchNorm that follows it
 
-  [[nodiscard]] bool is_normalize() const;
-  [[nodiscard]] bool is_linear() const;
+  template <class... Specs>
+  [[nodiscard]] bool is() const {
+    return (std::holds_alternative<Specs>(layer->description.spec) || ...);
+  }
+  [[nodiscard]] bool takes_batch_norm() const { return is<NormalizeSpec, BatchNormSpec>(); }
+  [[nodiscard]] bool is_linear() const { return is<DenseSpec, ConvSpec, ConvTransposeSpec>(); }
+  // Those that a file holds as they are, under their own names.
+  [[nodiscard]] std::vector<ParameterTensor> plain_tensors() const;
   [[nodiscard]] std::uint64_t channels() const;
 };
 

@@ -30,7 +30,4 @@ StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::str
 // Replaces the file in one step: it is whole, old or new, whatever happens.
 void write_model_file(const StoredModel& model, const std::string& path);
 
-// What `kinglet inspect` prints for any safetensors file.
-std::string describe_model_file(const std::string& path, const FileLimits& limits = {});
-
 }  // namespace kinglet::detail

@@ -36,7 +36,8 @@ struct Unfolded {
 
 inline bool fits_pruning(const Tensors& parts) { return parts[0]->shape == parts[1]->shape; }
 
-inline void apply_pruning(const Tensors& /*parts*/, PartValues& values) {
+inline void apply_pruning(const Tensors& /*parts*/, PartValues& values,
+                          std::size_t /*output_axis*/) {
   std::ranges::transform(values[0], values[1], values[0].begin(), std::multiplies{});
 }
 
@@ -55,7 +56,8 @@ inline std::optional<Unfolded> slices_of(const Tensors& parts) {
 
 inline bool fits_weight_norm(const Tensors& parts) { return slices_of(parts).has_value(); }
 
-inline void apply_weight_norm(const Tensors& parts, PartValues& values) {
+inline void apply_weight_norm(const Tensors& parts, PartValues& values,
+                              std::size_t /*output_axis*/) {
   const Unfolded slices = *slices_of(parts);
   std::vector<double>& weight = values[0];
   std::vector<double> squares(slices.rows);
@@ -91,12 +93,13 @@ inline SingularValue singular_value(const Unfolded& matrix, const PartValues& va
   return {value, value * std::abs(value) / std::sqrt(dot(left, left) * dot(right, right))};
 }
 
-// The file does not name the axis of u. Among axes of its length it is the first, unless u and v
-// are clearly singular vectors for another.
-inline void apply_spectral_norm(const Tensors& parts, PartValues& values) {
+// The file does not name the axis of u. Among axes of its length it is that of the layer's outputs,
+// as by default, unless u and v are clearly singular vectors for another.
+inline void apply_spectral_norm(const Tensors& parts, PartValues& values, std::size_t output_axis) {
   const Dimensions& shape = parts[0]->shape;
   std::optional<SingularValue> best;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+  for (std::size_t turn = 0; turn < shape.size(); ++turn) {
+    const std::size_t axis = (output_axis + turn) % shape.size();
     if (shape[axis] != parts[1]->count) continue;
     const SingularValue next = singular_value({shape, axis}, values);
     if (!best || next.agreement > std::max(0.99, best->agreement)) best = next;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "src/runtime/batch_norm_limits.hpp"
 #include "src/runtime/cpu/gradient_buffer.hpp"
 #include "src/runtime/cpu/runner_cache.hpp"
 #include "src/runtime/cpu/shared_launch.hpp"
@@ -32,10 +33,9 @@ class CpuExecutor final : public Executor<T> {
 
   void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) override {
     // Only a user's own layer can throw halfway.
-    const Schedule& schedule =
-        runners_.get({Purpose::training, set_for_batch<T>(options_, batch.count)}).schedule();
-    const bool may_throw = schedule.first_host_call() != nullptr;
-    accumulate_whole(outputs, may_throw ? batch.count * std::size_t(schedule.inputs.size) : 0,
+    const Plan& plan = runners_.plan();
+    const bool may_throw = std::ranges::any_of(plan.graph.operations, &Operation::is<op::Host>);
+    accumulate_whole(outputs, may_throw ? batch.count * std::size_t(plan.input_size) : 0,
                      [&](auto staged) { run(parameters, batch, Request<T>::backward(staged)); });
     if (outputs.parameter_gradient != nullptr) {
       copy_gradient(outputs.parameter_gradient, outputs.accumulate);
@@ -47,7 +47,7 @@ class CpuExecutor final : public Executor<T> {
   }
 
   double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
-    const double loss = run(parameters, batch, Request<T>::gradient()).loss;
+    const double loss = run(parameters, batch, Request<T>::gradient(batch.context)).loss;
     copy_gradient(gradient, false);
     return loss;
   }
@@ -58,15 +58,20 @@ class CpuExecutor final : public Executor<T> {
     for (Step& step : steps) {
       Batch<T> batch = data.batch(made, batch_size);
       batch.context = step.context;
-      step.loss = run(parameters, batch, Request<T>::gradient()).loss;
+      step.loss = run(parameters, batch, Request<T>::step(state)).loss;
       const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);
       step.loss += size.penalty;
       step.squared_norm = size.squared_norm;
       if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) break;
       update_.apply(step.rule, size, gradients_.front(), parameters, state);
+      move_statistics(parameters);
       ++made;
     }
     return made;
+  }
+
+  void move_statistics(T* parameters) override {
+    copy_runs<T>(statistics_, gradients_.front(), parameters);
   }
 
  private:
@@ -91,21 +96,21 @@ class CpuExecutor final : public Executor<T> {
 
   Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
     const Passes& passes = request.passes;
-    const InstructionSet set = set_for_batch<T>(options_, batch.count);
-    const TileRunner<T>& alone = runners_.get({passes.purpose, set});
+    typename RunnerCache<T>::Variant variant{passes, set_for_batch<T>(options_, batch.count)};
+    const TileRunner<T>& alone = runners_.get(variant, request.ranges);
     const std::size_t panels = (batch.count + alone.panel_samples() - 1) / alone.panel_samples();
     const std::size_t slice_count =
         cut_.slices(alone.schedule(),
                     {panels, alone.work_per_sample() * static_cast<double>(alone.panel_samples()),
                      passes.parameter_gradient ? parameter_count_ : 0});
-    const bool shares_tiles = slice_count == 0;
-    const double terms = loss_divisor(batch, alone.schedule());
-    const Job job{runners_.get({passes.purpose, set, shares_tiles}),
-                  parameters,
-                  batch,
-                  request,
-                  passes.loss ? terms : 1,
-                  shares_tiles};
+    const bool shares_tiles = variant.shares_tiles = slice_count == 0;
+    if (alone.schedule().needs_whole_batch()) variant.batch_panels = Machine::room_for(panels);
+    const TileRunner<T>& runner = runners_.get(variant, request.ranges);
+    check_whole_batch(runners_.plan(), request.ranges, runner.schedule(),
+                      static_cast<int>(runner.panel_samples()), batch.count);
+    statistics_ = runner.schedule().statistics;
+    const double terms = loss_divisor(batch, runner.schedule());
+    const Job job{runner, parameters, batch, request, passes.loss ? terms : 1, shares_tiles};
 
     const std::span slices = cut_slices(job, panels, shares_tiles ? 1 : slice_count);
     pack_weights(job);
@@ -138,7 +143,7 @@ class CpuExecutor final : public Executor<T> {
       slice.tiles = (slice.count + job.runner.tile_samples() - 1) / job.runner.tile_samples();
       slice.totals = {};
       if (!job.request.passes.parameter_gradient) continue;
-      slice.gradient.prepare(parameter_count_, slice.tiles);
+      slice.gradient.prepare(runners_.plan().stored_count(), slice.tiles);
       gradients_.push_back(slice.gradient.data());
     }
     return std::span(slices_).first(count);
@@ -146,7 +151,7 @@ class CpuExecutor final : public Executor<T> {
 
   void pack_weights(const Job& job) {
     for (const Launch& launch : job.runner.schedule().launches) {
-      if (!launch.packs() || !job.request.passes.include(launch.pass)) continue;
+      if (!launch.packs()) continue;
       packed_.resize(std::max(packed_.size(), static_cast<std::size_t>(launch.packed_end)));
       Tile<T> tile = job.runner.tile_in(workspaces_.front(), job.parameters, {});
       tile.packed = packed_.data();
@@ -169,7 +174,7 @@ class CpuExecutor final : public Executor<T> {
       run_tile(job, tile, part, workspace.scratch);
 
       if (request.rows != nullptr) {
-        const Features features = request.result(runner.schedule());
+        const Features features = runner.schedule().result;
         runner.store(tile, features,
                      request.rows + (slice.first + start) * std::size_t(features.size),
                      request.accumulates);
@@ -186,7 +191,7 @@ class CpuExecutor final : public Executor<T> {
       job.runner.fill(tile, samples);
     }
     for (const Launch& launch : job.runner.schedule().launches) {
-      if (launch.packs() || !job.request.passes.include(launch.pass)) continue;
+      if (launch.packs()) continue;
       if (job.shares_tiles) {
         launcher_.run(job.runner, launch, tile);
       } else {
@@ -210,7 +215,8 @@ class CpuExecutor final : public Executor<T> {
   std::vector<Workspace<T>> workspaces_;  // one for each member of the team
   AlignedBuffer<T> packed_;
   std::vector<Slice> slices_;
-  std::vector<T*> gradients_;  // of the slices in use
+  std::vector<T*> gradients_;              // of the slices in use
+  std::span<const StoredRun> statistics_;  // of the last call
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "src/base/flush_subnormals.hpp"
 #include "src/base/stopwatch.hpp"
+#include "src/runtime/batch_norm_limits.hpp"
 #include "src/runtime/tile_settings.hpp"
 
 namespace kinglet::detail {
@@ -42,18 +43,30 @@ std::string kernel_name(const Launch& launch) {
   return fmt::format("{}+{}", kernel, epilogue_names[static_cast<std::size_t>(call->epilogue)]);
 }
 
+template <class T>
+Schedule schedule_step(const Plan& plan, const LossPlan& loss, InstructionSet set,
+                       std::size_t samples, bool input_gradient) {
+  Machine machine = kernel_table<T>(set).machine;
+  machine.batch_panels = Machine::room_for((samples - 1) / std::size_t(machine.panel_width()) + 1);
+  Passes passes = training_passes;
+  passes.input_gradient = input_gradient;
+  Schedule schedule = make_schedule(plan, loss, passes, machine);
+  check_whole_batch(plan, {}, schedule, machine.panel_width(), samples);
+  return schedule;
+}
+
 }  // namespace
 
 template <class T>
 LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionSet set,
                             const T* parameters, const Batch<T>& batch, const Options& options)
-    : runner_(make_schedule(plan, loss, Purpose::training, kernel_table<T>(set).machine), set),
+    : runner_(schedule_step<T>(plan, loss, set, batch.count, options.input_gradient), set),
       batch_(batch),
       rule_(options.rule),
       original_(parameters, parameters + plan.stored_count()),
       parameters_(original_),
       packed_(static_cast<std::size_t>(runner_.schedule().packed_values)),
-      gradient_(plan.parameter_count),
+      gradient_(plan.stored_count()),
       other_gradient_(plan.parameter_count),
       state_(plan.parameter_count),
       update_({.set = set}),
@@ -62,10 +75,8 @@ LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionS
     parts_.push_back(std::move(part));
     launches_.push_back(launch);
   };
-  const Passes passes{Purpose::training, true, true, options.input_gradient};
   add({StepStage::layout, 0, "Layout"});
   for (const Launch& launch : runner_.schedule().launches) {
-    if (!passes.include(launch.pass)) continue;
     const StepStage stage = launch.layer == 0 ? StepStage::loss : stage_of(launch.pass);
     add({stage, launch.layer, kernel_name(launch), launch.flops}, &launch);
   }
@@ -129,7 +140,7 @@ void LaunchTimer<T>::run_part(std::size_t part, const Tile<T>& tile) {
   if (stage == StepStage::layout) {
     load_tile(0);
   } else if (stage == StepStage::gradient_sum) {
-    update_.sum(buffers, gradient_.size());
+    update_.sum(buffers, other_gradient_.size());
   } else if (stage == StepStage::gradient_norm) {
     update_.prepare(rule_, std::span(buffers).first(1), parameters_.data(), state_);
   } else {

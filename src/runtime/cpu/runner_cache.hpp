@@ -1,12 +1,12 @@
 #pragma once
 
 #include <compare>
-#include <kinglet/error.hpp>
-#include <map>
 #include <optional>
 #include <utility>
 
+#include "src/graph/too_large.hpp"
 #include "src/runtime/cpu/tile_runner.hpp"
+#include "src/runtime/schedule_cache.hpp"
 
 namespace kinglet::detail {
 
@@ -18,36 +18,41 @@ class RunnerCache {
       : plan_(std::move(plan)), loss_(std::move(loss)) {}
 
   struct Variant {
-    Purpose purpose{};
+    Passes passes;
     InstructionSet set{};
     bool shares_tiles = false;
+    int batch_panels = 1;
 
     auto operator<=>(const Variant&) const = default;
   };
 
-  const TileRunner<T>& get(Variant variant) {
-    if (const auto found = runners_.find(variant); found != runners_.end()) return found->second;
-    try {
-      return add(variant, variant.set, false);
-    } catch (const Error&) {
-      // A network that is too large to address may still fit in narrower panels, with no copies.
-      return add(variant,
-                 variant.set == InstructionSet::avx512 ? InstructionSet::avx2 : variant.set, true);
-    }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+  const TileRunner<T>& get(Variant variant, std::span<const ParameterRange> ranges = {}) {
+    return runners_.get(ranges, variant, [&](FrozenRuns frozen) {
+      try {
+        return make(variant, frozen, false);
+      } catch (const TooLarge&) {
+        // It may still fit in narrower panels, with no copies.
+        Variant narrow = variant;
+        if (narrow.set == InstructionSet::avx512) narrow.set = InstructionSet::avx2;
+        return make(narrow, frozen, true);
+      }
+    });
   }
 
  private:
-  const TileRunner<T>& add(Variant variant, InstructionSet set, bool is_frugal) {
-    Machine machine = kernel_table<T>(set).machine;
+  [[nodiscard]] TileRunner<T> make(Variant variant, FrozenRuns frozen, bool is_frugal) const {
+    Machine machine = kernel_table<T>(variant.set).machine;
     machine.shares_tiles = variant.shares_tiles;
     machine.is_frugal = is_frugal;
-    return runners_.try_emplace(variant, make_schedule(plan_, loss_, variant.purpose, machine), set)
-        .first->second;
+    machine.batch_panels = variant.batch_panels;
+    return {make_schedule(plan_, loss_, variant.passes, machine, frozen), variant.set};
   }
 
   Plan plan_;
   std::optional<LossPlan> loss_;
-  std::map<Variant, TileRunner<T>> runners_;
+  ScheduleCache<Variant, TileRunner<T>> runners_;
 };
 
 }  // namespace kinglet::detail

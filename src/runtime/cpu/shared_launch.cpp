@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "src/schedule/scheduler.hpp"
-
 namespace kinglet::detail {
 namespace {
 

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "src/schedule/scheduler.hpp"
-
 namespace kinglet::detail {
 namespace {
 
@@ -30,7 +28,7 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
       work_per_sample_(load_work()) {
   for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
-    if (launch.pass != Pass::input_gradient && !launch.packs()) work_per_sample_ += launch.work;
+    if (!launch.packs()) work_per_sample_ += launch.work;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
       scratch_values_ =
@@ -97,7 +95,7 @@ Tile<T> TileRunner<T>::panels_of(Tile<T> tile, int first, int end) const {
 template <class T>
 void TileRunner<T>::fill(const Tile<T>& tile, const Batch<T>& batch) const {
   const auto load_rows = [&](const T* data, Features features) {
-    if (features.size == 0) return;  // targets, to a schedule that has no use for them
+    if (features.size == 0) return;  // the schedule has no use for them
     if (batch.order != nullptr) {
       return kernels_->load_rows(tile, features, data, batch.order + batch.first);
     }
@@ -105,8 +103,8 @@ void TileRunner<T>::fill(const Tile<T>& tile, const Batch<T>& batch) const {
   };
   load_rows(batch.inputs, schedule_.inputs);
   if (batch.targets != nullptr) load_rows(batch.targets, schedule_.targets);
-  if (batch.labels.data != nullptr) load_labels(tile, batch);
-  if (batch.weights != nullptr) load_rows(batch.weights, {schedule_.sample_weight, 1});
+  if (batch.labels.data != nullptr && schedule_.targets.size > 0) load_labels(tile, batch);
+  if (batch.weights != nullptr) load_rows(batch.weights, schedule_.sample_weight);
 }
 
 template <class T>
@@ -169,7 +167,7 @@ void TileRunner<T>::add_totals(const Tile<T>& tile, Score& totals) const {
   double loss = 0;
   double correct = 0;
   for (int panel = 0, panels = panels_in(tile); panel < panels; ++panel) {
-    const T* const sums = address(tile, panel, schedule_.totals);
+    const T* const sums = address(tile, panel, schedule_.totals.first);
     loss += static_cast<double>(sums[0]);
     correct += static_cast<double>(sums[1]);
   }

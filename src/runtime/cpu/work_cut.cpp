@@ -42,7 +42,10 @@ std::size_t WorkCut::slices(const Schedule& schedule, Pass pass) const {
   const double cheap =
       std::min({tiles, work / least_slice_work_, most_buffer_share * work / (each_buffer + 1)});
   const std::size_t rounds = count_of(cheap / threads, tasks_per_thread);
-  const std::size_t count = count_of(std::min(panels, work / least_slice_work_), rounds * threads_);
+  const std::size_t count =
+      schedule.needs_whole_batch()
+          ? 1
+          : count_of(std::min(panels, work / least_slice_work_), rounds * threads_);
   if (schedule.first_host_call() != nullptr) return count;  // a user's layer gets whole tiles
 
   // Estimates of the time of each way. More than four cores are often of unequal speed.
@@ -52,8 +55,9 @@ std::size_t WorkCut::slices(const Schedule& schedule, Pass pass) const {
                         static_cast<double>(count - 1) * each_buffer / busy;
   constexpr double shared_cache_cost = 1.1;
   constexpr double panels_in_shared_tile = 8;  // roughly: it has 1 to 16
-  const double meetings =
-      static_cast<double>(schedule.launches.size()) * std::ceil(panels / panels_in_shared_tile);
+  const double shared_tiles =
+      schedule.needs_whole_batch() ? 1 : std::ceil(panels / panels_in_shared_tile);
+  const double meetings = static_cast<double>(schedule.launches.size()) * shared_tiles;
   const double shared = shared_cache_cost * work / threads + meetings * meeting_work_;
   // One thread keeps a small batch in its own cache, so sharing that must promise a clear gain.
   return shared < (count == 1 ? 0.7 : 1) * sliced ? 0 : count;

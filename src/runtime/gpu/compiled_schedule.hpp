@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -22,12 +21,11 @@ class CompiledSchedule {
   // Comes before the three below, once the buffers have the sizes that they will keep.
   void bind(BufferSet& buffers, int chunk_count);
 
-  void enqueue_tile(Passes passes, bool stores_rows);
+  void enqueue_tile();
   void enqueue_gradient_sum();
   void enqueue_update();
 
  private:
-  [[nodiscard]] std::vector<Dispatch> tile_dispatches(Passes passes, bool stores_rows) const;
   template <class MakeDispatches>
   void enqueue(std::unique_ptr<GpuSequence>& sequence, const MakeDispatches& make_dispatches);
 
@@ -39,7 +37,7 @@ class CompiledSchedule {
   std::uint64_t generation_ = 0;
   int chunk_count_ = 0;
   std::vector<GpuBuffer*> arguments_;
-  std::map<std::pair<Passes, bool>, std::unique_ptr<GpuSequence>> tiles_;
+  std::unique_ptr<GpuSequence> tile_;
   std::unique_ptr<GpuSequence> gradient_sum_;
   std::unique_ptr<GpuSequence> update_;
 };

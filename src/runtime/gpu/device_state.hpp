@@ -51,7 +51,7 @@ class DeviceState {
   void fetch(T* parameters, OptimizerState<T>& optimizer) {
     buffers_.download(Buffer::state, mirror_, mirror_.size());
     known_ = mirror_.size();
-    std::copy_n(mirror_.data(), count_, parameters);
+    std::copy_n(mirror_.data(), stored_count_, parameters);
     std::copy_n(mirror_.data() + stored_count_, count_, optimizer.first_moment.data());
     std::copy_n(mirror_.data() + stored_count_ + count_, count_, optimizer.second_moment.data());
   }

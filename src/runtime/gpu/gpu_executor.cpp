@@ -1,16 +1,18 @@
 #include "src/runtime/gpu/gpu_executor.hpp"
 
 #include <cmath>
-#include <map>
+#include <tuple>
 #include <utility>
 
 #include "src/base/fail.hpp"
+#include "src/runtime/batch_norm_limits.hpp"
 #include "src/runtime/gpu/compiled_schedule.hpp"
 #include "src/runtime/gpu/device_data.hpp"
 #include "src/runtime/gpu/device_state.hpp"
 #include "src/runtime/gpu/devices.hpp"
 #include "src/runtime/gpu/round.hpp"
 #include "src/runtime/request.hpp"
+#include "src/runtime/schedule_cache.hpp"
 #include "src/runtime/update_factors.hpp"
 
 namespace kinglet::detail {
@@ -45,7 +47,7 @@ class GpuExecutor final : public Executor<T> {
   }
 
   double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
-    const double loss = run_batch(parameters, batch, Request<T>::gradient()).loss;
+    const double loss = run_batch(parameters, batch, Request<T>::gradient(batch.context)).loss;
     fetch_gradient(gradient, false);
     return loss;
   }
@@ -57,10 +59,17 @@ class GpuExecutor final : public Executor<T> {
     buffers_.assign(Buffer::chunks, chunks_);
     buffers_.reserve<T>(Buffer::chunk_sums, 2 * chunks_.size());
     const Job<T> job{data.part(0, steps.size() * batch_size), batch_size, steps};
-    const std::size_t made = run(job, Request<T>::gradient(), &optimizer);
+    const std::size_t made = run(job, Request<T>::step(optimizer), &optimizer);
     state_.fetch(parameters, optimizer);
     optimizer.count_steps(made);
     return made;
+  }
+
+  void move_statistics(T* parameters) override {
+    const Schedule& schedule = installed_->schedule();
+    if (!schedule.needs_whole_batch()) return;
+    buffers_.download(Buffer::gradient, results_, std::size_t(schedule.statistics.back().end()));
+    copy_runs<T>(schedule.statistics, results_.data(), parameters);
   }
 
   void keep(std::span<const Batch<T>> data_sets) override { data_.keep(data_sets); }
@@ -77,20 +86,29 @@ class GpuExecutor final : public Executor<T> {
     deliver<T>(results_, to, accumulate);
   }
 
-  // Compiles the schedule if it is new, and gives the buffers its tables and its workspace.
-  CompiledSchedule& install(Purpose purpose, std::size_t batch_size) {
-    Machine machine = gpu_machine(sizeof(T), batch_size);
-    std::optional<CompiledSchedule>& compiled = compiled_[{purpose, machine.gpu_tile_panels}];
-    if (!compiled) {
-      Schedule schedule = make_schedule(plan_, loss_, purpose, machine);
+  CompiledSchedule compile(Passes passes, Machine machine, FrozenRuns frozen) {
+    Schedule schedule = make_schedule(plan_, loss_, passes, machine, frozen);
+    if (device_ == Device::metal && metal_tile_panels(schedule) < schedule.tile_panels) {
       machine.gpu_tile_panels = metal_tile_panels(schedule);
-      if (device_ == Device::metal && machine.gpu_tile_panels < schedule.tile_panels) {
-        schedule = make_schedule(plan_, loss_, purpose, machine);
-      }
-      GpuSource source = make_source(plan_, schedule, device_, sizeof(T));
-      compiled.emplace(*driver_, std::move(schedule), std::move(source));
+      schedule = make_schedule(plan_, loss_, passes, machine, frozen);
     }
-    if (std::exchange(installed_, nullptr) != &*compiled) {
+    GpuSource source = make_source(plan_, schedule, device_, sizeof(T));
+    return {*driver_, std::move(schedule), std::move(source)};
+  }
+
+  // Compiles the schedule if it is new, and gives the buffers its tables and its workspace.
+  CompiledSchedule& install(const Request<T>& request, std::size_t batch_size) {
+    const Machine machine = gpu_machine(sizeof(T), batch_size);
+    const bool may_need_batch = request.passes.batch_statistics && plan_.has_batch_norm();
+    const CompiledSchedule* before = std::exchange(installed_, nullptr);
+    CompiledSchedule* const compiled = &compiled_.get(
+        request.ranges,
+        {request.passes, machine.gpu_tile_panels, may_need_batch ? machine.batch_panels : 0},
+        [&](FrozenRuns frozen) {
+          before = nullptr;  // the cache may have dropped it
+          return compile(request.passes, machine, frozen);
+        });
+    if (before != compiled) {
       const Schedule& schedule = compiled->schedule();
       const auto panels = static_cast<std::size_t>(schedule.tile_panels);
       buffers_.assign(Buffer::tables, schedule.tables);
@@ -101,20 +119,26 @@ class GpuExecutor final : public Executor<T> {
       buffers_.reserve<char>(Buffer::masks, panels * std::size_t(schedule.panel_mask_bytes));
       buffers_.reserve<T>(Buffer::scratch, std::size_t(schedule.scratch_values));
     }
-    installed_ = &*compiled;
+    installed_ = compiled;
     return *compiled;
   }
 
   // Returns how many batches came out finite. The host waits once for each round.
   std::size_t run(const Job<T>& job, const Request<T>& request,
                   const OptimizerState<T>* optimizer) {
-    CompiledSchedule& compiled = install(request.passes.purpose, job.batch_size);
+    CompiledSchedule& compiled = install(request, job.batch_size);
     const Schedule& schedule = compiled.schedule();
     const std::size_t tile_samples = compiled.tile_samples();
-    const auto row_size = static_cast<std::size_t>(request.result(schedule).size);
+    const auto row_size = static_cast<std::size_t>(schedule.result.size);
+    check_whole_batch(plan_, request.ranges, schedule, warp_size, job.batch(0).count);
+    if (job.steps.size() > 1 && job.data.count % job.batch_size != 0) {
+      check_whole_batch(plan_, request.ranges, schedule, warp_size,
+                        job.data.count % job.batch_size);
+    }
     if (request.passes.parameter_gradient) {
-      buffers_.reserve<T>(Buffer::gradient,
-                          plan_.parameter_count * (job.batch_size > tile_samples ? 3 : 1));
+      buffers_.reserve<T>(Buffer::gradient, job.batch_size > tile_samples
+                                                ? 3 * plan_.parameter_count
+                                                : plan_.stored_count());
     }
     std::size_t most_samples =
         data_.begin(job.data, plan_.input_size, schedule.targets.size, tile_samples);
@@ -167,7 +191,7 @@ class GpuExecutor final : public Executor<T> {
   void enqueue_round(CompiledSchedule& compiled, const Request<T>& request, bool updates) {
     compiled.bind(buffers_, static_cast<int>(chunks_.size()));
     for (const kernels::TileRecord<T>& record : round_.records) {
-      compiled.enqueue_tile(request.passes, request.rows != nullptr);
+      compiled.enqueue_tile();
       const bool is_whole_batch = record.starts_batch != 0 && record.ends_batch != 0;
       if (request.passes.parameter_gradient && !is_whole_batch) compiled.enqueue_gradient_sum();
       if (updates && record.ends_batch != 0) compiled.enqueue_update();
@@ -208,7 +232,7 @@ class GpuExecutor final : public Executor<T> {
   BufferSet buffers_{*driver_};
   DeviceState<T> state_{buffers_, plan_};
   DeviceData<T> data_{*driver_, buffers_};
-  std::map<std::pair<Purpose, int>, std::optional<CompiledSchedule>> compiled_;
+  ScheduleCache<std::tuple<Passes, int, int>, CompiledSchedule> compiled_;
   const CompiledSchedule* installed_ = nullptr;
 
   // Of the call under way.
@@ -232,7 +256,7 @@ std::unique_ptr<Executor<T>> make_gpu_executor(const Plan& plan,
   if (device == Device::metal && !std::is_same_v<T, float>) {
     fail("Device::metal has no double; use a Model of float, or Device::cpu");
   }
-  refuse_host_calls(make_schedule(plan, loss, Purpose::inference, gpu_machine(sizeof(T), 1)));
+  refuse_host_calls(make_schedule(plan, loss, {}, gpu_machine(sizeof(T), 1)));
   return std::make_unique<GpuExecutor<T>>(plan, loss, device);
 }
 

@@ -5,7 +5,6 @@
 
 #include "src/base/fail.hpp"
 #include "src/runtime/gpu/kernel_text.hpp"
-#include "src/schedule/scheduler.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -94,6 +93,16 @@ struct {0} {{
     return run_warp(number, name, {.arguments = {call.size}, .grid = elementwise_grid(call.size)});
   }
 
+  Dispatch statistics_entry() {
+    std::string body;
+    int longest = 0;
+    for (const auto [first, count] : schedule_.statistics) {
+      body += fmt::format("keep_statistics<L>(memory, {}, {}, warp);\n  ", first, count);
+      longest = std::max(longest, count);
+    }
+    return entry("keep_statistics", divide_up(longest, warp_size), body);
+  }
+
   [[nodiscard]] int warps_for(Features features) const {
     return elementwise_grid(features.size).x * schedule_.tile_panels;
   }
@@ -135,7 +144,8 @@ Machine gpu_machine(int real_bytes, std::size_t samples) {
           .is_gpu = true,
           .gpu_tile_panels = samples <= 128    ? 4
                              : samples <= 1024 ? 32
-                                               : 512};
+                                               : 512,
+          .batch_panels = Machine::room_for((samples + warp_size - 1) / warp_size)};
 }
 
 int metal_tile_panels(const Schedule& schedule) {
@@ -164,26 +174,27 @@ GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device,
                                   : writer.launch(number, std::get<FunctionCall>(launch.call)));
     source.launches.back().work = tile_work(schedule, launch);
   }
-  source.load_inputs = writer.entry("load_inputs", writer.warps_for(schedule.inputs),
-                                    load_call("inputs", schedule.inputs));
+  source.before_launches.push_back(writer.entry("load_inputs", writer.warps_for(schedule.inputs),
+                                                load_call("inputs", schedule.inputs)));
   if (schedule.targets.size > 0) {
-    source.load_targets =
+    source.before_launches.push_back(
         writer.entry("load_targets", writer.warps_for(schedule.targets),
                      fmt::format("{}\n  if (current_tile<L>(memory).settings.weighted != 0) {}",
                                  load_call("targets", schedule.targets),
-                                 load_call("weights", {schedule.sample_weight, 1})));
+                                 load_call("weights", schedule.sample_weight))));
   }
-  const auto store = [&](std::string_view name, Features features) {
-    return writer.entry(
-        name, writer.warps_for(features),
-        fmt::format("store_rows<L>(memory, {}, {}, warp);", features.first, features.size));
-  };
-  source.store_outputs = store("store_outputs", schedule.outputs);
-  source.store_input_gradient = store("store_input_gradient", schedule.input_gradient);
-  source.collect_totals =
-      writer.entry("collect_totals", divide_up(schedule.tile_panels, warp_size),
-                   fmt::format("collect_totals<L>(memory, {}, warp);", schedule.totals));
-  source.next_tile = writer.queue_entry("next_tile", 1);
+  if (const Features result = schedule.result; result.size > 0) {
+    source.after_launches.push_back(writer.entry(
+        "store_rows", writer.warps_for(result),
+        fmt::format("store_rows<L>(memory, {}, {}, warp);", result.first, result.size)));
+  }
+  if (schedule.totals.size > 0) {
+    source.after_launches.push_back(
+        writer.entry("collect_totals", divide_up(schedule.tile_panels, warp_size),
+                     fmt::format("collect_totals<L>(memory, {}, warp);", schedule.totals.first)));
+  }
+  source.after_launches.push_back(writer.queue_entry("next_tile", 1));
+  if (schedule.needs_whole_batch()) source.keep_statistics = writer.statistics_entry();
   source.add_tile_gradient = writer.queue_entry(
       "add_tile_gradient", divide_up(static_cast<int>(plan.parameter_count), warp_size));
   for (const std::string_view name : update_entries) writer.queue_entry(name, 1);
@@ -191,9 +202,18 @@ GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device,
   return source;
 }
 
-std::vector<Dispatch> update_dispatches(int chunk_count) {
-  return {dispatch_of(update_entries[0], chunk_count), dispatch_of(update_entries[1], 1),
-          dispatch_of(update_entries[2], chunk_count)};
+std::vector<Dispatch> GpuSource::tile_dispatches() const {
+  std::vector<Dispatch> all = before_launches;
+  all.insert(all.end(), launches.begin(), launches.end());
+  all.insert(all.end(), after_launches.begin(), after_launches.end());
+  return all;
+}
+
+std::vector<Dispatch> GpuSource::update_dispatches(int chunk_count) const {
+  std::vector all{dispatch_of(update_entries[0], chunk_count), dispatch_of(update_entries[1], 1),
+                  dispatch_of(update_entries[2], chunk_count)};
+  if (keep_statistics) all.push_back(*keep_statistics);
+  return all;
 }
 
 }  // namespace kinglet::detail

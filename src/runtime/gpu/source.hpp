@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <kinglet/device.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,23 +23,21 @@ struct GpuSource {
   std::string text;
   std::vector<Dispatch> launches;  // one for each of the schedule's
 
-  // The entries of kernels/tile/queue_tiles.h.
-  Dispatch load_inputs;
-  Dispatch load_targets;  // and the samples' weights
-  Dispatch store_outputs;
-  Dispatch store_input_gradient;
-  Dispatch collect_totals;
-  Dispatch next_tile;
+  // The entries of kernels/tile/queue_tiles.h that go around those.
+  std::vector<Dispatch> before_launches;
+  std::vector<Dispatch> after_launches;
   Dispatch add_tile_gradient;
+  std::optional<Dispatch> keep_statistics;
+
+  [[nodiscard]] std::vector<Dispatch> tile_dispatches() const;
+  // The entries of kernels/tile/queue_steps.h.
+  [[nodiscard]] std::vector<Dispatch> update_dispatches(int chunk_count) const;
 };
 
 // Throws if the schedule holds a user's own layer, as make_source does.
 void refuse_host_calls(const Schedule& schedule);
 
 GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device, int real_bytes);
-
-// The entries of kernels/tile/queue_steps.h, which every program has.
-std::vector<Dispatch> update_dispatches(int chunk_count);
 
 // Statements that compute `call` for one `feature` of the panel `tile`.
 std::string function_source(const FunctionCall& call, int real_bytes);

@@ -2,8 +2,10 @@
 #include <kinglet/kinglet.hpp>
 #include <limits>
 
+#include "branching.hpp"
 #include "everything.hpp"
 #include "precise.hpp"
+#include "src/formats/safetensors/network_json.hpp"
 #include "tests/convert/every_layer.hpp"
 #include "weightless.hpp"
 
@@ -26,6 +28,15 @@ TEST(GeneratedHeader, HoldsTheSameNetworkAndWeights) {
   std::vector<float> again(y.size());
   ASSERT_TRUE(everything::predict(x, again, workspace));
   EXPECT_EQ(again, y);
+}
+
+TEST(GeneratedHeader, HoldsBranches) {
+  const detail::StoredModel model = with_weights(detail::describe<Branching>());
+  EXPECT_EQ(network_json(detail::describe<branching::Net>()), network_json(model.network));
+  const Values inputs = scattered(3 * Branching::input_size);
+  std::vector<float> y(3 * Branching::output_size);
+  ASSERT_TRUE(branching::predict(std::vector<float>(inputs.begin(), inputs.end()), y));
+  expect_close(Values(y.begin(), y.end()), outputs_of(model, inputs));
 }
 
 TEST(GeneratedHeader, NamesStayText) {

@@ -9,6 +9,8 @@ int main() {
   using kl::detail::describe;
   using Limits = std::numeric_limits<double>;
   write_model_file(kl::test::everything_model(), "everything.safetensors");
+  write_model_file(kl::test::with_weights(describe<kl::test::Branching>()),
+                   "branching.safetensors");
 
   const std::vector<double> hard{
       0.1, -0.0, 1e22, Limits::denorm_min(), Limits::max(), -Limits::infinity()};

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <kinglet/embed.hpp>
 #include <span>
+#include <utility>
 
 namespace kl = kinglet;
 
@@ -17,6 +18,15 @@ struct Square {
 using Net = kl::Chain<kl::Input<2>, kl::Dense<1, Square>, kl::Normalize>;
 constexpr float stored[] = {1, 2, 3, /* mean, scale, shift */ 1, 0.5F, 10};
 static_assert(kl::embed::stored_count<Net> == 6);
+
+// As many layers as a Chain could ever have under Clang, within its limits on constant expressions.
+template <int... Index>
+kl::Chain<kl::Input<1, 8, 8>, kl::Conv<1 + 0 * Index, 3, kl::Pad<1>, kl::Relu>...> repeated(
+    std::integer_sequence<int, Index...> layers);
+using Deep = decltype(repeated(std::make_integer_sequence<int, 255>()));
+using Shallow = decltype(repeated(std::make_integer_sequence<int, 2>()));
+static_assert(kl::embed::stored_count<Deep> == 2550);
+static_assert(sizeof(kl::embed::Workspace<Deep>) == sizeof(kl::embed::Workspace<Shallow>));
 
 int failures = 0;
 

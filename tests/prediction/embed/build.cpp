@@ -30,6 +30,7 @@ constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming
                                          table_of<double>(Functions{}),
                                          table_of<float>(Networks{}),
                                          &run<Flat, double>,
+                                         &run<ImageBranches, double>,
                                          table_of<float>(KnownNetworks{})};
 
 }  // namespace kinglet::test

@@ -58,7 +58,23 @@ using Images =
           AvgPool<3, Stride<1>, Pad<1>, ExcludePad>, MaxPool<2>, Flatten, Dense<11>, LogSoftmax>;
 using Signals = Chain<Input<82>, Reshape<2, -1>, Conv<5, 3, Stride<3>, Dilation<2>, Pad<2, 0>>,
                       Softmax, GlobalAvgPool>;
-using Networks = List<Flat, Images, Signals>;
+
+struct Gate {
+  auto operator()(auto x, auto gate, auto shift) const { return x * sigmoid(gate) - shift; }
+};
+using ImageBranches =
+    Chain<Input<2, 5, 4>, Keep<"input">, Conv<4, 3, Pad<1>, Reflect, NoBias>, BatchNorm,
+          Apply<Relu>, Add<Conv<4, 3, Pad<1>, Circular>, Block<>>, PRelu,
+          Multiply<Block<>, ReduceMean<1, 2>>,
+          Concat<Slice<1, 3>, Block<Dropout<0.5>, Recall<"input">>>,
+          ConvTranspose<3, 3, Stride<2>, Pad<1>, OutputPad<1>>, ReduceMax<1>, Flatten, BatchNorm>;
+using SignalBranches =
+    Chain<Input<4, 2>, ConvTranspose<4, 3, Groups<2>, NoBias>, Conv<4, 2, Causal>,
+          Combine<Gate, Slice<0, 2>, Slice<2, 4>, ReduceMin<0>>, Upsample<2>, Padding<1, 2, Edge>,
+          LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>>>;
+// Each layer takes more steps than kinglet::embed first makes room for.
+using ManySteps = Chain<Input<2, 3>, PRelu, PRelu, PRelu, PRelu, PRelu, PRelu, PRelu>;
+using Networks = List<Flat, Images, Signals, ImageBranches, SignalBranches, ManySteps>;
 
 template <class T>
 using Embedded = bool (*)(const T* stored, const T* x, T* y);
@@ -71,6 +87,7 @@ struct EmbedBuild {
   std::array<Embedded<double>, Functions::size> double_functions;
   std::array<Embedded<float>, Networks::size> networks;
   Embedded<double> double_flat;
+  Embedded<double> double_branches;
   std::array<Embedded<float>, KnownNetworks::size> known_networks;
 };
 

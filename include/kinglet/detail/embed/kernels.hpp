@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <kinglet/detail/sample/conv_plan.hpp>
 #include <kinglet/detail/sample/steps.hpp>
 #include <limits>
 #include <type_traits>
@@ -67,9 +66,13 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 #include <kinglet/detail/kernels/tile/running_sum.h>
 #include <kinglet/detail/kernels/sample/arrays.h>
 #include <kinglet/detail/kernels/sample/conv.h>
+#include <kinglet/detail/kernels/sample/conv_transpose.h>
 #include <kinglet/detail/kernels/sample/dense.h>
+#include <kinglet/detail/kernels/sample/move.h>
 #include <kinglet/detail/kernels/sample/norms.h>
 #include <kinglet/detail/kernels/sample/pool.h>
+#include <kinglet/detail/kernels/sample/reduce.h>
+#include <kinglet/detail/kernels/sample/calls.h>
 // clang-format on
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <kinglet/detail/sample/steps.hpp>
+#include <kinglet/detail/sample/plans.hpp>
 
 // How one sample goes through a Conv: what lies across the lanes, and in which register block.
-namespace kinglet::detail::single {
+namespace kinglet::detail::sample {
 
 struct ConvShape {
   Image input;
@@ -55,6 +56,20 @@ struct ConvStep {
   std::int64_t staged_size = 0;
   std::int64_t scratch = 0;
   double cost = 0;  // roughly, in halves of a cycle
+
+  // Where a value of the padded input is staged.
+  [[nodiscard]] constexpr int place_of(int channel, int row, int column) const {
+    const int phase =
+        (channel * phases.height + row % phases.height) * phases.width + column % phases.width;
+    return (phase * plane.height + row / phases.height) * plane.width + column / phases.width;
+  }
+  // The same for what the first output multiplies by one of its weights.
+  [[nodiscard]] constexpr int tap_of(int term) const {
+    const Window& window = shape.window;
+    return place_of(term / window.kernel.area(),
+                    term / window.kernel.width % window.kernel.height * window.dilation.height,
+                    term % window.kernel.width * window.dilation.width);
+  }
 };
 
 // Two multiply-adds or two loads a cycle, and fewer than ten sums wait on one another.
@@ -72,7 +87,7 @@ constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) 
   const std::int64_t size = capped_product(
       {shape.input.channels, phases.height, phases.width, step.plane.height, step.plane.width});
   step.group_size = static_cast<int>(size / shape.groups);
-  step.staged_size = step.is_staged ? round_up(size, 16) : 0;
+  step.staged_size = step.is_staged ? round_up(size, widest_vector) : 0;
   step.scratch = step.staged_size;
   step.cost = static_cast<double>(step.staged_size) / (phases.width == 1 ? 2 : 1);
   return step;
@@ -113,9 +128,14 @@ constexpr ConvStep by_positions(const ConvShape& shape, int index, int lanes, bo
   return step;
 }
 
-constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rectifies) {
+// A stride that is never taken may be of any size, and would only waste phases.
+constexpr void drop_unused_strides(ConvShape& shape) {
   if (shape.output.plane.height == 1) shape.window.stride.height = 1;
   if (shape.output.plane.width == 1) shape.window.stride.width = 1;
+}
+
+constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rectifies) {
+  drop_unused_strides(shape);
   ConvStep best = by_positions(shape, 0, lanes, true);
   const auto consider = [&best](const ConvStep& step) {
     if (step.cost >= 0 && step.cost < best.cost) best = step;
@@ -135,19 +155,41 @@ constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rec
 // Writes the 2 * fan_in offsets that ProductBlock takes: of each term's scalar, then of its vector.
 constexpr void write_terms(const ConvStep& step, int lanes, int* terms) {
   const ConvBlock block = conv_blocks[step.block];
-  const Window& window = step.shape.window;
   for (int term = 0; term < step.shape.fan_in(); ++term) {
-    const int channel = term / window.kernel.area();
-    const int row = term / window.kernel.width % window.kernel.height * window.dilation.height;
-    const int column = term % window.kernel.width * window.dilation.width;
-    const int phase =
-        (channel * step.phases.height + row % step.phases.height) * step.phases.width +
-        column % step.phases.width;
-    const int tap = (phase * step.plane.height + row / step.phases.height) * step.plane.width +
-                    column / step.phases.width;
+    const int tap = step.tap_of(term);
     *terms++ = block.is_packed ? tap : term;
     *terms++ = block.is_packed ? (term + 1) * block.vectors * lanes : tap;
   }
 }
 
-}  // namespace kinglet::detail::single
+// The blocks of a transposed Conv, whose rows are taps: for an output of one vector, and of more.
+inline constexpr int narrow_transpose_block = 4;
+inline constexpr int wide_transpose_block = 0;
+
+// From the output of `shape`, which has no padding, back to its input.
+constexpr ConvStep plan_transpose(ConvShape shape, int lanes) {
+  drop_unused_strides(shape);
+  const int area = shape.output.plane.area();
+  ConvStep step = staged_for(shape, area <= lanes ? narrow_transpose_block : wide_transpose_block,
+                             shape.window.stride);
+  const ConvBlock block = conv_blocks[step.block];
+  const std::int64_t run_length = round_up(area, block.vectors * lanes);
+  step.run_length = static_cast<int>(run_length);
+  step.scratch += block.rows * run_length;
+  return step;
+}
+
+constexpr std::size_t transpose_term_count(const ConvShape& shape) {
+  return static_cast<std::size_t>(2LL * shape.group_outputs() + shape.fan_in());
+}
+
+// ProductBlock's offsets for each channel of a group, and then the place of each tap.
+constexpr void write_transpose_terms(const ConvStep& step, int* terms) {
+  for (int channel = 0; channel < step.shape.group_outputs(); ++channel) {
+    *terms++ = channel * step.shape.fan_in();
+    *terms++ = channel * step.shape.output.plane.area();
+  }
+  for (int term = 0; term < step.shape.fan_in(); ++term) *terms++ = step.tap_of(term);
+}
+
+}  // namespace kinglet::detail::sample

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <kinglet/detail/graph/primitives.hpp>
+
+// The primitives that only transforms add to a graph. Each comment gives operands and results;
+// those with no result write the gradient of parameters.
+namespace kinglet::detail::op {
+
+// x -> x. With an epilogue it is ReLU, or the product with an activation's derivative.
+struct Copy {};
+
+// x -> y, mask. LeakyRelu with that slope, and Relu6 with that ceiling.
+struct LeakyRectify {
+  double slope = 0;
+};
+struct CappedRectify {
+  double ceiling = 0;
+};
+
+// x, dy ->
+struct WeightSum {
+  Linear linear;
+};
+
+// Sums each element over the samples. dy ->
+struct BatchSum {
+  int first = 0;
+};
+
+// For parameters that the result does not depend on. ->
+struct ZeroGradient {
+  int first = 0;
+  int count = 0;
+};
+
+// dy, winners -> dx
+struct WindowMaxGradient {
+  Pooling pooling;
+};
+
+// dy, probabilities -> dx
+struct SoftmaxGradient {
+  Softmax softmax;
+};
+
+// dy, x, moments -> dx, and two features of working memory for each row
+struct LayerNormGradient {
+  LayerNorm norm;
+};
+// dy, x, moments ->
+struct LayerNormSum {
+  LayerNorm norm;
+};
+
+// dy, x, moments -> each sample's share of the parameters' gradient
+struct BatchNormShares {
+  BatchNorm norm;
+};
+// dy, x, moments and, for the batch's statistics, those shares -> dx, and working memory like them
+struct BatchNormGradient {
+  BatchNorm norm;
+};
+
+// dy, x -> dx
+struct HostGradient {
+  Host host;
+  bool keeps_parameter_gradient = false;
+};
+
+// logits, label -> loss, whether the label was predicted, the loss's derivatives
+struct CrossEntropyTerms {
+  int shares = 0;  // among the graph's constants
+};
+
+// terms, the sample's weight, and perhaps marks of correct terms -> totals
+struct SumLoss {};
+
+// derivatives, the sample's weight -> the gradient of the batch's mean loss
+struct ScaleGradient {};
+
+// predictions, targets, the sample's weight -> that gradient, totals
+struct SquaredError {};
+
+}  // namespace kinglet::detail::op

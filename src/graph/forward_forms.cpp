@@ -1,0 +1,101 @@
+// Rewrites of the forward pass, which choose what kernels will run it.
+
+#include <kinglet/activations.hpp>
+
+#include "src/expression/known_activations.hpp"
+#include "src/graph/too_large.hpp"
+#include "src/graph/transforms.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+// Null unless the operation is a function of one value.
+const Expression* activation_of(const Graph& graph, const Operation& operation) {
+  const auto* map = operation.as<op::Map>();
+  return map != nullptr && operation.inputs.size() == 1 ? &graph.functions[map->function] : nullptr;
+}
+
+bool is_relu(const Graph& graph, const Operation& operation) {
+  const Expression* function = activation_of(graph, operation);
+  return function != nullptr && computes<Relu>(*function);
+}
+
+// Along one axis, summed over all windows.
+long long taps_inside(const Pooling& pooling, int Extent::* axis) {
+  const Window& window = pooling.window;
+  long long taps = 0;
+  for (long long output = 0; output < pooling.output.plane.*axis; ++output) {
+    long long place = output * window.stride.*axis - pooling.before.*axis;
+    for (int tap = 0; tap < window.kernel.*axis; ++tap, place += window.dilation.*axis) {
+      if (place >= 0 && place < pooling.input.plane.*axis) ++taps;
+    }
+  }
+  return taps;
+}
+
+Value winners_of(const Pooling& pooling) {
+  const long long count =
+      capped_product({pooling.input.channels, taps_inside(pooling, &Extent::height),
+                      taps_inside(pooling, &Extent::width)});
+  return {fit_int(count, "or more masks for one pool"), true};
+}
+
+// Returns whether the activation now has a kernel that stores one bit of each derivative.
+bool choose_masked_kernel(const Expression& function, Operation& operation) {
+  if (computes<Relu>(function)) {
+    operation.primitive = op::Copy{};
+    operation.epilogue = EpilogueId::Rectify;
+  } else if (computes<Relu6>(function)) {
+    operation.primitive = op::CappedRectify{6};
+  } else if (const auto slope = leaky_slope(function)) {
+    operation.primitive = op::LeakyRectify{*slope};
+  }
+  return !operation.is<op::Map>();
+}
+
+}  // namespace
+
+void use_batch_statistics(Graph& graph, FrozenRuns frozen) {
+  for (Operation& operation : graph.operations) {
+    if (auto* norm = std::get_if<op::BatchNorm>(&operation.primitive)) {
+      norm->uses_batch = !is_frozen(frozen, {norm->parameters, 2 * norm->planes.channels});
+    }
+  }
+}
+
+void pool_before_relu(Graph& graph) {
+  const List<int> reads = graph.read_counts();
+  for (int index = 0; index + 1 < graph.operations.size(); ++index) {
+    Operation& first = graph.operations[index];
+    Operation& second = graph.operations[index + 1];
+    const ValueId between = first.outputs[0];
+    if (!second.is<op::WindowMax>() || second.inputs[0] != between || reads[between] > 1 ||
+        !is_relu(graph, first)) {
+      continue;
+    }
+    std::swap(first.primitive, second.primitive);
+    std::swap(first.layer, second.layer);
+    graph.values[between] = graph.values[second.outputs[0]];
+  }
+}
+
+void add_saved_values(Graph& graph) {
+  for (Operation& operation : graph.operations) {
+    const auto save = [&](Value value) {
+      operation.outputs.push_back(graph.values.push_back(value));
+    };
+    if (const Expression* function = activation_of(graph, operation)) {
+      Value mask = graph.values[operation.outputs[0]];
+      mask.is_mask = true;
+      if (choose_masked_kernel(*function, operation)) save(mask);
+    } else if (const auto* pool = operation.as<op::WindowMax>()) {
+      save(winners_of(pool->pooling));
+    } else if (const auto* layer_norm = operation.as<op::LayerNorm>()) {
+      save({fit_int(2LL * layer_norm->rows, "moments")});
+    } else if (const auto* batch_norm = operation.as<op::BatchNorm>()) {
+      save({2 * batch_norm->planes.channels});
+    }
+  }
+}
+
+}  // namespace kinglet::detail

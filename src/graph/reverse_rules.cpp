@@ -1,0 +1,146 @@
+// The derivative of each primitive. A rule reads the forward input before it writes that input's
+// gradient, so that the gradient can take its place.
+
+#include <kinglet/activations.hpp>
+#include <vector>
+
+#include "src/base/fail.hpp"
+#include "src/expression/builder.hpp"
+#include "src/expression/differentiate.hpp"
+#include "src/expression/known_activations.hpp"
+#include "src/graph/reverse.hpp"
+
+namespace kinglet::detail {
+namespace {
+
+void gate(ReversePass& pass, int operand, EpilogueId kind, ValueId factor) {
+  pass.add_dx(operand, {.primitive = op::Copy{}, .inputs = {pass.dy(), factor}, .epilogue = kind});
+}
+
+void rule(ReversePass& pass, op::Linear linear) {
+  pass.add_parameter_gradient(op::WeightSum{linear}, {pass.x(), pass.dy()});
+  pass.add_dx(op::LinearTranspose{linear}, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::LinearTranspose transpose) {
+  pass.add_parameter_gradient(op::WeightSum{transpose.linear}, {pass.dy(), pass.x()});
+  pass.add_dx(transpose.linear, {pass.dy()});
+}
+
+// The forward pass stores each derivative that cannot be had from its operands or its result.
+void rule(ReversePass& pass, op::Map map) {
+  const Expression& function = pass.graph().functions[map.function];
+  if (computes<Tanh>(function)) return gate(pass, 0, EpilogueId::TanhGate, pass.saved());
+  if (computes<Sigmoid>(function)) return gate(pass, 0, EpilogueId::SigmoidGate, pass.saved());
+
+  const Expression all = with_derivatives(function, function.input_count);
+  std::vector outputs{all.outputs[0]};
+  for (int operand = 0; operand < all.input_count; ++operand) {
+    if (!pass.wants_dx(operand)) continue;
+    const int derivative = all.outputs[static_cast<std::size_t>(operand) + 1];
+    const Node& node = all.nodes[static_cast<std::size_t>(derivative)];
+    const bool is_operand = node.op == Operator::input;
+    if (!is_operand) outputs.push_back(derivative);
+    gate(pass, operand, EpilogueId::StoredGate,
+         is_operand ? pass.x(node.operands[0]) : pass.save_another());
+  }
+  pass.forward().primitive = op::Map{
+      pass.graph().functions.push_back(ExpressionBuilder(all).finish(all.input_count, outputs))};
+}
+
+// A Copy of the forward pass is a ReLU.
+void rule(ReversePass& pass, op::Copy /*relu*/) {
+  gate(pass, 0, EpilogueId::RectifyGate, pass.saved());
+}
+
+void rule(ReversePass& pass, op::CappedRectify /*relu6*/) {
+  gate(pass, 0, EpilogueId::RectifyGate, pass.saved());
+}
+
+// No gate, since each epilogue is another copy of every kernel.
+void rule(ReversePass& pass, op::LeakyRectify leaky) {
+  pass.add_dx(op::ScaleByBits{leaky.slope, 1}, {pass.dy(), pass.saved()});
+}
+
+void rule(ReversePass& pass, op::Sum /*sum*/) {
+  pass.pass_dy_to(0);
+  pass.pass_dy_to(1);
+}
+
+void rule(ReversePass& pass, op::Move move) {
+  move.transposed = !move.transposed;
+  pass.add_dx(move, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::Concat /*concat*/) {
+  const op::Move whole = op::Move::copy({pass.graph().values[pass.dy()].size});
+  for (int operand = 0, first = 0; operand < pass.forward().inputs.size(); ++operand) {
+    const int size = pass.graph().values[pass.x(operand)].size;
+    pass.add_dx(operand, {whole.cut(0, first, size), {pass.dy()}});
+    first += size;
+  }
+}
+
+void rule(ReversePass& pass, op::Parameters parameters) {
+  pass.add_parameter_gradient(op::BatchSum{parameters.first}, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::WindowMax pool) {
+  pass.add_dx(op::WindowMaxGradient{pool.pooling}, {pass.dy(), pass.saved()});
+}
+
+void rule(ReversePass& pass, op::WindowSum pool) {
+  pool.transposed = !pool.transposed;
+  pass.add_dx(pool, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::ScaleByBits scale) { pass.add_dx(scale, {pass.dy(), pass.x(1)}); }
+
+void rule(ReversePass& pass, op::ScaleChannels scale) {
+  scale.only_scales = true;
+  pass.add_dx(scale, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::Softmax softmax) {
+  const ValueId probabilities = softmax.takes_log ? pass.save_another() : pass.saved();
+  pass.add_dx(op::SoftmaxGradient{softmax}, {pass.dy(), probabilities});
+}
+
+void rule(ReversePass& pass, op::LayerNorm norm) {
+  const List<ValueId> inputs{pass.dy(), pass.x(), pass.saved()};
+  pass.add_parameter_gradient(op::LayerNormSum{norm}, inputs);
+  pass.add_dx(op::LayerNormGradient{norm}, inputs, 2 * norm.rows);
+}
+
+void rule(ReversePass& pass, op::BatchNorm norm) {
+  const int size = 2 * norm.planes.channels;
+  List<ValueId> inputs{pass.dy(), pass.x(), pass.saved()};
+  const ValueId shares = pass.append(op::BatchNormShares{norm}, inputs, size);
+  pass.add_parameter_gradient(op::BatchSum{norm.parameters}, {shares});
+  if (norm.uses_batch) inputs.push_back(shares);
+  pass.add_dx(op::BatchNormGradient{norm}, inputs, norm.uses_batch ? size : 0);
+}
+
+// One call finds both gradients.
+void rule(ReversePass& pass, op::Host host) {
+  const bool trains = pass.wants_parameters();
+  pass.add_dx(0, {.primitive = op::HostGradient{host, trains},
+                  .inputs = {pass.dy(), pass.x()},
+                  .pass = trains ? Pass::parameter_gradient : Pass::input_gradient});
+}
+
+}  // namespace
+
+void apply_reverse_rule(ReversePass& pass) {
+  std::visit(
+      [&](const auto& primitive) {
+        if constexpr (requires { rule(pass, primitive); }) {
+          rule(pass, primitive);
+        } else {
+          fail("layer {} has an operation that cannot be differentiated", pass.forward().layer);
+        }
+      },
+      pass.forward().primitive);
+}
+
+}  // namespace kinglet::detail
