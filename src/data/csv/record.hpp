@@ -26,7 +26,7 @@ struct Record {
     for (Cell& cell : cells) cell.content = content_of(cell.text);
   }
 
-  [[nodiscard]] std::size_t line(const TextFile& file) const { return file.line_of(text.data()); }
+  [[nodiscard]] std::size_t line(const TextFile& in) const { return in.line_of(&*text.begin()); }
 
   [[noreturn]] void fail(const TextFile& file, std::string_view cause) const {
     file.fail("line {}: {}", line(file), cause);
