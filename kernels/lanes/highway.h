@@ -1,4 +1,4 @@
-// The Lanes policy over Highway. docs/kernels.md gives the contract of each member.
+// The Lanes policy over Highway. docs/architecture.md gives the contract of each member.
 // Included once for each target, inside that target's namespace, so it has no guard.
 
 #include "kernels/lanes/highway_blocks.h"

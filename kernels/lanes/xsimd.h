@@ -1,5 +1,5 @@
 // The Lanes policy over xsimd, as far as kernels/math/ and kernels/sample/ use it, for the
-// instruction set of the compiler's flags. docs/kernels.md gives the contract of each member.
+// instruction set of the compiler's flags. docs/architecture.md gives the contract of each member.
 // Needs kernels/lanes/xsimd_vector.h. Shuffles and bit casts are the compiler's own: xsimd 8 lacks
 // the first, and later versions spell the second differently.
 

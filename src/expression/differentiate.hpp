@@ -5,7 +5,7 @@
 namespace kinglet::detail {
 
 // The outputs are the one output of `f`, then its derivative by each of the first `variable_count`
-// inputs. docs/functors.md gives the conventions at kinks.
+// inputs. docs/networks.md gives the conventions at kinks.
 Expression with_derivatives(const Expression& f, int variable_count);
 
 }  // namespace kinglet::detail

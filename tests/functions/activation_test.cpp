@@ -1,4 +1,4 @@
-// The error bounds that docs/functors.md states for the built-in activations.
+// The error bounds that docs/networks.md states for the built-in activations.
 
 #include <gtest/gtest.h>
 

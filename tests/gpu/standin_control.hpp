@@ -1,7 +1,7 @@
 #pragma once
 
 // What a test can set and read in the stand-ins for CUDA and Metal. Do either only while no other
-// thread is using a GPU. docs/gpu-emulation.md describes them.
+// thread is using a GPU. docs/testing.md describes them.
 
 #include <dlfcn.h>
 

@@ -172,7 +172,7 @@ void expect_same_activation(const Backend& backend, const std::string& name,
   batch.targets = ones.data();
   executor->backward(nullptr, batch, {.input_gradient = slopes.data()});
 
-  // The widest bound of docs/functors.md in float; in double, the fixture's 14 digits.
+  // The widest bound of docs/networks.md in float; in double, the fixture's 14 digits.
   const double relative = std::is_same_v<T, float> ? 80 * 0x1p-23 : 1e-13;
   for (std::size_t i = 0; i < x.size(); ++i) {
     SCOPED_TRACE(backend.name + ": " + name + " at " + std::to_string(x[i]));
