@@ -113,24 +113,38 @@ struct LayerNormParameterGradient {
     const LayerNormShape shape = self.shape;
     const int first = item.x * gradient_columns;
     const int count = smaller(gradient_columns, shape.size - first);
+    RunningSum<L> weight_rows[gradient_columns];
+    RunningSum<L> bias_rows[gradient_columns];
+    for (int i = 0; i < gradient_columns; ++i) weight_rows[i] = bias_rows[i] = empty_sum<L>();
     typename L::Vector of_weights[gradient_columns];
     typename L::Vector of_biases[gradient_columns];
-    KINGLET_UNROLL
-    for (int i = 0; i < gradient_columns; ++i) of_weights[i] = of_biases[i] = L::zero();
-    for (int index = 0; index < panels_in<L>(tile) * shape.rows; ++index) {
-      const Tile<typename L::Real> panel = at_panel<L>(tile, index / shape.rows);
-      const int row = index % shape.rows;
-      for (int vector = 0; vector < L::vectors; ++vector) {
-        KINGLET_UNROLL
-        for (int i = 0; i < gradient_columns; ++i) {
-          const int place = first + smaller(i, count - 1);
-          const typename L::Vector gradient =
-              load_feature<L>(panel, self.gradient + row * shape.size + place, vector);
-          of_weights[i] = L::mul_add(gradient, standardized<L>(shape, panel, row, place, vector),
-                                     of_weights[i]);
-          of_biases[i] = of_biases[i] + gradient;
+    for (int row = 0; row < shape.rows; ++row) {
+      KINGLET_UNROLL
+      for (int i = 0; i < gradient_columns; ++i) of_weights[i] = of_biases[i] = L::zero();
+      for (int index = 0; index < panels_in<L>(tile); ++index) {
+        const Tile<typename L::Real> panel = at_panel<L>(tile, index);
+        for (int vector = 0; vector < L::vectors; ++vector) {
+          KINGLET_UNROLL
+          for (int i = 0; i < gradient_columns; ++i) {
+            const int place = first + smaller(i, count - 1);
+            const typename L::Vector gradient =
+                load_feature<L>(panel, self.gradient + row * shape.size + place, vector);
+            of_weights[i] = L::mul_add(gradient, standardized<L>(shape, panel, row, place, vector),
+                                       of_weights[i]);
+            of_biases[i] = of_biases[i] + gradient;
+          }
         }
       }
+      KINGLET_UNROLL
+      for (int i = 0; i < gradient_columns; ++i) {
+        add_to_sum<L>(&weight_rows[i], of_weights[i]);
+        add_to_sum<L>(&bias_rows[i], of_biases[i]);
+      }
+    }
+    KINGLET_UNROLL
+    for (int i = 0; i < gradient_columns; ++i) {
+      of_weights[i] = total_of<L>(&weight_rows[i]);
+      of_biases[i] = total_of<L>(&bias_rows[i]);
     }
     const bool accumulate = tile.settings.accumulate != 0;
     KINGLET_DEVICE typename L::Real* const sums = tile.gradient + first;

@@ -121,11 +121,11 @@ void rule(ReversePass& pass, op::BatchNorm norm) {
   pass.add_dx(op::BatchNormGradient{norm}, inputs, norm.uses_batch ? size : 0);
 }
 
-// One call finds both gradients.
+// One call finds both gradients. Naming y keeps the forward call, which may be what refuses x.
 void rule(ReversePass& pass, op::Host host) {
   const bool trains = pass.wants_parameters();
   pass.add_dx(0, {.primitive = op::HostGradient{host, trains},
-                  .inputs = {pass.dy(), pass.x()},
+                  .inputs = {pass.dy(), pass.x(), pass.forward().outputs[0]},
                   .pass = trains ? Pass::parameter_gradient : Pass::input_gradient});
 }
 

@@ -72,6 +72,25 @@ TEST(Layers, LongSumsKeepTheirDigits) {
   EXPECT_NEAR(model.predict(std::vector(10'000, 0.1F))[0], 0.1, 0.1 * (64 + 157) * 0x1p-24);
 }
 
+// The gradient of the last parameter, when each output's is 0.1 and each input is -1.
+template <class Net>
+float last_gradient() {
+  const Model<Net> model;
+  std::vector<float> gradient(Net::parameter_count);
+  Backprop(model).backward(std::vector(Net::input_size, -1.0F), std::vector(Net::output_size, 0.1F),
+                           {.parameter_gradient = gradient});
+  return gradient.back();
+}
+
+TEST(Layers, LongSumsOfAGradientKeepTheirDigits) {
+  constexpr double tolerance = 2000 * (64 + 313) * 0x1p-24;
+  using Line = Input<1, 20'000>;
+  EXPECT_NEAR((last_gradient<Chain<Input<20'000, 2>, LayerNormWith<LastAxis>>>()), 2000, tolerance);
+  EXPECT_NEAR((last_gradient<Chain<Line, ConvTranspose<1, 1>>>()), 2000, tolerance);
+  EXPECT_NEAR((last_gradient<Chain<Line, BatchNorm>>()), 2000, tolerance);
+  EXPECT_NEAR((last_gradient<Chain<Line, PRelu>>()), -2000, tolerance);
+}
+
 TEST(Normalize, StandardizesEachChannelAndSurvivesAConstantOne) {
   Model<Chain<Input<3, 2>, Normalize>> model;
   const std::vector<float> x{1, 1, 1e6, 1e6 + 4, 0.1F, 0.1F, 3, 3, 1e6 + 4, 1e6, 0.1F, 0.1F};
