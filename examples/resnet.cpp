@@ -1,11 +1,12 @@
 // Trains a small residual network with BatchNorm on Fashion-MNIST.
 // Usage: resnet [EPOCHS [FOLDER]]
 
+#include <charconv>
 #include <cstdio>
-#include <cstdlib>
 #include <exception>
 #include <kinglet/kinglet.hpp>
 #include <string>
+#include <string_view>
 
 namespace kl = kinglet;
 
@@ -60,8 +61,11 @@ void train(int epochs, const std::string& folder) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const int epochs = argc > 1 ? std::atoi(argv[1]) : 6;
-  if (argc > 3 || epochs < 1) {
+  int epochs = 6;
+  const std::string_view count = argc > 1 ? argv[1] : "";
+  const auto [end, problem] = std::from_chars(count.data(), count.data() + count.size(), epochs);
+  const bool is_count = problem == std::errc() && *end == '\0' && epochs > 0;
+  if (argc > 3 || (argc > 1 && !is_count)) {
     std::fprintf(stderr, "usage: resnet [EPOCHS [FOLDER]]\n");
     return 2;
   }

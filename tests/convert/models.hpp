@@ -47,8 +47,7 @@ inline Values outputs_of(const detail::StoredModel& model, const Values& inputs)
   const auto size = static_cast<std::size_t>(plan.input_size);
   Values outputs;
   for (std::size_t sample = 0; sample < inputs.size() / size; ++sample) {
-    const Values output =
-        ReferenceSample(plan, model.values, row_of(inputs, sample, size)).output();
+    const Values output = ReferencePass(plan, model.values, row_of(inputs, sample, size)).output();
     outputs.insert(outputs.end(), output.begin(), output.end());
   }
   return outputs;

@@ -13,8 +13,8 @@ Expected::Expected(const detail::NetworkDescription& network, std::size_t sample
   stored = to_values(problem.parameters);
   inputs = problem.inputs;
   for (std::size_t i = 0; i < samples; ++i) {
-    const ReferenceSample sample(plan, stored,
-                                 row_of(inputs, i, static_cast<std::size_t>(plan.input_size)));
+    const ReferencePass sample(plan, stored,
+                               row_of(inputs, i, static_cast<std::size_t>(plan.input_size)));
     outputs.insert(outputs.end(), sample.output().begin(), sample.output().end());
   }
   // A sum of n terms is off by about sqrt(n) roundings, and an elementary function by a few. They

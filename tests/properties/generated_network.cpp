@@ -8,6 +8,7 @@
 #include <kinglet/losses.hpp>
 #include <map>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 

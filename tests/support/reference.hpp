@@ -119,7 +119,6 @@ class ReferencePass {
   Margin margin_;
   Node* output_;
 };
-using ReferenceSample = ReferencePass;
 
 // One sample's loss, and its gradient. A label is a target of one value.
 double reference_loss(const detail::LossPlan& loss, const Values& output, const Values& target,

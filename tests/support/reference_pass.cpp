@@ -30,9 +30,9 @@ Dual product_of(const Values& factors, int variable) {
 std::vector<std::size_t> places_of(Shape shape, std::size_t channel, std::size_t samples) {
   const auto size = static_cast<std::size_t>(shape.size());
   const std::size_t positions = size / static_cast<std::size_t>(shape[0]);
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < samples * positions; ++i) {
-    places.push_back(i / positions * size + channel * positions + i % positions);
+  std::vector<std::size_t> places(samples * positions);
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    places[i] = i / positions * size + channel * positions + i % positions;
   }
   return places;
 }
