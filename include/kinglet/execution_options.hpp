@@ -9,6 +9,9 @@ namespace kinglet {
 struct ExecutionOptions {
   Count threads = 0;  ///< 0 means all
   Device device = Device::cpu;
+  /// Rules out Winograd's method, which a Trainer on a CPU uses for the 3x3 Convs that it speeds
+  /// up.
+  bool direct_convolution = false;
 };
 
 }  // namespace kinglet

@@ -11,6 +11,7 @@ struct Product {
   Output output;
   RowBlocks blocks;  // of one group
   int pitch;         // from one row of the output to the next
+  int group_pitch;
   int positions;
   int positions_each;
   int panels_each;
@@ -43,6 +44,7 @@ struct Product {
           self.biases < 0 ? 0 : tile.parameters[self.biases + channel + smaller(row, count - 1)];
     }
 
+    const int first_result = item.z * self.group_pitch + first * self.pitch;
     const int end = smaller((item.y + 1) * self.positions_each, self.positions);
     const int panels = smaller(self.panels_each, panels_in<L>(tile));
     for (int position = item.y * self.positions_each; position < end; ++position) {
@@ -52,7 +54,7 @@ struct Product {
       const int next_run = visit[3];
       KINGLET_DEVICE const Real* source =
           feature_at<L>(tile, self.source + item.z * self.source_group_stride) + visit[0];
-      Cursor<L> cursor = cursor_at<L>(tile, self.output, channel * self.pitch + position);
+      Cursor<L> cursor = cursor_at<L>(tile, self.output, first_result + position);
       int left = panels;
       do {
         // Read afresh each time; kept in registers, they would push the sums out.

@@ -53,7 +53,9 @@ struct TransposedWeightGradient {
     const int width = panel_width<L>();
     const int channel = item.z * self.blocks.rows + first;
     Block block;
-    Block::aim(block, feature_at<L>(tile, shape.output_gradient + channel * shape.pitch),
+    Block::aim(block,
+               feature_at<L>(
+                   tile, shape.output_gradient + item.z * shape.group_pitch + first * shape.pitch),
                shape.pitch * width, count);
     Block::clear(block);
     KINGLET_DEVICE typename L::Real* const gradient =

@@ -8,6 +8,7 @@ struct WeightSums {
   int output_gradient;
   int positions;
   int pitch;  // from one row of the output gradient to the next
+  int group_pitch;
   int source;
   int source_group_stride;
   int weights;
@@ -113,8 +114,8 @@ struct WeightGradient {
     Block block;
     KINGLET_UNROLL
     for (int row = 0; row < Rows; ++row) {
-      block.rows[row] = feature_at<L>(
-          tile, shape.output_gradient + (channel + smaller(row, count - 1)) * shape.pitch);
+      block.rows[row] = feature_at<L>(tile, shape.output_gradient + group * shape.group_pitch +
+                                                (first + smaller(row, count - 1)) * shape.pitch);
       KINGLET_SETTLE(block.rows[row]);
     }
     KINGLET_DEVICE const Real* const source =

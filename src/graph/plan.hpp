@@ -58,12 +58,18 @@ struct Plan {
   }
 };
 
-// For one sample. Only the products of Dense and the convolutions count.
+// The Linear of which the operation is one of the three passes, or null.
+inline const op::Linear* linear_of(const Operation& operation) {
+  if (const auto* transpose = operation.as<op::LinearTranspose>()) return &transpose->linear;
+  if (const auto* sum = operation.as<op::WeightSum>()) return &sum->linear;
+  return operation.as<op::Linear>();
+}
+
+// For one sample. Only the products of Dense and the convolutions count, as in the direct sum.
 inline double flops_of(const Operation& operation) {
-  if (const auto* linear = operation.as<op::Linear>()) return linear->flops();
-  if (const auto* transpose = operation.as<op::LinearTranspose>()) return transpose->linear.flops();
-  const auto* sum = operation.as<op::WeightSum>();
-  return sum != nullptr ? sum->linear.flops() : 0;
+  const op::Linear* linear = linear_of(operation);
+  if (linear == nullptr) return 0;
+  return linear->counted_flops > 0 ? linear->counted_flops : linear->flops();
 }
 
 }  // namespace kinglet::detail

@@ -13,6 +13,9 @@ StoredRun parameters_of(const Graph& graph, const Operation& operation) {
   if (const auto* transpose = operation.as<op::LinearTranspose>()) {
     return {transpose->linear.parameters, transpose->linear.weight_count()};
   }
+  if (const auto* output = operation.as<op::WinogradOutput>()) {
+    return {output->winograd.conv.parameters, output->winograd.conv.parameter_count()};
+  }
   if (const auto* values = operation.as<op::Parameters>()) {
     return {values->first, graph.values[operation.outputs[0]].size};
   }
@@ -124,6 +127,7 @@ void ReversePass::zero_the_rest() {
   std::ranges::sort(done_);
   int end = 0;
   for (const StoredRun run : done_) {
+    if (run.first > wanted_.parameter_count) break;  // those of Winograd's points
     if (run.first > end) {
       graph_.operations.push_back(
           {op::ZeroGradient{end, run.first - end}, {}, {}, 0, Pass::parameter_gradient});

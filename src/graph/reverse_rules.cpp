@@ -27,6 +27,15 @@ void rule(ReversePass& pass, op::LinearTranspose transpose) {
   pass.add_dx(transpose.linear, {pass.dy()});
 }
 
+void rule(ReversePass& pass, op::WinogradInput input) {
+  pass.add_dx(op::WinogradInput{input.winograd, true}, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::WinogradOutput output) {
+  pass.add_parameter_gradient(op::WinogradSum{output.winograd}, {pass.dy()});
+  pass.add_dx(op::WinogradOutput{output.winograd, true}, {pass.dy()});
+}
+
 // The forward pass stores each derivative that cannot be had from its operands or its result.
 void rule(ReversePass& pass, op::Map map) {
   const Expression& function = pass.graph().functions[map.function];

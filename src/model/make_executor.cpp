@@ -19,7 +19,9 @@ std::size_t checked_count(std::string_view call, std::string_view name, Count co
 ExecutorOptions checked_options(std::string_view call, ExecutionOptions options) {
   constexpr std::size_t most_threads = 1024;
   const std::size_t threads = checked_count(call, "threads", options.threads);
-  return {.threads = static_cast<int>(std::min(threads, most_threads)), .device = options.device};
+  return {.threads = static_cast<int>(std::min(threads, most_threads)),
+          .device = options.device,
+          .direct_convolution = options.direct_convolution};
 }
 
 template <class T>
@@ -27,7 +29,9 @@ std::unique_ptr<Executor<T>> make_executor(const Plan& plan, const std::optional
                                            ExecutorOptions options) {
   if (options.device != Device::cpu) return make_gpu_executor<T>(plan, loss, options.device);
   return make_cpu_executor<T>(plan, loss,
-                              {resolve_threads(options.threads), chosen_instruction_set()});
+                              {.threads = resolve_threads(options.threads),
+                               .set = chosen_instruction_set(),
+                               .direct_convolution = options.direct_convolution});
 }
 
 template std::unique_ptr<Executor<float>> make_executor(const Plan&, const std::optional<LossPlan>&,

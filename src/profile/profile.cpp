@@ -54,7 +54,7 @@ void add_rows(Profile& result, const TrainerState<T>& trainer, const Batch<T>& b
     result.peak_bytes = std::max(result.peak_bytes, measure_copy_rate(set));
   };
   LaunchTimer<T> timer(plan, trainer.loss, set, trainer.model->stored.data(), batch,
-                       {.rule = rule});
+                       {.rule = rule, .direct_convolution = trainer.execution.direct_convolution});
   const std::vector<PartGroup> passes = passes_of(timer.parts());
   std::vector<double> least(passes.size(), never);
   measure_peaks();

@@ -114,6 +114,7 @@ class Executor {
 struct ExecutorOptions {
   int threads = 0;  // 0 means all
   Device device = Device::cpu;
+  bool direct_convolution = false;
 
   bool operator==(const ExecutorOptions&) const = default;
 };

@@ -9,6 +9,8 @@
 namespace kinglet::detail {
 
 bool takes_epilogue(const Operation& operation, const Machine& machine) {
+  if (const auto* input = operation.as<op::WinogradInput>()) return input->transposed;
+  if (const auto* output = operation.as<op::WinogradOutput>()) return !output->transposed;
   if (const auto* transpose = operation.as<op::LinearTranspose>()) {
     return !scattering_pays(machine, transpose->linear);
   }
@@ -60,16 +62,9 @@ Launch& Emitter::add(Call call, double items, double flops) {
                      : operation_->inputs.empty()      ? 0
                                                        : input().size;
   const double work = std::max({flops, work_per_item * items, work_per_value * values});
+  if (flops > 0) flops *= flops_of(*operation_) / linear_of(*operation_)->flops();
   return schedule_.launches.emplace_back(
       Launch{std::move(call), operation_->pass, operation_->layer, flops, work});
-}
-
-void Emitter::launch_packing(const kernels::PackWeights& kernel, Item grid) {
-  constexpr double work_per_weight = 24;
-  launch(kernel, grid);
-  Launch& added = schedule_.launches.back();
-  added.packed_end = schedule_.packed_values;
-  added.work = work_per_weight * kernel.to.group_stride * grid.z;
 }
 
 void Emitter::launch(FunctionCall call) {

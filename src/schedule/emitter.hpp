@@ -53,7 +53,13 @@ class Emitter {
     std::memcpy(call.arguments.data(), &kernel, sizeof(kernel));
     return std::get<KernelCall>(add(std::move(call), 1.0 * grid.x * grid.y * grid.z, flops).call);
   }
-  void launch_packing(const kernels::PackWeights& kernel, Item grid);
+  template <class Kernel>
+  void launch_once(const Kernel& kernel, Item grid, Frequency frequency, double weights) {
+    constexpr double work_per_weight = 24;
+    launch(kernel, grid);
+    schedule_.launches.back().frequency = frequency;
+    schedule_.launches.back().work = work_per_weight * weights;
+  }
   void launch(FunctionCall call);
   void launch(HostCall call);
 
@@ -73,6 +79,9 @@ bool takes_epilogue(const Operation& operation, const Machine& machine);
 void emit(Emitter& to, const op::Linear& linear);
 void emit(Emitter& to, const op::LinearTranspose& transpose);
 void emit(Emitter& to, const op::WeightSum& sum);
+void emit(Emitter& to, const op::WinogradInput& input);
+void emit(Emitter& to, const op::WinogradOutput& output);
+void emit(Emitter& to, const op::WinogradSum& sum);
 void emit(Emitter& to, const op::BatchSum& sum);
 void emit(Emitter& to, const op::ZeroGradient& zeros);
 

@@ -76,8 +76,10 @@ WeightRows pack_weights(Emitter& to, WeightRows weights, RowCut cut, int groups,
   for (std::size_t term = 0; term < terms.size(); term += 2) {
     offsets.push_back(std::exchange(terms[term], static_cast<int>(term / 2) * height));
   }
-  to.launch_packing({cut.blocks, weights, packed, term_count, to.add_table(offsets)},
-                    {cut.count, divide_up(term_count, kernels::PackWeights::terms_each), groups});
+  to.launch_once(
+      kernels::PackWeights{cut.blocks, weights, packed, term_count, to.add_table(offsets)},
+      {cut.count, divide_up(term_count, kernels::PackWeights::terms_each), groups},
+      Frequency::before_tiles, 1.0 * packed.group_stride * groups);
   return packed;
 }
 

@@ -47,6 +47,10 @@ namespace kernels {
   X(BatchNormBackward)          \
   X(SpreadParameters)           \
   X(ClearGradient)              \
+  X(ToPoints)                   \
+  X(FromPoints)                 \
+  X(FiltersToPoints)            \
+  X(FiltersFromPoints)          \
   X(Copy)                       \
   X(Gather)                     \
   X(CrossEntropyTerms)          \

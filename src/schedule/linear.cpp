@@ -73,6 +73,7 @@ void launch_product(Emitter& to, const op::Linear& linear, kernels::Product prod
   product.output = to.result();
   product.blocks = cut.blocks;
   product.pitch = to.output().pitch(image.channels);
+  product.group_pitch = to.output().pitch(linear.groups);
   product.positions = image.plane.area();
   product.source = to.input().first;
   product.source_group_stride = to.input().size / linear.groups;

@@ -32,6 +32,9 @@ inline WeightRows weight_rows(const op::Linear& linear, int row_stride) {
 void launch_product(Emitter& to, const op::Linear& linear, kernels::Product product, RowCut cut,
                     Image image);
 
+// Sums each channel of the first operand over positions and samples, into the gradient.
+void launch_channel_sums(Emitter& to, Image image, int first_parameter);
+
 // Whether the transpose runs as a ScatteredProduct, which has no epilogue.
 bool scattering_pays(const Machine& machine, const op::Linear& linear);
 

@@ -20,12 +20,17 @@ struct Machine {
   bool shares_tiles = false;  // a CPU's threads work on one tile together
   bool is_frugal = false;     // it makes no copy that only saves time
   int batch_panels = 1;       // room for the batch, should a BatchNorm need that in one tile
+  int winograd_samples = 0;   // about how many share the transformed weights; 0 for direct sums
 
   [[nodiscard]] int panel_width() const { return lanes * vectors; }
   [[nodiscard]] int feature_bytes() const { return panel_width() * real_bytes; }
   // For `batch_panels`. There are few sizes, since each has a schedule of its own.
   [[nodiscard]] static int room_for(std::size_t panels) {
     return static_cast<int>(std::bit_ceil(std::min(panels, std::size_t{1} << 30)));
+  }
+  // For `winograd_samples`, likewise.
+  [[nodiscard]] static int about(std::size_t samples) {
+    return room_for(std::min(samples, std::size_t{most_cpu_tile_samples}));
   }
   [[nodiscard]] bool affords_copies() const { return !is_gpu && !is_frugal; }
 
@@ -48,6 +53,9 @@ struct Machine {
     return is_gpu ? 256 << 20 : shares_tiles ? 32 << 20 : l2_bytes() / 2;
   }
   static constexpr int most_cpu_tile_samples = 256;
+  // Transformed weights outgrow L2, so each should meet this many blocks of images while it is
+  // there.
+  static constexpr int least_winograd_blocks = 128;
 
   // The source that each block of a Product's rows reads again: more in Dense, where only panels
   // reuse the weights.

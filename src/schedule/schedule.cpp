@@ -1,6 +1,7 @@
 #include "src/schedule/schedule.hpp"
 
 #include "src/graph/transforms.hpp"
+#include "src/graph/winograd.hpp"
 #include "src/schedule/emitter.hpp"
 #include "src/schedule/memory.hpp"
 #include "src/schedule/spacing.hpp"
@@ -14,6 +15,16 @@ void note_batch_statistics(const Graph& graph, Schedule& schedule) {
     const auto* norm = operation.as<op::BatchNorm>();
     if (norm == nullptr || !norm->uses_batch) continue;
     schedule.statistics.push_back({norm->running, 2 * norm->planes.channels});
+  }
+}
+
+void count_weights(const Graph& graph, const Plan& plan, Schedule& schedule) {
+  schedule.weight_count = schedule.stored_count = static_cast<int>(plan.stored_count());
+  for (const Operation& operation : graph.operations) {
+    const auto* input = operation.as<op::WinogradInput>();
+    if (input == nullptr || input->transposed) continue;
+    schedule.packed_values = schedule.weight_count =
+        input->winograd.weights + input->winograd.product().weight_count();
   }
 }
 
@@ -33,6 +44,10 @@ Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes pa
   graph.prune();
   pool_before_relu(graph);
   space_planes(graph, machine);
+  std::vector<StoredRun> skipped(frozen.begin(), frozen.end());
+  if (machine.winograd_samples > 0 && machine.affords_copies()) {
+    use_winograd(graph, machine.winograd_samples, static_cast<int>(plan.stored_count()), skipped);
+  }
   add_saved_values(graph);
   if (passes.loss || passes.go_backward()) {
     const ValueId gradient =
@@ -40,7 +55,7 @@ Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes pa
     add_gradients(graph, gradient,
                   {passes.input_gradient,
                    passes.parameter_gradient ? static_cast<int>(plan.parameter_count) : 0,
-                   passes.skips_frozen ? frozen : FrozenRuns{}});
+                   passes.skips_frozen ? FrozenRuns(skipped) : FrozenRuns{}});
     graph.output = -1;
     graph.prune();
   }
@@ -60,6 +75,7 @@ Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Pa
   schedule.sample_weight = memory.at(graph.sample_weight);
   schedule.totals = memory.at(graph.totals);
   note_batch_statistics(graph, schedule);
+  count_weights(graph, plan, schedule);
 
   choose_tile_size(graph, memory, machine, plan.parameter_count, schedule);
 

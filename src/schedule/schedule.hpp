@@ -52,16 +52,16 @@ struct HostCall {
 
 using Call = std::variant<KernelCall, FunctionCall, HostCall>;
 
+// Those that run once read only weights, or only their gradient, and their work is a total.
+enum class Frequency { each_tile, before_tiles, after_tiles };
+
 struct Launch {
   Call call;
   Pass pass = Pass::forward;
-  int layer = 0;       // 0 for the loss
-  double flops = 0;    // for each sample, of Dense and Conv only
-  double work = 0;     // a rough count of the operations, of any kernel
-  int packed_end = 0;  // of what it writes to Tile::packed
-
-  // It reads only weights, so it runs once for all tiles and `work` is its total.
-  [[nodiscard]] bool packs() const { return packed_end > 0; }
+  int layer = 0;     // 0 for the loss
+  double flops = 0;  // for each sample, of Dense and Conv only
+  double work = 0;   // a rough count of the operations, of any kernel
+  Frequency frequency = Frequency::each_tile;
 };
 
 // Consecutive features of a panel.
@@ -92,11 +92,18 @@ struct Schedule {
   int scratch_values = 0;
   int own_scratch_values = 0;  // of each thread
   int packed_values = 0;
+  // Of a gradient buffer, and of what kernels take for parameters: the stored values, and then any
+  // transformed weights. With those, Tile::packed starts with a copy of the stored values.
+  int weight_count = 0;
+  int stored_count = 0;
 
   // Each BatchNorm that uses the batch's statistics leaves its new running ones in the gradient
   // buffer, at their own place among the stored values.
   std::vector<StoredRun> statistics;
 
+  [[nodiscard]] std::size_t transformed_count() const {
+    return static_cast<std::size_t>(weight_count - stored_count);
+  }
   [[nodiscard]] bool needs_whole_batch() const { return !statistics.empty(); }
   [[nodiscard]] const HostCall* first_host_call() const;  // or null
 };

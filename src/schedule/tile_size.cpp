@@ -49,6 +49,17 @@ int cached_panels(const Machine& machine, long long features, std::size_t parame
   return panels;
 }
 
+int least_panels(const Graph& graph, const Machine& machine) {
+  int panels = 1;
+  for (const Operation& operation : graph.operations) {
+    const auto* input = operation.as<op::WinogradInput>();
+    if (input == nullptr) continue;
+    const int samples = divide_up(Machine::least_winograd_blocks, input->winograd.blocks().area());
+    panels = std::max(panels, divide_up(samples, machine.panel_width()));
+  }
+  return panels;
+}
+
 // Sums over samples read the same features of every panel. Steps of about the golden ratio of a
 // cache way spread those most evenly over its sets; the features that this adds are never touched.
 int padded_features(const Machine& machine, int features) {
@@ -71,7 +82,8 @@ void choose_tile_size(const Graph& graph, const MemoryPlan& memory, const Machin
   const long long features = trains ? features_in_training(graph) : memory.features;
   const int wanted = schedule.needs_whole_batch()
                          ? machine.batch_panels
-                         : cached_panels(machine, features, parameter_count);
+                         : std::max(cached_panels(machine, features, parameter_count),
+                                    least_panels(graph, machine));
   schedule.tile_panels = std::min(wanted, most_addressed / panel_size);
 }
 

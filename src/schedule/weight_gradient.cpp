@@ -104,6 +104,7 @@ void emit(Emitter& to, const op::WeightSum& sum) {
   const kernels::WeightSums sums{.output_gradient = output_gradient.first,
                                  .positions = linear.output.plane.area(),
                                  .pitch = output_gradient.pitch(linear.output.channels),
+                                 .group_pitch = output_gradient.pitch(linear.groups),
                                  .source = source.first,
                                  .source_group_stride = source.size / linear.groups,
                                  .weights = linear.parameters,
@@ -148,18 +149,28 @@ void emit(Emitter& to, const op::WeightSum& sum) {
   }
 }
 
-// As the bias gradient of a Dense with no inputs.
-void emit(Emitter& to, const op::BatchSum& sum) {
-  const Features values = to.input();
-  const std::vector<int> terms = terms_of(to.schedule(), {}, to.machine().panel_width());
+// As the bias gradient of a Conv with no inputs.
+void launch_channel_sums(Emitter& to, Image image, int first_parameter) {
+  const std::vector<int> terms =
+      terms_of(to.schedule(), {image, image, {}}, to.machine().panel_width());
   kernels::WeightSums sums{};
-  sums.output_gradient = values.first;
-  sums.positions = sums.pitch = 1;
-  sums.weights = sum.first;
-  sums.channels = values.size;
+  sums.output_gradient = to.input().first;
+  sums.positions = image.plane.area();
+  sums.pitch = to.input().pitch(image.channels);
+  sums.weights = first_parameter;
+  sums.channels = image.channels;
   sums.terms = to.add_table(terms);
-  to.launch(kernels::BiasGradient{sums, {1, to.schedule().tile_panels, 0}},
-            {divide_up(values.size, gradient_columns), 1, 1});
+  constexpr int most_terms = 256;  // for accuracy
+  const int term_count = static_cast<int>(terms.size() / 2);
+  // Splits that add to the same sums cannot run at once, as a GPU's would.
+  const int terms_each = to.machine().is_gpu ? term_count : most_terms;
+  const kernels::Splits splits{divide_up(term_count, terms_each), terms_each, 0};
+  const Item grid{divide_up(image.channels, gradient_columns), 1, splits.count};
+  to.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = {0, 0, 1};
+}
+
+void emit(Emitter& to, const op::BatchSum& sum) {
+  launch_channel_sums(to, {to.input().size, {}}, sum.first);
 }
 
 void emit(Emitter& to, const op::ZeroGradient& zeros) {

@@ -77,7 +77,7 @@ TEST(WorkCut, HasWorkForEightThreadsAtABatchOf128) {
     double work = 0;
     double widely_shared = 0;
     for (const detail::Launch& launch : schedule.launches) {
-      if (launch.packs()) continue;
+      if (launch.frequency != detail::Frequency::each_tile) continue;
       work += launch.work;
       if (cut.tasks(launch.work * samples) >= 8) widely_shared += launch.work;
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "src/graph/winograd.hpp"
 #include "src/runtime/batch_norm_limits.hpp"
 #include "src/runtime/cpu/gradient_buffer.hpp"
 #include "src/runtime/cpu/runner_cache.hpp"
@@ -21,6 +22,8 @@ class CpuExecutor final : public Executor<T> {
   CpuExecutor(Plan plan, std::optional<LossPlan> loss, CpuOptions options)
       : parameter_count_(plan.parameter_count),
         options_(options),
+        may_use_winograd_(!options.direct_convolution &&
+                          std::ranges::any_of(plan.graph.operations, suits_winograd)),
         runners_(std::move(plan), std::move(loss)),
         team_(options.threads),
         cut_(options),
@@ -97,12 +100,16 @@ class CpuExecutor final : public Executor<T> {
   Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
     const Passes& passes = request.passes;
     typename RunnerCache<T>::Variant variant{passes, set_for_batch<T>(options_, batch.count)};
+    // In training alone, so that a prediction does not depend on the size of its batch.
+    if (may_use_winograd_ && passes.loss && passes.parameter_gradient) {
+      variant.winograd_samples = Machine::about(batch.count);
+    }
     const TileRunner<T>& alone = runners_.get(variant, request.ranges);
     const std::size_t panels = (batch.count + alone.panel_samples() - 1) / alone.panel_samples();
-    const std::size_t slice_count =
-        cut_.slices(alone.schedule(),
-                    {panels, alone.work_per_sample() * static_cast<double>(alone.panel_samples()),
-                     passes.parameter_gradient ? parameter_count_ : 0});
+    const std::size_t slice_count = cut_.slices(
+        alone.schedule(),
+        {panels, alone.work_per_sample() * static_cast<double>(alone.panel_samples()),
+         passes.parameter_gradient ? parameter_count_ + alone.schedule().transformed_count() : 0});
     const bool shares_tiles = variant.shares_tiles = slice_count == 0;
     if (alone.schedule().needs_whole_batch()) variant.batch_panels = Machine::room_for(panels);
     const TileRunner<T>& runner = runners_.get(variant, request.ranges);
@@ -110,10 +117,13 @@ class CpuExecutor final : public Executor<T> {
                       static_cast<int>(runner.panel_samples()), batch.count);
     statistics_ = runner.schedule().statistics;
     const double terms = loss_divisor(batch, runner.schedule());
-    const Job job{runner, parameters, batch, request, passes.loss ? terms : 1, shares_tiles};
+    const Job job{
+        runner,      runner.prepare(packed_, parameters), batch, request, passes.loss ? terms : 1,
+        shares_tiles};
 
     const std::span slices = cut_slices(job, panels, shares_tiles ? 1 : slice_count);
-    pack_weights(job);
+    run_launches(job, Frequency::before_tiles, bare_tile(job, workspaces_.front(), nullptr),
+                 nullptr);
     team_.share(static_cast<int>(slices.size()), [&](int index, int member) {
       run_slice(job, slices[static_cast<std::size_t>(index)],
                 workspaces_[static_cast<std::size_t>(member)]);
@@ -143,35 +153,37 @@ class CpuExecutor final : public Executor<T> {
       slice.tiles = (slice.count + job.runner.tile_samples() - 1) / job.runner.tile_samples();
       slice.totals = {};
       if (!job.request.passes.parameter_gradient) continue;
-      slice.gradient.prepare(runners_.plan().stored_count(), slice.tiles);
+      slice.gradient.prepare(std::size_t(job.runner.schedule().weight_count), slice.tiles);
       gradients_.push_back(slice.gradient.data());
     }
     return std::span(slices_).first(count);
   }
 
-  void pack_weights(const Job& job) {
-    for (const Launch& launch : job.runner.schedule().launches) {
-      if (!launch.packs()) continue;
-      packed_.resize(std::max(packed_.size(), static_cast<std::size_t>(launch.packed_end)));
-      Tile<T> tile = job.runner.tile_in(workspaces_.front(), job.parameters, {});
-      tile.packed = packed_.data();
-      launcher_.run(job.runner, launch, tile);
-    }
+  // With no samples.
+  Tile<T> bare_tile(const Job& job, Workspace<T>& workspace, T* gradient) {
+    Tile<T> tile = job.runner.tile_in(workspace, job.parameters, {});
+    tile.packed = packed_.data();
+    tile.gradient = gradient;
+    return tile;
   }
 
   void run_slice(const Job& job, Slice& slice, Workspace<T>& workspace) {
     const TileRunner<T>& runner = job.runner;
     const Request<T>& request = job.request;
     const Batch<T> samples = job.batch.part(slice.first, slice.count);
+    Tile<T> tile = bare_tile(job, workspace, slice.gradient.data());
+    Scratch<T>* const own_scratch = job.shares_tiles ? nullptr : &workspace.scratch;
     for (std::size_t index = 0; index < slice.tiles; ++index) {
       const std::size_t start = index * runner.tile_samples();
       const Batch<T> part = samples.part(start, runner.tile_samples());
-      Tile<T> tile = runner.tile_in(workspace, job.parameters,
-                                    tile_settings(part, slice.first + start, job.divisor,
-                                                  GradientBuffer<T>::accumulates(index)));
-      tile.packed = packed_.data();
-      tile.gradient = slice.gradient.data();
-      run_tile(job, tile, part, workspace.scratch);
+      tile.settings = tile_settings(part, slice.first + start, job.divisor,
+                                    GradientBuffer<T>::accumulates(index));
+      if (job.shares_tiles) {
+        launcher_.load(runner, tile, part);
+      } else {
+        runner.fill(tile, part);
+      }
+      run_launches(job, Frequency::each_tile, tile, own_scratch);
 
       if (request.rows != nullptr) {
         const Features features = runner.schedule().result;
@@ -182,20 +194,17 @@ class CpuExecutor final : public Executor<T> {
       if (request.passes.loss) runner.add_totals(tile, slice.totals);
       if (request.passes.parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
     }
+    run_launches(job, Frequency::after_tiles, tile, own_scratch);
   }
 
-  void run_tile(const Job& job, const Tile<T>& tile, const Batch<T>& samples, Scratch<T>& scratch) {
-    if (job.shares_tiles) {
-      launcher_.load(job.runner, tile, samples);
-    } else {
-      job.runner.fill(tile, samples);
-    }
+  // On the calling thread if it has scratch of its own, and else on the whole team.
+  void run_launches(const Job& job, Frequency frequency, const Tile<T>& tile, Scratch<T>* scratch) {
     for (const Launch& launch : job.runner.schedule().launches) {
-      if (launch.packs()) continue;
-      if (job.shares_tiles) {
-        launcher_.run(job.runner, launch, tile);
+      if (launch.frequency != frequency) continue;
+      if (scratch != nullptr) {
+        job.runner.run(launch, tile, *scratch);
       } else {
-        job.runner.run(launch, tile, scratch);
+        launcher_.run(job.runner, launch, tile);
       }
     }
   }
@@ -207,6 +216,7 @@ class CpuExecutor final : public Executor<T> {
 
   std::size_t parameter_count_;
   CpuOptions options_;
+  bool may_use_winograd_;
   RunnerCache<T> runners_;
   Team team_;
   WorkCut cut_;

@@ -13,6 +13,7 @@ struct CpuOptions {
   InstructionSet set{};
   bool always_splits = false;  // even work that is too small to gain from threads, for tests
   bool keeps_set = false;      // even for a small batch, likewise
+  bool direct_convolution = false;
 };
 
 // AVX-512's panels are four times as wide as AVX2's, which are faster for a batch that small.

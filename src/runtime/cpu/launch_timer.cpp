@@ -45,11 +45,12 @@ std::string kernel_name(const Launch& launch) {
 
 template <class T>
 Schedule schedule_step(const Plan& plan, const LossPlan& loss, InstructionSet set,
-                       std::size_t samples, bool input_gradient) {
+                       std::size_t samples, const typename LaunchTimer<T>::Options& options) {
   Machine machine = kernel_table<T>(set).machine;
   machine.batch_panels = Machine::room_for((samples - 1) / std::size_t(machine.panel_width()) + 1);
   Passes passes = training_passes;
-  passes.input_gradient = input_gradient;
+  passes.input_gradient = options.input_gradient;
+  if (!options.direct_convolution) machine.winograd_samples = Machine::about(samples);
   Schedule schedule = make_schedule(plan, loss, passes, machine);
   check_whole_batch(plan, {}, schedule, machine.panel_width(), samples);
   return schedule;
@@ -60,13 +61,12 @@ Schedule schedule_step(const Plan& plan, const LossPlan& loss, InstructionSet se
 template <class T>
 LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionSet set,
                             const T* parameters, const Batch<T>& batch, const Options& options)
-    : runner_(schedule_step<T>(plan, loss, set, batch.count, options.input_gradient), set),
+    : runner_(schedule_step<T>(plan, loss, set, batch.count, options), set),
       batch_(batch),
       rule_(options.rule),
       original_(parameters, parameters + plan.stored_count()),
       parameters_(original_),
-      packed_(static_cast<std::size_t>(runner_.schedule().packed_values)),
-      gradient_(plan.stored_count()),
+      gradient_(static_cast<std::size_t>(runner_.schedule().weight_count)),
       other_gradient_(plan.parameter_count),
       state_(plan.parameter_count),
       update_({.set = set}),
@@ -84,6 +84,7 @@ LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionS
   add({StepStage::gradient_norm, 0, "GradientNorm"});
   add({StepStage::update, 0, rule_.is_sgd ? "Sgd" : "Adam"});
   runner_.prepare(workspace_, batch_.count);
+  weights_ = runner_.prepare(packed_, parameters_.data());
   first_tile_ = load_tile(0);
   time_step();  // so that a part that runs alone has real values to work on
 }
@@ -100,7 +101,10 @@ std::vector<double> LaunchTimer<T>::time_step() {
     const Tile<T> tile = load_tile(index);
     count(0);
     for (part = 1; launches_[part] != nullptr; count(part++)) {
-      if (index == 0 || !launches_[part]->packs()) run_part(part, tile);
+      const Frequency frequency = launches_[part]->frequency;
+      const bool is_last = (index + 1) * runner_.tile_samples() >= batch_.count;
+      if (frequency == Frequency::before_tiles && index > 0) continue;
+      if (frequency != Frequency::after_tiles || is_last) run_part(part, tile);
     }
   }
   for (; part < parts_.size(); count(part++)) run_part(part, first_tile_);
@@ -124,8 +128,8 @@ Tile<T> LaunchTimer<T>::load_tile(std::size_t index) {
   const std::size_t start = index * runner_.tile_samples();
   const Batch<T> part = batch_.part(start, runner_.tile_samples());
   const double divisor = loss_divisor(batch_, runner_.schedule());
-  Tile<T> tile = runner_.tile_in(workspace_, parameters_.data(),
-                                 tile_settings(part, start, divisor, index > 0));
+  Tile<T> tile =
+      runner_.tile_in(workspace_, weights_, tile_settings(part, start, divisor, index > 0));
   runner_.fill(tile, part);
   tile.packed = packed_.data();
   tile.gradient = gradient_.data();

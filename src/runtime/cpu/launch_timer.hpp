@@ -37,6 +37,7 @@ class LaunchTimer {
   struct Options {
     UpdateRule rule = {.learning_rate = 1e-4, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8};
     bool input_gradient = false;  // of the first layer, which training does not need
+    bool direct_convolution = false;
   };
 
   LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionSet set, const T* parameters,
@@ -63,6 +64,7 @@ class LaunchTimer {
   AlignedBuffer<T> original_;
   AlignedBuffer<T> parameters_;
   AlignedBuffer<T> packed_;
+  const T* weights_ = nullptr;  // what tiles take for their parameters
   AlignedBuffer<T> gradient_;
   AlignedBuffer<T> other_gradient_;
   OptimizerState<T> state_;

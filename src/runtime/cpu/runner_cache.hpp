@@ -22,6 +22,7 @@ class RunnerCache {
     InstructionSet set{};
     bool shares_tiles = false;
     int batch_panels = 1;
+    int winograd_samples = 0;
 
     auto operator<=>(const Variant&) const = default;
   };
@@ -47,6 +48,7 @@ class RunnerCache {
     machine.shares_tiles = variant.shares_tiles;
     machine.is_frugal = is_frugal;
     machine.batch_panels = variant.batch_panels;
+    machine.winograd_samples = variant.winograd_samples;
     return {make_schedule(plan_, loss_, variant.passes, machine, frozen), variant.set};
   }
 

@@ -70,7 +70,8 @@ void SharedLauncher<T>::run(const TileRunner<T>& runner, const Launch& launch,
       static_cast<double>(std::size_t(runner.panels_in(tile)) * runner.panel_samples());
   const Item grid = grid_of(launch);
   const Item serial_axes = call != nullptr ? call->serial_axes : Item{};
-  const int wanted = cut_->tasks(launch.packs() ? launch.work : launch.work * samples);
+  const int wanted =
+      cut_->tasks(launch.work * (launch.frequency == Frequency::each_tile ? samples : 1));
   // A wide Dense layer is cut by its outputs, so that each weight is read by one task only.
   const bool keeps_panels = launch.flops > 0 && grid.y == 1 && grid.x >= 4 * wanted;
   const Boxes boxes(per_panel ? runner.panels_in(tile) : 1, grid,

@@ -28,7 +28,7 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
       work_per_sample_(load_work()) {
   for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
-    if (!launch.packs()) work_per_sample_ += launch.work;
+    if (launch.frequency == Frequency::each_tile) work_per_sample_ += launch.work;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
       scratch_values_ =
@@ -65,6 +65,14 @@ template <class T>
 void TileRunner<T>::prepare(Scratch<T>& scratch) const {
   grow(scratch.values, scratch_values_);
   grow(scratch.operands, most_operands_);
+}
+
+template <class T>
+const T* TileRunner<T>::prepare(AlignedBuffer<T>& packed, const T* parameters) const {
+  grow(packed, static_cast<std::size_t>(schedule_.packed_values));
+  if (schedule_.transformed_count() == 0) return parameters;
+  std::copy_n(parameters, schedule_.stored_count, packed.data());
+  return packed.data();
 }
 
 template <class T>

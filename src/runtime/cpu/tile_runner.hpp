@@ -45,6 +45,8 @@ class TileRunner {
   // These grow the memory to what this schedule needs, for a batch of up to `samples`.
   void prepare(Workspace<T>& workspace, std::size_t samples) const;
   void prepare(Scratch<T>& scratch) const;
+  // The same for Tile::packed. Returns what a tile is to take for its parameters.
+  const T* prepare(AlignedBuffer<T>& packed, const T* parameters) const;
 
   // It has no gradient and no packed weights yet.
   [[nodiscard]] Tile<T> tile_in(Workspace<T>& workspace, const T* parameters,

@@ -16,7 +16,8 @@ using Primitive =
                  op::LeakyRectify, op::CappedRectify, op::WeightSum, op::BatchSum, op::ZeroGradient,
                  op::WindowMaxGradient, op::SoftmaxGradient, op::LayerNormGradient,
                  op::LayerNormSum, op::BatchNormShares, op::BatchNormGradient, op::HostGradient,
-                 op::CrossEntropyTerms, op::SumLoss, op::ScaleGradient, op::SquaredError>;
+                 op::CrossEntropyTerms, op::SumLoss, op::ScaleGradient, op::SquaredError,
+                 op::WinogradInput, op::WinogradOutput, op::WinogradSum>;
 
 // Numbers, or bits, that each sample has. One operation writes them, once.
 struct Value {

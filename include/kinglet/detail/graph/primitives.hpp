@@ -34,7 +34,8 @@ struct Linear {
   Window window;
   int groups = 1;
   bool has_bias = true;
-  int parameters = 0;  // where the weights start; the biases follow them
+  int parameters = 0;        // where the weights start; the biases follow them
+  double counted_flops = 0;  // those of the Conv that it stands for, if it is not one itself
 
   [[nodiscard]] constexpr int fan_in() const {
     return input.channels / groups * window.kernel.area();

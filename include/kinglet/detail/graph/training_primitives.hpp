@@ -33,6 +33,49 @@ struct ZeroGradient {
   int count = 0;
 };
 
+// A 3x3 Conv by Winograd's F(step x step, 3x3). Each block of the input, two wider than one of the
+// output, is transformed into as many points, and each point is a group of a 1x1 Linear.
+struct Winograd {
+  Linear conv;
+  int step = 2;
+  Extent plane = {};  // of the input without its padding
+  Extent before = {0, 0};
+  int weights = 0;  // where the transformed ones stand, behind the model's stored values
+
+  [[nodiscard]] constexpr int point_count() const { return (step + 2) * (step + 2); }
+  [[nodiscard]] constexpr int filter_count() const {
+    return conv.input.channels * conv.output.channels;
+  }
+  [[nodiscard]] constexpr Extent blocks() const {
+    return {(conv.output.plane.height - 1) / step + 1, (conv.output.plane.width - 1) / step + 1};
+  }
+  [[nodiscard]] constexpr Linear product() const {
+    const Extent row{1, blocks().area()};
+    return {{point_count() * conv.input.channels, row},
+            {point_count() * conv.output.channels, row},
+            {},
+            point_count(),
+            false,
+            weights,
+            conv.flops()};
+  }
+};
+
+// x -> its points. It also transforms the weights.
+struct WinogradInput {
+  Winograd winograd;
+  bool transposed = false;
+};
+// points -> y, with the biases
+struct WinogradOutput {
+  Winograd winograd;
+  bool transposed = false;
+};
+// Sums the biases' gradient, and takes that of the weights back from their points. dy ->
+struct WinogradSum {
+  Winograd winograd;
+};
+
 // dy, winners -> dx
 struct WindowMaxGradient {
   Pooling pooling;
