@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "src/cli/networks/workloads.hpp"
 #include "src/graph/make_plan.hpp"
 #include "src/profile/passes.hpp"
 #include "src/profile/subjects.hpp"
