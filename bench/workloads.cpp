@@ -20,6 +20,16 @@ namespace {
 
 using Policy = Chain<Input<16>, Dense<64, Relu>, Dense<64, Relu>, Dense<4>>;
 
+template <int Channels, int Kernel, int Step = 1>
+using ConvNorm = Block<Conv<Channels, Kernel, Stride<Step>, Pad<Kernel / 2>, NoBias>, BatchNorm>;
+template <int Channels, int Step, class Shortcut>
+using Stage =
+    Block<Add<Block<ConvNorm<Channels, 3, Step>, Apply<Relu>, ConvNorm<Channels, 3>>, Shortcut>,
+          Apply<Relu>>;
+using Resnet8 = Chain<Input<3, 32, 32>, ConvNorm<16, 3>, Apply<Relu>, Stage<16, 1, Block<>>,
+                      Stage<32, 2, ConvNorm<32, 1, 2>>, Stage<64, 2, ConvNorm<64, 1, 2>>,
+                      GlobalAvgPool, Dense<10>>;
+
 std::set<int> one_thread_and_all() { return {1, resolve_threads(0)}; }
 
 Workload with_batch(Workload workload, std::size_t samples) {
@@ -46,6 +56,14 @@ Subject eight_threads_on_one(const Workload& workload) {
   };
   eight.peak = one.peak;
   return against(eight, one, "threads = 1");
+}
+
+Subject winograd_against_direct(const Workload& workload) {
+  const auto direct = std::make_shared<RandomTraining<float>>(
+      workload, ExecutionOptions{.threads = 1, .direct_convolution = true});
+  return against(step_subject<float>(workload, 1),
+                 {timed([direct, samples = workload.batch_size] { direct->step(0, samples); })},
+                 "direct_convolution");
 }
 
 Subject fit_against_steps(const Workload& workload, int threads) {
@@ -88,6 +106,10 @@ void add_predictions(std::vector<Benchmark>& rows, const std::string& name,
 std::vector<Benchmark> workload_benchmarks() {
   std::vector<Benchmark> rows;
   add_steps(rows);
+  const Workload resnet8{"resnet8", describe<Resnet8>(), CrossEntropyPlan{}, 64};
+  for (const Workload& convs : {workload("opnorm"), workload("cnn64"), resnet8}) {
+    rows.push_back({"winograd/" + convs.name, [=] { return winograd_against_direct(convs); }});
+  }
   for (const char* name : {"lenet", "mlp784", "wide"}) {
     rows.push_back({fmt::format("eight_threads_on_one/{}", name),
                     [=] { return eight_threads_on_one(workload(name)); }});
