@@ -1,10 +1,11 @@
-# Parsing the standard library, fmt and GoogleTest for each file would be a third of a build's time.
+# Parsing the standard library, fmt, GoogleTest and our own interface for each file would double a
+# build's time.
 # The checks with Clang 14 and for macOS go without this, so a missing #include still shows.
 
 function(kinglet_precompile target)
   target_precompile_headers(
     ${target} PRIVATE <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <optional>
-    <span> <string> <variant> <vector> <fmt/format.h> ${ARGN})
+    <span> <string> <variant> <vector> <fmt/format.h> <kinglet/kinglet.hpp> ${ARGN})
   # These have flags of their own.
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")

@@ -87,7 +87,8 @@ struct BatchMoments {
     const Vector mean = rough_mean + between.first;
     const Vector variance = means_over_samples<L>(tile, feature + 1, L::zero()).first +
                             L::at_least(between.second - between.first * between.first, L::zero());
-    fill_tile<L>(tile, feature, mean);
+    // A variance that overflows would leave the loss finite, and the channel dead for good.
+    fill_tile<L>(tile, feature, L::select(L::is_finite(variance), mean, L::not_a_number()));
     fill_tile<L>(tile, feature + 1, inverse_deviation<L>(tile, shape.epsilon, variance));
 
     const Vector count =

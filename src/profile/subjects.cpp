@@ -17,7 +17,8 @@ namespace {
 double count_flops(const Plan& plan, Passes passes) {
   const Machine machine = kernel_table<float>(chosen_instruction_set()).machine;
   double flops = 0;
-  for (const Operation& operation : graph_for(plan, std::nullopt, passes, machine).operations) {
+  for (const Operation& operation :
+       graph_for(plan, CrossEntropyPlan{}, passes, machine).operations) {
     flops += flops_of(operation);
   }
   return flops;
@@ -31,7 +32,7 @@ std::span<const InstructionSet> allowed_instruction_sets() {
 }
 
 double forward_flops(const Plan& plan) { return count_flops(plan, {}); }
-double step_flops(const Plan& plan) { return count_flops(plan, {.parameter_gradient = true}); }
+double step_flops(const Plan& plan) { return count_flops(plan, training_passes); }
 
 void check_random_batch(std::string_view call, const Plan& plan, std::size_t samples) {
   constexpr std::size_t most_values = std::size_t{1} << 30;

@@ -56,6 +56,7 @@ struct Machine {
   // Transformed weights outgrow L2, so each should meet this many blocks of images while it is
   // there.
   static constexpr int least_winograd_blocks = 128;
+  static constexpr int most_winograd_tile_bytes = 8 << 20;
 
   // The source that each block of a Product's rows reads again: more in Dense, where only panels
   // reuse the weights.

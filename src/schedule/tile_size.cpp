@@ -49,7 +49,8 @@ int cached_panels(const Machine& machine, long long features, std::size_t parame
   return panels;
 }
 
-int least_panels(const Graph& graph, const Machine& machine) {
+// What Winograd's products want, within a limit: the rest of the network may be far larger.
+int least_panels(const Graph& graph, const Machine& machine, int features) {
   int panels = 1;
   for (const Operation& operation : graph.operations) {
     const auto* input = operation.as<op::WinogradInput>();
@@ -57,7 +58,7 @@ int least_panels(const Graph& graph, const Machine& machine) {
     const int samples = divide_up(Machine::least_winograd_blocks, input->winograd.blocks().area());
     panels = std::max(panels, divide_up(samples, machine.panel_width()));
   }
-  return panels;
+  return std::min(panels, Machine::most_winograd_tile_bytes / machine.feature_bytes() / features);
 }
 
 // Sums over samples read the same features of every panel. Steps of about the golden ratio of a
@@ -83,7 +84,7 @@ void choose_tile_size(const Graph& graph, const MemoryPlan& memory, const Machin
   const int wanted = schedule.needs_whole_batch()
                          ? machine.batch_panels
                          : std::max(cached_panels(machine, features, parameter_count),
-                                    least_panels(graph, machine));
+                                    least_panels(graph, machine, memory.features));
   schedule.tile_panels = std::min(wanted, most_addressed / panel_size);
 }
 

@@ -71,7 +71,11 @@ class Fit {
       if (order_.share(data_.own, batch, 1).count != 1) continue;
       const bool is_partial = (batch + 1) * inputs_.batch_size > data_.all.samples;
       fail("{}: batch {} of {} has one sample, so {}; {}", fit_call, batch + 1, order_.batches(),
-           why, is_partial ? "set drop_last, or another batch_size" : "use larger batches");
+           why,
+           is_partial ? "set drop_last, or another batch_size"
+           : trainer_.ranks.is_alone()
+               ? "use larger batches"
+               : "use larger batches, so that no rank is left with one sample of them");
     }
   }
 

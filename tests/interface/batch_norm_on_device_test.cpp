@@ -46,6 +46,10 @@ TEST_P(BatchNormTraining, OnlyAnAppliedUpdateMovesTheStatistics) {
   expect_running_means(0, 0);
 
   y_[3] = 1;
+  const std::vector<float> huge{1e20F, 0, -1e20F, 1};
+  EXPECT_ERROR(trainer_.step(huge, std::span(y_).first(2)), "step 1 was not made");
+  expect_running_means(0, 0);
+
   trainer_.step(x_, y_);
   expect_running_means(23.6F, 26.8F);
 }

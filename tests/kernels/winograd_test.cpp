@@ -76,6 +76,18 @@ TEST(Winograd, IsChosenOnlyWhereItPays) {
   EXPECT_EQ(steps_in({{64, 6, 6}, {three(64, 0, 0), three(32, 0, 0)}}, 256), (std::vector{4, 2}));
 }
 
+TEST(Winograd, WidensATileOnlyWhileThatStaysSmall) {
+  detail::Machine machine{8, 2, 6, 3, 1, 4};
+  machine.winograd_samples = 256;
+  const auto panels_for = [&](int side) {
+    const detail::Plan plan =
+        detail::make_plan({{32, side, side}, {avg_pool({side / 4, side / 4}), three(32, 1, 1)}});
+    return make_schedule(plan, squared_error(), detail::training_passes, machine).tile_panels;
+  };
+  EXPECT_EQ(panels_for(4), 8);
+  EXPECT_EQ(panels_for(64), 1);
+}
+
 TEST(Winograd, CanBeRuledOutAndStopsAtAnInfinity) {
   const detail::Plan plan = detail::make_plan({{20, 8, 8}, {three(20, 1, 1, relu())}});
   detail::SyntheticProblem<float> data(plan, squared_error(), 5);

@@ -10,6 +10,14 @@ namespace kinglet::detail {
 
 KINGLET_REASON(missing_input, "a Chain starts with Input<Dimensions...>");
 
+// A Chain that is wrong in itself has given its own error.
+inline constexpr Reason already_reported{""};
+template <>
+struct Refusal<&already_reported> {
+  template <class... Where>
+  static constexpr void report() {}
+};
+
 // These only put the place of a fault into the compiler's message.
 template <int Number>
 struct LayerNumber;
@@ -79,6 +87,9 @@ struct NestedChain {};
 template <int... Dimensions, class... Layers>
 struct NestedChain<Input<Dimensions...>, Layers...> : Block<Layers...> {
   static constexpr Shape nested_input{Dimensions...};
+  static constexpr Inferred arguments =
+      ChainShapes<Input<Dimensions...>, Layers...>::end.result.refused ? Inferred(already_reported)
+                                                                       : Inferred(Shape{});
 };
 
 template <class... Entries, int... Axes, int... MisfitAxes, int... OtherAxes>

@@ -49,7 +49,7 @@ constexpr Tensor walk_layer(Walk<Builder>& walk, Tensor input) {
   if constexpr (Layer<Type>) {
     Inferred arguments = Type::arguments;
     if constexpr (requires { Type::nested_input; }) {
-      if (input.shape != Type::nested_input) arguments = nested_input;
+      if (!arguments.refused && input.shape != Type::nested_input) arguments = nested_input;
     }
     OpenLayer layer = walk.open(Type::spec, input, arguments);
     detail::walk_layers(walk, layer, InnerLayersOf<Type>{});

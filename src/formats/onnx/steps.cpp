@@ -63,8 +63,8 @@ std::size_t Steps::add(std::size_t parent, const LayerSpec& spec, Numbers values
     fail("the network has more than the limit (--layers) of {} layers", most_layers_);
   }
   const Shape input = steps_[parent].output;
-  const Inferred result = std::visit(
-      [&](const auto& one) { return add_to_network(input, one.infer(input)); }, spec);
+  const Inferred result =
+      std::visit([&](const auto& one) { return add_to_network(input, one.infer(input)); }, spec);
   if (result.refused) fail("on a sample of {}, {}", join(input, "x"), result.reason->text);
   steps_.push_back({{spec}, std::move(values), result.output, parent, steps_[parent].depth + 1});
   return steps_.size() - 1;

@@ -97,8 +97,8 @@ class GpuExecutor final : public Executor<T> {
   }
 
   // Compiles the schedule if it is new, and gives the buffers its tables and its workspace.
-  CompiledSchedule& install(const Request<T>& request, std::size_t batch_size) {
-    const Machine machine = gpu_machine(sizeof(T), batch_size);
+  CompiledSchedule& install(const Request<T>& request, const Job<T>& job) {
+    const Machine machine = gpu_machine(sizeof(T), job.batch_size);
     const bool may_need_batch = request.passes.batch_statistics && plan_.has_batch_norm();
     const CompiledSchedule* before = std::exchange(installed_, nullptr);
     CompiledSchedule* const compiled = &compiled_.get(
@@ -108,8 +108,13 @@ class GpuExecutor final : public Executor<T> {
           before = nullptr;  // the cache may have dropped it
           return compile(request.passes, machine, frozen);
         });
+    const Schedule& schedule = compiled->schedule();
+    check_whole_batch(plan_, request.ranges, schedule, warp_size, job.batch(0).count);
+    if (job.steps.size() > 1 && job.data.count % job.batch_size != 0) {
+      check_whole_batch(plan_, request.ranges, schedule, warp_size,
+                        job.data.count % job.batch_size);
+    }
     if (before != compiled) {
-      const Schedule& schedule = compiled->schedule();
       const auto panels = static_cast<std::size_t>(schedule.tile_panels);
       buffers_.assign(Buffer::tables, schedule.tables);
       results_.clear();
@@ -126,15 +131,10 @@ class GpuExecutor final : public Executor<T> {
   // Returns how many batches came out finite. The host waits once for each round.
   std::size_t run(const Job<T>& job, const Request<T>& request,
                   const OptimizerState<T>* optimizer) {
-    CompiledSchedule& compiled = install(request, job.batch_size);
+    CompiledSchedule& compiled = install(request, job);
     const Schedule& schedule = compiled.schedule();
     const std::size_t tile_samples = compiled.tile_samples();
     const auto row_size = static_cast<std::size_t>(schedule.result.size);
-    check_whole_batch(plan_, request.ranges, schedule, warp_size, job.batch(0).count);
-    if (job.steps.size() > 1 && job.data.count % job.batch_size != 0) {
-      check_whole_batch(plan_, request.ranges, schedule, warp_size,
-                        job.data.count % job.batch_size);
-    }
     if (request.passes.parameter_gradient) {
       buffers_.reserve<T>(Buffer::gradient, job.batch_size > tile_samples
                                                 ? 3 * plan_.parameter_count
