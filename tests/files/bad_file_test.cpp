@@ -211,12 +211,12 @@ TEST_F(BadFiles, EachLimitCanBeRaised) {
     EXPECT_NO_THROW(detail::read_model_bytes(bytes.data(), bytes.size(), "it", raised)) << name;
   };
   const std::string flatten = "{'kind':'Flatten'}";
+  const std::string many_layers = repeat(flatten + ',', 4095) + flatten + "]}";
   for (const std::string kind : {"Residual", "Block", "Add", "Multiply", "Concat"}) {
     const std::string start = "{'kind':'" + kind + "','layers':[";
     expect_limit(of_network("[1]", repeat(start, 33) + flatten + repeat("]}", 33)), "nesting",
                  {.nesting = 33});
-    expect_limit(of_network("[1]", start + repeat(flatten + ',', 4095) + flatten + "]}"), "layers",
-                 {.layers = 4097});
+    expect_limit(of_network("[1]", start + many_layers), "layers", {.layers = 4097});
   }
   expect_limit(of_network("[1]", "{'kind':'Combine','layers':[" + flatten +
                                      "],'functor':[['input']" + repeat(",['sin',0]", 32768) + "]}"),

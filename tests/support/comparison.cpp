@@ -68,22 +68,25 @@ double largest_magnitude(const Values& values) {
 // The rounding error of a sum of n terms grows as sqrt(n) times their magnitude, and an elementary
 // function is within a few units.
 double roundings_of(const detail::PlannedLayer& layer, std::size_t samples) {
-  using namespace detail;
-  const LayerSpec& spec = layer.description.spec;
-  if (is_any<BlockSpec, KeepSpec, RecallSpec>(spec) && !layer.description.activation) return 0;
+  const detail::LayerSpec& spec = layer.description.spec;
+  if (is_any<detail::BlockSpec, detail::KeepSpec, detail::RecallSpec>(spec) &&
+      !layer.description.activation)
+    return 0;
   const auto inputs = static_cast<double>(layer.input.size());
   const auto outputs = static_cast<double>(layer.output.size());
-  if (is_any<ReduceSpec>(spec)) return 8 + std::sqrt(inputs / outputs);
-  if (is_any<BatchNormSpec>(spec)) {
+  if (is_any<detail::ReduceSpec>(spec)) return 8 + std::sqrt(inputs / outputs);
+  if (is_any<detail::BatchNormSpec>(spec)) {
     return 8 + 2 * std::sqrt(static_cast<double>(samples) * outputs / layer.output[0]);
   }
   if (layer.tensors.empty()) {
     // The gradient of what was repeated is a sum, and so is a mean.
-    const bool sums = is_any<AddSpec, MultiplySpec, CombineSpec, LayerNormSpec>(spec);
+    const bool sums =
+        is_any<detail::AddSpec, detail::MultiplySpec, detail::CombineSpec, detail::LayerNormSpec>(
+            spec);
     return 8 + (sums ? std::sqrt(outputs) : 0);
   }
   const Shape& weights = layer.tensors.front().shape;
-  const int rows = weights[is_any<ConvTransposeSpec>(spec) ? 1 : 0];
+  const int rows = weights[is_any<detail::ConvTransposeSpec>(spec) ? 1 : 0];
   return 8 + std::sqrt(static_cast<double>(weights.size()) / rows) + std::sqrt(outputs);
 }
 
