@@ -19,7 +19,8 @@ std::vector<int> ordered_taps(const Window& window) {
   std::vector<int> taps(static_cast<std::size_t>(window.kernel.area()));
   std::iota(taps.begin(), taps.end(), 0);
   std::ranges::sort(taps, {}, [&](int tap) {
-    return std::pair(position_of(reach_of(window, tap) % window.stride, window.stride), tap);
+    const Extent phase = reach_of(window, tap) % window.stride;
+    return std::array{phase.height, phase.width, tap};
   });
   return taps;
 }
