@@ -73,10 +73,12 @@ include(cmake/embed_kernels.cmake)
 include(cmake/header_only.cmake)
 
 # The networks of the self-test, which tests and benchmarks share. Users' programs do without them.
-file(GLOB network_sources CONFIGURE_DEPENDS src/cli/networks/*.cpp)
-add_library(kinglet_networks STATIC EXCLUDE_FROM_ALL ${network_sources})
-target_include_directories(kinglet_networks PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(kinglet_networks PUBLIC kinglet::kinglet PRIVATE fmt::fmt)
+if(PROJECT_IS_TOP_LEVEL OR KINGLET_BUILD_COMMAND)
+  file(GLOB network_sources CONFIGURE_DEPENDS src/cli/networks/*.cpp)
+  add_library(kinglet_networks STATIC EXCLUDE_FROM_ALL ${network_sources})
+  target_include_directories(kinglet_networks PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(kinglet_networks PUBLIC kinglet::kinglet PRIVATE fmt::fmt)
+endif()
 
 if(KINGLET_BUILD_COMMAND)
   add_subdirectory(src/cli)
