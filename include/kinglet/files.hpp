@@ -4,6 +4,7 @@
 #include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/file_limits.hpp>
 #include <kinglet/load_report.hpp>
+#include <kinglet/minimizer.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>
@@ -45,6 +46,14 @@ void save_updater(const UpdaterCore<T>& updater, OptimizerSettings optimizer,
 template <class T>
 void load_updater(const UpdaterCore<T>& updater, WritableOptimizer optimizer,
                   const FileOrBytes& source, const FileLimits& limits);
+template <class T>
+void save_minimizer(const MinimizerCore<T>& minimizer, const MinimizerSettings& optimizer,
+                    const std::string& path);
+// Returns the saved settings, which are of the kind of `optimizer`.
+template <class T>
+MinimizerSettings load_minimizer(const MinimizerCore<T>& minimizer,
+                                 const MinimizerSettings& optimizer, const FileOrBytes& source,
+                                 const FileLimits& limits);
 
 }  // namespace detail
 
@@ -86,6 +95,20 @@ template <class Net, class Optimizer, class T>
 void load(Updater<Net, Optimizer, T>& updater, const detail::FileOrBytes& source,
           const FileLimits& limits = {}) {
   detail::load_updater(detail::Access::core(updater), &updater.optimizer(), source, limits);
+}
+
+/// The same two for a Minimizer: all that it trains, and the noise of the objectives that call
+/// those.
+template <class Optimizer, class T>
+void save(const Minimizer<Optimizer, T>& minimizer, const detail::FileName& path) {
+  detail::save_minimizer(detail::Access::core(minimizer), minimizer.optimizer(), path.string());
+}
+
+template <class Optimizer, class T>
+void load(Minimizer<Optimizer, T>& minimizer, const detail::FileOrBytes& source,
+          const FileLimits& limits = {}) {
+  minimizer.optimizer() = std::get<Optimizer>(detail::load_minimizer(
+      detail::Access::core(minimizer), minimizer.optimizer(), source, limits));
 }
 
 }  // namespace kinglet

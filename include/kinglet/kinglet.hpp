@@ -20,9 +20,11 @@
 #include <kinglet/layer_tiles.hpp>
 #include <kinglet/load_report.hpp>
 #include <kinglet/losses.hpp>
+#include <kinglet/minimizer.hpp>
 #include <kinglet/model.hpp>
 #include <kinglet/normalization.hpp>
 #include <kinglet/npy.hpp>
+#include <kinglet/objective.hpp>
 #include <kinglet/optimizers.hpp>
 #include <kinglet/predictor.hpp>
 #include <kinglet/profile.hpp>
@@ -30,5 +32,6 @@
 #include <kinglet/summary.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>
+#include <kinglet/variable.hpp>
 #include <span>
 #include <vector>

@@ -5,6 +5,7 @@
 #include <kinglet/detail/data_views.hpp>
 #include <kinglet/detail/network_description.hpp>
 #include <kinglet/execution_options.hpp>
+#include <kinglet/traced_vector.hpp>
 #include <memory>
 #include <span>
 #include <string>
@@ -32,6 +33,7 @@ class ModelCore {
  public:
   ModelCore(const NetworkDescription& network, Seed seed,
             WeightScheme scheme = WeightScheme::standard);
+  ModelCore(int size, double value);  // of a Variable
   ModelCore(const ModelCore& other);
   ModelCore& operator=(const ModelCore& other);
   ModelCore(ModelCore&&) noexcept = default;
@@ -44,6 +46,9 @@ class ModelCore {
   [[nodiscard]] const std::vector<std::string>& classes() const;
   void set_classes(std::vector<std::string> names);
   [[nodiscard]] std::vector<T> predict(const Values<T>& x, ExecutionOptions options) const;
+  void blend(const ModelCore& source, double rate);
+  // In the objective that this thread is tracing.
+  [[nodiscard]] Traced trace(AnyVector input) const;
 
   // Throws, in the name of `call`, if this was moved from.
   [[nodiscard]] const std::shared_ptr<ModelState<T>>& state(std::string_view call) const;
@@ -97,9 +102,23 @@ class Model {
     return core_.predict(x, options);
   }
 
+  /// The network on a traced vector, within the function of an Objective.
+  template <int N>
+  TracedVector<int{Net::output_size}> operator()(const TracedVector<N>& x) const {
+    static_assert(N == Net::input_size,
+                  "a model takes a traced vector that has as many elements as its Input");
+    return detail::Tracing::make<int{Net::output_size}>(core_.trace(detail::Tracing::open(x)), {});
+  }
+
  private:
   friend struct detail::Access;
   detail::ModelCore<T> core_;
 };
+
+/// `target += rate * (source - target)`, for the parameters and the other stored values.
+template <class Net, class T>
+void blend(Model<Net, T>& target, const Model<Net, T>& source, double rate) {
+  detail::Access::core(target).blend(detail::Access::core(source), rate);
+}
 
 }  // namespace kinglet

@@ -9,6 +9,7 @@
 
 #include <kinglet/detail/collective.hpp>
 #include <kinglet/error.hpp>
+#include <kinglet/minimizer.hpp>
 #include <kinglet/trainer.hpp>
 #include <memory>
 #include <string>
@@ -88,6 +89,12 @@ class Mpi {
   template <class Net, class Loss, class Optimizer, class T>
   void distribute(Trainer<Net, Loss, Optimizer, T>& trainer) const {
     detail::Access::core(trainer).distribute(ranks_);
+  }
+
+  /// The same for what a Minimizer trains, and for its `step` and `gradient`.
+  template <class Optimizer, class T>
+  void distribute(Minimizer<Optimizer, T>& minimizer) const {
+    detail::Access::core(minimizer).distribute(ranks_);
   }
 
  private:

@@ -53,6 +53,11 @@ struct Sgd {
   RateSchedule schedule = {};
 };
 
+/// Limited-memory BFGS, for a Minimizer. A step is one iteration, with a strong Wolfe line search.
+struct Lbfgs {
+  Count history = 50;  ///< how many of the last steps estimate the curvature
+};
+
 namespace detail {
 
 // The list of optimizers; src/training/optimizer_settings.cpp checks each. These are pointers so

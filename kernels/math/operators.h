@@ -52,6 +52,12 @@ KINGLET_FUNCTION typename L::Vector sign_of(typename L::Vector x) {
   return L::select(L::abs(x) > L::zero(), L::copy_sign(L::splat(KINGLET_REAL(1.0)), x), x);
 }
 
+template <class L>
+KINGLET_FUNCTION typename L::Vector floor_of(typename L::Vector x) {
+  const typename L::Vector nearest = L::round(x);
+  return L::select(nearest > x, nearest - L::splat(KINGLET_REAL(1.0)), nearest);
+}
+
 // X(operator, function, type of the result, types of the operands...), where a type is L::Vector
 // or L::Mask. The CPU calls the function, and a GPU prints the call.
 // clang-format off
@@ -82,5 +88,6 @@ KINGLET_FUNCTION typename L::Vector sign_of(typename L::Vector x) {
   X(erf,        erf_of<L>,        Vector, Vector)                 \
   X(sin,        sin_of<L>,        Vector, Vector)                 \
   X(cos,        cos_of<L>,        Vector, Vector)                 \
+  X(floor,      floor_of<L>,      Vector, Vector)                 \
   X(pow,        pow_of<L>,        Vector, Vector, Vector)
 // clang-format on

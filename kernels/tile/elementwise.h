@@ -64,12 +64,15 @@ struct SpreadParameters {
   int values;
   int first;
   int size;
+  int are_constants;  // of the schedule, and no parameters
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(SpreadParameters self, Tile<typename L::Real> tile, Item item) {
     const int end = smaller((item.x + 1) * features_per_item, self.size);
+    KINGLET_DEVICE const typename L::Real* const numbers =
+        self.are_constants != 0 ? tile.constants : tile.parameters;
     for (int feature = item.x * features_per_item; feature < end; ++feature) {
-      fill_feature<L>(tile, self.values + feature, L::splat(tile.parameters[self.first + feature]));
+      fill_feature<L>(tile, self.values + feature, L::splat(numbers[self.first + feature]));
     }
   }
 };

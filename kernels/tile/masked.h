@@ -93,15 +93,16 @@ KINGLET_FUNCTION unsigned scramble(unsigned bits) {
 }
 
 // Sets the bit of each value that Dropout drops. It is a function of the key, the layer, the
-// sample's number in its batch and the feature, and of nothing else.
+// sample's number in its batch and the feature, and of nothing else. With no threshold, it stores
+// the draws themselves, as fractions of 1.
 struct DrawDropout {
   enum { per_panel = 1, has_epilogue = 0 };
   enum { draw_bits = 24 };  // as many as a float holds
 
-  int bits;
+  int result;
   int size;
   int layer;
-  int threshold;  // the probability times 2^draw_bits
+  int threshold;  // the probability times 2^draw_bits, or -1
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(DrawDropout self, Tile<typename L::Real> tile, Item item) {
@@ -127,7 +128,12 @@ struct DrawDropout {
           const unsigned draw = scramble<L>(of_sample[slot] + of_feature) >> (32 - draw_bits);
           draws[slot] = static_cast<Real>(static_cast<int>(draw));
         }
-        store_bits<L>(tile, self.bits + feature, vector, L::from_slots(draws) < threshold);
+        if (self.threshold >= 0) {
+          store_bits<L>(tile, self.result + feature, vector, L::from_slots(draws) < threshold);
+        } else {
+          store_feature<L>(tile, self.result + feature, vector,
+                           L::from_slots(draws) * L::splat(KINGLET_REAL(1.0) / (1 << draw_bits)));
+        }
       }
     }
   }

@@ -69,9 +69,10 @@ KINGLET_FUNCTION Tile<typename L::Real> current_tile(GpuMemory<typename L::Real>
 
 // Gives each item of each panel a warp. A launch has warps for a full tile; the spare ones leave.
 template <class L, class Epilogue, class Kernel>
-KINGLET_FUNCTION void run_warp(GpuMemory<typename L::Real> memory, Kernel self, Item grid,
-                               int warp) {
-  const Tile<typename L::Real> tile = current_tile<L>(memory);
+KINGLET_FUNCTION void run_warp(GpuMemory<typename L::Real> memory, Kernel self, Item grid, int warp,
+                               int accumulate) {
+  Tile<typename L::Real> tile = current_tile<L>(memory);
+  tile.settings.accumulate = accumulate;
   const int panel = warp / (grid.x * grid.y * grid.z);
   if (panel >= (Kernel::per_panel != 0 ? panels_in<L>(tile) : 1)) return;
   const Item item = {warp % grid.x, warp / grid.x % grid.y, warp / (grid.x * grid.y) % grid.z};

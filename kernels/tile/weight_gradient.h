@@ -173,7 +173,8 @@ struct SumSplits {
   }
 };
 
-// For parameters that no result depends on. Item: x is a vector of them.
+// Starts the gradient of parameters that no launch writes, or several add to.
+// Item: x is a vector of them.
 struct ClearGradient {
   enum { per_panel = 0, has_epilogue = 0 };
 
@@ -182,6 +183,7 @@ struct ClearGradient {
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(ClearGradient self, Tile<typename L::Real> tile, Item item) {
+    if (tile.settings.accumulate != 0) return;
     const int start = item.x * L::lanes;
     store_first<L>(tile.gradient + self.first + start, L::zero(), self.count - start, false);
   }

@@ -4,7 +4,13 @@
 
 namespace kinglet::detail {
 
-enum class RandomUse : std::uint64_t { initial_weights = 1, shuffle = 2, dropout = 3, split = 4 };
+enum class RandomUse : std::uint64_t {
+  initial_weights = 1,
+  shuffle = 2,
+  dropout = 3,
+  split = 4,
+  noise = 5
+};
 
 // Counter-based random numbers: each is a pure function of the key and its index, so it does not
 // depend on the standard library, on threads or on what was drawn before. This is SplitMix64.

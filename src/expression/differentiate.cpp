@@ -1,114 +1,21 @@
 #include "src/expression/differentiate.hpp"
 
 #include <cstddef>
-#include <map>
 #include <numbers>
-#include <optional>
 #include <vector>
-
-#include "src/expression/builder.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 using enum Operator;
 
-constexpr int always = -1;
-
-// The derivative of the result by one node. It counts only in the lanes of the mask `where`;
-// the others lie behind a branch not taken and may hold anything. Masking them at the end, rather
-// than multiplying through by zero, is what keeps their NaNs out.
-struct Adjoint {
-  int value;
-  int where;
-};
-
-class ReversePass {
+// The derivative of each smooth operator, which both modes share.
+class ChainRule {
  public:
-  explicit ReversePass(const Expression& f) : input_count_(f.input_count) {
-    std::vector<int> copies;
-    const auto copy = [&](int index) {
-      return index < 0 ? index : copies[static_cast<std::size_t>(index)];
-    };
-    for (const Node& node : f.nodes) {
-      const int* from = node.operands;
-      copies.push_back(node.op == input ? builder_.input(from[0])
-                       : node.op == constant
-                           ? number(node.value)
-                           : make(node.op, copy(from[0]), copy(from[1]), copy(from[2])));
-    }
-    result_ = copy(f.outputs.at(0));
-  }
-
-  Expression run(int variable_count) {
-    add_term(result_, {number(1), always});
-    for (int index = result_; index >= 0; --index) {
-      if (const std::optional adjoint = total(index)) propagate(index, *adjoint);
-    }
-    std::vector outputs{result_};
-    for (int i = 0; i < variable_count; ++i) {
-      const std::optional adjoint = total(builder_.input(i));
-      outputs.push_back(adjoint ? masked(*adjoint) : number(0));
-    }
-    return builder_.finish(input_count_, outputs);
-  }
-
- private:
-  int make(Operator op, int a, int b = -1, int c = -1) { return builder_.apply(op, a, b, c); }
-  int number(double value) { return builder_.constant(value); }
-  int times(int a, int b) { return make(multiply, a, b); }
-  int is_zero(int a) { return make(equal, a, number(0)); }
-  int within(int where, int mask) { return where == always ? mask : make(both, where, mask); }
-
-  int masked(Adjoint term) {
-    return term.where == always ? term.value : make(select, term.where, term.value, number(0));
-  }
-
-  // Terms under one mask are summed as they come.
-  void add_term(int index, Adjoint term) {
-    const auto [entry, is_new] = terms_[index].try_emplace(term.where, term.value);
-    if (!is_new) entry->second = make(add, entry->second, term.value);
-  }
-
-  Adjoint sum(Adjoint a, Adjoint b) {
-    if (a.where != always && make(invert, a.where) == b.where) {
-      return {make(select, a.where, a.value, b.value), always};
-    }
-    const bool everywhere = a.where == always || b.where == always;
-    return {make(add, masked(a), masked(b)), everywhere ? always : make(either, a.where, b.where)};
-  }
-
-  std::optional<Adjoint> total(int index) {
-    std::optional<Adjoint> result;
-    for (const auto& [where, value] : terms_[index]) {
-      const Adjoint term{value, where};
-      result = result ? sum(*result, term) : term;
-    }
-    return result;
-  }
-
-  // Operands that no variable reaches get terms too, which nothing reads and `finish` drops.
-  void propagate(int y, Adjoint adjoint) {
-    const Node node = builder_.node(y);
-    const auto [a, b, c] = node.operands;
-    const auto [g, where] = adjoint;
-    if (node.op == select) {
-      add_term(b, {g, within(where, a)});
-      add_term(c, {g, within(where, make(invert, a))});
-    } else if (node.op == min || node.op == max) {
-      const int share = make(select, make(equal, a, b), times(g, number(0.5)), g);
-      const int a_loses = node.op == max ? make(less, a, b) : make(less, b, a);
-      const int b_loses = node.op == max ? make(less, b, a) : make(less, a, b);
-      add_term(a, {share, within(where, make(invert, a_loses))});
-      add_term(b, {share, within(where, make(invert, b_loses))});
-    } else {
-      const std::vector terms = chain_rule(node, y, g);
-      for (std::size_t i = 0; i < terms.size(); ++i) add_term(node.operands[i], {terms[i], where});
-    }
-  }
+  explicit ChainRule(ExpressionBuilder& builder) : builder_(builder) {}
 
   // `g` times the derivative of `y` by each operand.
-  std::vector<int> chain_rule(const Node& node, int y, int g) {
+  std::vector<int> terms(const Node& node, int y, int g) {
     const int a = node.operands[0];
     const int b = node.operands[1];
     const int one = number(1);
@@ -132,11 +39,17 @@ class ReversePass {
       case cos:      return {make(negate, times(g, make(sin, a)))};
       case pow:      return {times(g, slope_by_base(a, b)), times(g, slope_by_exponent(a, b, y))};
       case input: case constant: case sign: case less: case less_equal: case equal: case both:
-      case either: case invert: case select: case min: case max: break;
+      case either: case invert: case select: case min: case max: case floor: break;
     }
     // clang-format on
     return {};
   }
+
+ private:
+  int make(Operator op, int a, int b = -1, int c = -1) { return builder_.apply(op, a, b, c); }
+  int number(double value) { return builder_.constant(value); }
+  int times(int a, int b) { return make(multiply, a, b); }
+  int is_zero(int a) { return make(equal, a, number(0)); }
 
   int erf_slope(int x) {
     return times(number(2 * std::numbers::inv_sqrtpi), make(exp, make(negate, times(x, x))));
@@ -156,16 +69,117 @@ class ReversePass {
     return make(select, is_flat, number(0), times(power, make(log, base)));
   }
 
-  ExpressionBuilder builder_;
-  std::map<int, std::map<int, int>> terms_;  // node -> mask -> sum of the terms under that mask
-  int input_count_;
-  int result_ = -1;
+  ExpressionBuilder& builder_;
 };
+
+// Where min or max does not take operand `index`.
+int loses(ExpressionBuilder& builder, const Node& node, int index) {
+  const int own = node.operands[index];
+  const int other = node.operands[1 - index];
+  return node.op == max ? builder.apply(less, own, other) : builder.apply(less, other, own);
+}
+
+// What each operand of min or max gets of `g` unless it loses: half in a tie.
+int share_of(ExpressionBuilder& builder, const Node& node, int g) {
+  const int is_tie = builder.apply(equal, node.operands[0], node.operands[1]);
+  return builder.apply(select, is_tie, builder.apply(multiply, g, builder.constant(0.5)), g);
+}
 
 }  // namespace
 
+int tangent_of(ExpressionBuilder& builder, int node, std::array<int, 3> tangents) {
+  const Node self = builder.node(node);
+  const int zero = builder.constant(0);
+  if (self.op == select) {
+    if (tangents[1] == vanishes && tangents[2] == vanishes) return vanishes;
+    const auto or_zero = [&](int tangent) { return tangent == vanishes ? zero : tangent; };
+    return builder.apply(select, self.operands[0], or_zero(tangents[1]), or_zero(tangents[2]));
+  }
+  int sum = vanishes;
+  for (int index = 0; index < 2; ++index) {
+    const int g = tangents.at(static_cast<std::size_t>(index));
+    if (g == vanishes) continue;
+    int term = vanishes;
+    if (self.op == min || self.op == max) {
+      const int share = share_of(builder, self, g);
+      term = builder.apply(select, loses(builder, self, index), zero, share);
+    } else if (const std::vector terms = ChainRule(builder).terms(self, node, g); !terms.empty()) {
+      term = terms[static_cast<std::size_t>(index)];
+    }
+    sum = sum == vanishes ? term : builder.apply(add, sum, term);
+  }
+  return sum;
+}
+
+// Operands that no variable reaches get terms too, which nothing reads.
+void Adjoints::propagate(int node) {
+  const std::optional adjoint = sum_of_terms(node);
+  if (!adjoint) return;
+  const Node self = builder_.node(node);
+  const auto [a, b, c] = self.operands;
+  const auto [g, where] = *adjoint;
+  if (self.op == select) {
+    add(b, {g, within(where, a)});
+    add(c, {g, within(where, builder_.apply(invert, a))});
+  } else if (self.op == min || self.op == max) {
+    const int share = share_of(builder_, self, g);
+    const std::array lost{loses(builder_, self, 0), loses(builder_, self, 1)};
+    add(a, {share, within(where, builder_.apply(invert, lost[0]))});
+    add(b, {share, within(where, builder_.apply(invert, lost[1]))});
+  } else {
+    const std::vector terms = ChainRule(builder_).terms(self, node, g);
+    for (std::size_t i = 0; i < terms.size(); ++i) add(self.operands[i], {terms[i], where});
+  }
+}
+
+int Adjoints::total(int node) {
+  const std::optional adjoint = sum_of_terms(node);
+  return adjoint ? masked(*adjoint) : vanishes;
+}
+
+// Terms under one mask are summed as they come.
+void Adjoints::add(int node, Term term) {
+  const auto [entry, is_new] = terms_[node].try_emplace(term.where, term.value);
+  if (!is_new) entry->second = builder_.apply(Operator::add, entry->second, term.value);
+}
+
+int Adjoints::masked(Term term) {
+  if (term.where == always) return term.value;
+  return builder_.apply(select, term.where, term.value, builder_.constant(0));
+}
+
+int Adjoints::within(int where, int mask) {
+  return where == always ? mask : builder_.apply(both, where, mask);
+}
+
+std::optional<Adjoints::Term> Adjoints::sum_of_terms(int node) {
+  std::optional<Term> sum;
+  for (const auto& [where, value] : terms_[node]) {
+    if (!sum) {
+      sum = {value, where};
+    } else if (sum->where != always && builder_.apply(invert, sum->where) == where) {
+      sum = {builder_.apply(select, sum->where, sum->value, value), always};
+    } else {
+      const int so_far = masked(*sum);
+      sum = {builder_.apply(Operator::add, so_far, masked({value, where})),
+             sum->where == always ? always : builder_.apply(either, sum->where, where)};
+    }
+  }
+  return sum;
+}
+
 Expression with_derivatives(const Expression& f, int variable_count) {
-  return ReversePass(f).run(variable_count);
+  ExpressionBuilder builder;
+  const int result = builder.call(f).at(static_cast<std::size_t>(f.outputs.at(0)));
+  Adjoints adjoints(builder);
+  adjoints.add(result, builder.constant(1));
+  for (int node = result; node >= 0; --node) adjoints.propagate(node);
+  std::vector outputs{result};
+  for (int i = 0; i < variable_count; ++i) {
+    const int total = adjoints.total(builder.input(i));
+    outputs.push_back(total == vanishes ? builder.constant(0) : total);
+  }
+  return builder.finish(f.input_count, outputs);
 }
 
 }  // namespace kinglet::detail

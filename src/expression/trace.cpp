@@ -8,75 +8,51 @@
 #include <vector>
 
 #include "src/base/fail.hpp"
-#include "src/expression/builder.hpp"
+#include "src/expression/recording.hpp"
 
 namespace kinglet::detail::traced {
+namespace {
 
-// While it lives, the operations of this thread go into it.
-class Recording {
- public:
-  Recording() : outer_(std::exchange(innermost(), this)) {}
-  ~Recording() { innermost() = outer_; }
-  Recording(const Recording&) = delete;
-  Recording& operator=(const Recording&) = delete;
+thread_local Recording* innermost = nullptr;
+std::atomic<std::uint64_t> last_id = 0;
 
-  static Recording& current() {
-    if (innermost() == nullptr) fail_stray_value();
-    return *innermost();
-  }
+}  // namespace
 
-  static std::optional<double> number_in(Value value) {
-    return value.recording_ == 0 ? std::optional(value.number_) : std::nullopt;
-  }
+Recording::Recording(ExpressionBuilder& builder)
+    : builder_(builder), id_(++last_id), outer_(std::exchange(innermost, this)) {}
 
-  Value input(int index) { return value_of(builder_.input(index)); }
+Recording::~Recording() { innermost = outer_; }
 
-  Value apply(Operator op, std::initializer_list<Value> operands) {
-    std::array nodes{-1, -1, -1};
-    for (std::size_t i = 0; const Value operand : operands) nodes.at(i++) = node_of(operand);
-    return value_of(builder_.apply(op, nodes[0], nodes[1], nodes[2]));
-  }
+Recording& Recording::current() {
+  if (innermost == nullptr) fail_stray_value();
+  return *innermost;
+}
 
-  Expression finish(int input_count, Value result) {
-    return builder_.finish(input_count, std::array{node_of(result)});
-  }
+void Recording::fail_stray_value() {
+  fail(
+      "a traced value was used outside the call of the functor or objective that computed it; that "
+      "is traced once, so it cannot keep values between calls or hand them to another thread");
+}
 
- private:
-  static Recording*& innermost() {
-    thread_local Recording* recording = nullptr;
-    return recording;
-  }
+Value Recording::apply(Operator op, std::initializer_list<Value> operands) {
+  std::array nodes{-1, -1, -1};
+  for (std::size_t i = 0; const Value operand : operands) nodes.at(i++) = node_of(operand);
+  return value_of(builder_.apply(op, nodes[0], nodes[1], nodes[2]));
+}
 
-  static std::uint64_t new_id() {
-    static std::atomic<std::uint64_t> last = 0;
-    return ++last;
-  }
+int Recording::node_of(Value value) {
+  if (value.recording_ == 0) return builder_.constant(value.number_);
+  if (value.recording_ != id_) fail_stray_value();
+  return value.node_;
+}
 
-  [[noreturn]] static void fail_stray_value() {
-    fail(
-        "a functor used a value outside the call that computed it; it is traced once, so it cannot "
-        "keep values between calls or hand them to another thread");
-  }
-
-  int node_of(Value value) {
-    if (value.recording_ == 0) return builder_.constant(value.number_);
-    if (value.recording_ != id_) fail_stray_value();
-    return value.node_;
-  }
-
-  [[nodiscard]] Value value_of(int index) const {
-    const Node node = builder_.node(index);
-    if (node.op == Operator::constant) return node.value;
-    Value value;
-    value.recording_ = id_;
-    value.node_ = index;
-    return value;
-  }
-
-  ExpressionBuilder builder_;
-  std::uint64_t id_ = new_id();
-  Recording* outer_;
-};
+Value Recording::value_of(int node) const {
+  if (builder_.node(node).op == Operator::constant) return builder_.node(node).value;
+  Value value;
+  value.recording_ = id_;
+  value.node_ = node;
+  return value;
+}
 
 Value record(Operator op, std::initializer_list<Value> operands) {
   return Recording::current().apply(op, operands);
@@ -102,11 +78,12 @@ Value pow(Value base, Value exponent) {
 namespace kinglet::detail {
 
 Expression trace_call(int input_count, TracedCall call, const void* functor) {
-  traced::Recording recording;
+  ExpressionBuilder builder;
+  traced::Recording recording(builder);
   std::vector<Traced> inputs;
   inputs.reserve(static_cast<std::size_t>(input_count));
-  for (int i = 0; i < input_count; ++i) inputs.push_back(recording.input(i));
-  return recording.finish(input_count, call(functor, inputs.data()));
+  for (int i = 0; i < input_count; ++i) inputs.push_back(recording.value_of(builder.input(i)));
+  return builder.finish(input_count, std::array{recording.node_of(call(functor, inputs.data()))});
 }
 
 }  // namespace kinglet::detail

@@ -33,13 +33,6 @@ long long taps_inside(const Pooling& pooling, int Extent::* axis) {
   return taps;
 }
 
-Value winners_of(const Pooling& pooling) {
-  const long long count =
-      capped_product({pooling.input.channels, taps_inside(pooling, &Extent::height),
-                      taps_inside(pooling, &Extent::width)});
-  return {fit_int(count, "or more masks for one pool"), true};
-}
-
 // Returns whether the activation now has a kernel that stores one bit of each derivative.
 bool choose_masked_kernel(const Expression& function, Operation& operation) {
   if (computes<Relu>(function)) {
@@ -54,6 +47,13 @@ bool choose_masked_kernel(const Expression& function, Operation& operation) {
 }
 
 }  // namespace
+
+Value winners_of(const Pooling& pooling) {
+  const long long count =
+      capped_product({pooling.input.channels, taps_inside(pooling, &Extent::height),
+                      taps_inside(pooling, &Extent::width)});
+  return {fit_int(count, "or more masks for one pool"), true};
+}
 
 void use_batch_statistics(Graph& graph, FrozenRuns frozen) {
   for (Operation& operation : graph.operations) {
@@ -70,7 +70,7 @@ void pool_before_relu(Graph& graph) {
     Operation& second = graph.operations[index + 1];
     const ValueId between = first.outputs[0];
     if (!second.is<op::WindowMax>() || second.inputs[0] != between || reads[between] > 1 ||
-        !is_relu(graph, first)) {
+        second.outputs.size() > 1 || !is_relu(graph, first)) {
       continue;
     }
     std::swap(first.primitive, second.primitive);
@@ -89,7 +89,7 @@ void add_saved_values(Graph& graph) {
       mask.is_mask = true;
       if (choose_masked_kernel(*function, operation)) save(mask);
     } else if (const auto* pool = operation.as<op::WindowMax>()) {
-      save(winners_of(pool->pooling));
+      if (operation.outputs.size() == 1) save(winners_of(pool->pooling));
     } else if (const auto* layer_norm = operation.as<op::LayerNorm>()) {
       save({fit_int(2LL * layer_norm->rows, "moments")});
     } else if (const auto* batch_norm = operation.as<op::BatchNorm>()) {

@@ -10,14 +10,12 @@
 namespace kinglet::detail {
 namespace {
 
-bool is_squared_error(const LossPlan& loss) {
+bool is_squared_error(const Expression& function) {
   static const Expression as_power = trace_loss(MeanSquaredError{});
   static const Expression as_product = trace_loss([](Traced prediction, Traced target) {
     return (prediction - target) * (prediction - target);
   });
-  const auto* elementwise = std::get_if<ElementwiseLossPlan>(&loss);
-  return elementwise != nullptr &&
-         (elementwise->function == as_power || elementwise->function == as_product);
+  return function == as_power || function == as_product;
 }
 
 class LossBuilder {
@@ -29,15 +27,25 @@ class LossBuilder {
 
   ValueId from_caller() { return scaled(graph_.targets = value(size_)); }
 
-  ValueId squared_error() {
-    const ValueId gradient = output_gradient();
-    add(op::SquaredError{}, {graph_.output, graph_.targets = value(size_), graph_.sample_weight},
-        {gradient, graph_.totals = value(1)});
-    return gradient;
+  ValueId mean_of_output() {
+    const int writer = graph_.writers()[graph_.output];
+    const Operation last = writer < 0 ? Operation{} : graph_.operations[writer];
+    if (last.is<op::Map>() && is_squared_error(graph_.functions[last.as<op::Map>()->function])) {
+      for (const int side : {1, 0}) {
+        if (last.inputs[side] != graph_.targets && last.inputs[side] != graph_.input) continue;
+        graph_.output = last.inputs[1 - side];
+        return squared_error(last.inputs[side]);
+      }
+    }
+    const ValueId ones = value(size_);
+    const Expression one = trace(0, [](const Traced* /*none*/) -> Traced { return 1; });
+    add(op::Map{graph_.functions.push_back(one)}, {}, {ones});
+    return finish(graph_.output, -1, ones);
   }
 
   ValueId operator()(const ElementwiseLossPlan& loss) {
     graph_.targets = value(size_);
+    if (is_squared_error(loss.function)) return squared_error(graph_.targets);
     const List<ValueId> terms = map(loss.function, 1, size_, false);
     if (goes_backward_ || !loss.is_binary) return finish(terms[0], -1, terms.back());
     const Expression is_correct = trace_loss([](Traced logit, Traced target) -> Traced {
@@ -75,6 +83,13 @@ class LossBuilder {
     graph_.operations.push_back({primitive, std::move(inputs), std::move(outputs), 0, pass});
   }
 
+  ValueId squared_error(ValueId targets) {
+    const ValueId gradient = output_gradient();
+    add(op::SquaredError{}, {graph_.output, targets, graph_.sample_weight},
+        {gradient, graph_.totals = value(1)});
+    return gradient;
+  }
+
   // Of the output and the targets. Returns the terms and, for a backward pass, their derivatives by
   // the function's first `variables` arguments.
   List<ValueId> map(const Expression& function, int variables, int terms, bool is_of_sample) {
@@ -106,10 +121,10 @@ class LossBuilder {
 
 }  // namespace
 
-ValueId add_loss(Graph& graph, const std::optional<LossPlan>& loss, bool goes_backward) {
-  LossBuilder builder(graph, goes_backward);
-  if (!loss) return builder.from_caller();
-  return is_squared_error(*loss) ? builder.squared_error() : std::visit(builder, *loss);
+ValueId add_loss(Graph& graph, const std::optional<LossPlan>& loss, Passes passes) {
+  LossBuilder builder(graph, passes.go_backward());
+  if (!passes.loss) return builder.from_caller();
+  return loss ? std::visit(builder, *loss) : builder.mean_of_output();
 }
 
 }  // namespace kinglet::detail

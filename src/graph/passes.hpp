@@ -33,10 +33,13 @@ struct StoredRun {
 // The frozen parameters: in order, and with no two runs touching.
 using FrozenRuns = std::span<const StoredRun>;
 
-inline bool is_frozen(FrozenRuns frozen, StoredRun run) {
-  const auto after = std::ranges::upper_bound(frozen, run.first, {}, &StoredRun::first);
-  return after != frozen.begin() && run.end() <= after[-1].end();
+// Whether one of the runs, which are in order, holds all of `run`.
+inline bool lies_within(std::span<const StoredRun> runs, StoredRun run) {
+  const auto after = std::ranges::upper_bound(runs, run.first, {}, &StoredRun::first);
+  return after != runs.begin() && run.end() <= after[-1].end();
 }
+
+inline bool is_frozen(FrozenRuns frozen, StoredRun run) { return lies_within(frozen, run); }
 
 template <class T>
 void copy_runs(std::span<const StoredRun> runs, const T* from, T* to) {

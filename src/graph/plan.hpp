@@ -69,7 +69,8 @@ inline const op::Linear* linear_of(const Operation& operation) {
 inline double flops_of(const Operation& operation) {
   const op::Linear* linear = linear_of(operation);
   if (linear == nullptr) return 0;
-  return linear->counted_flops > 0 ? linear->counted_flops : linear->flops();
+  const int products = operation.is<op::WeightSum>() ? operation.inputs.size() / 2 : 1;
+  return products * (linear->counted_flops > 0 ? linear->counted_flops : linear->flops());
 }
 
 }  // namespace kinglet::detail

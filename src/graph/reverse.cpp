@@ -42,19 +42,30 @@ ReversePass::ReversePass(Graph& graph, const WantedGradients& wanted)
   for (const Operation& operation : graph.operations) {
     if (operation.pass != Pass::forward) break;
     ++forward_count_;
-    varies_[operation.outputs[0]] =
+    if (operation.is<op::Detach>()) continue;
+    const bool varies =
         trains(operation) ||
         std::ranges::any_of(operation.inputs, [&](ValueId value) { return varies_[value]; });
+    for (const ValueId output : operation.outputs) varies_[output] = varies;
   }
 }
 
 void ReversePass::run(ValueId output_gradient) && {
   if (varies_[graph_.output]) terms_[graph_.output].push_back(output_gradient);
+  zero_shared_parameters();
   for (index_ = forward_count_ - 1; index_ >= 0; --index_) {
-    dy_ = total_gradient(forward().outputs[0], forward().layer);
-    if (dy_ < 0) continue;
-    if (wants_parameters()) done_.push_back(parameters_of(graph_, forward()));
+    dys_ = forward().outputs;
+    for (ValueId& value : dys_) value = total_gradient(value, forward().layer);
+    if (std::ranges::max(dys_) < 0) continue;
+    const StoredRun run = parameters_of(graph_, forward());
+    if (wants_parameters()) done_.push_back(run);
+    const int first = graph_.operations.size();
     apply_reverse_rule(*this);
+    if (!wants_parameters() || !lies_within(shared_, run)) continue;
+    for (int index = first; index < graph_.operations.size(); ++index) {
+      Operation& appended = graph_.operations[index];
+      appended.accumulates = appended.pass == Pass::parameter_gradient;
+    }
   }
   if (wanted_.of_input) graph_.input_gradient = total_gradient(graph_.input, 1);
   zero_the_rest();
@@ -88,7 +99,17 @@ void ReversePass::add_dx(const Primitive& primitive, List<ValueId> inputs, int s
 }
 
 void ReversePass::pass_dy_to(int operand) {
-  if (wants_dx(operand)) terms_[x(operand)].push_back(dy_);
+  if (wants_dx(operand)) terms_[x(operand)].push_back(dy());
+}
+
+void ReversePass::add_dxs(const List<int>& operands, const Primitive& primitive,
+                          List<ValueId> inputs) {
+  Operation operation{primitive, std::move(inputs), {}, forward().layer, Pass::input_gradient};
+  for (const int operand : operands) {
+    operation.outputs.push_back(gradient_like(x(operand)));
+    terms_[x(operand)].push_back(operation.outputs.back());
+  }
+  graph_.operations.push_back(std::move(operation));
 }
 
 void ReversePass::add_parameter_gradient(const Primitive& primitive, List<ValueId> inputs) {
@@ -119,6 +140,27 @@ ValueId ReversePass::total_gradient(ValueId value, int layer) {
     total = sum;
   }
   return total;
+}
+
+// A kernel overwrites its gradient in a batch's first tile, which only a sole writer may do.
+void ReversePass::zero_shared_parameters() {
+  std::vector<StoredRun> runs;
+  for (int index = 0; index < forward_count_; ++index) {
+    const Operation& operation = graph_.operations[index];
+    if (trains(operation)) runs.push_back(parameters_of(graph_, operation));
+  }
+  std::ranges::sort(runs);
+  for (auto first = runs.begin(), next = first; first != runs.end(); first = next) {
+    StoredRun all = *first;
+    while (++next != runs.end() && next->first < all.end()) {
+      all.count = std::max(all.count, next->end() - all.first);
+    }
+    if (next - first == 1) continue;
+    shared_.push_back(all);
+    done_.push_back(all);
+    graph_.operations.push_back(
+        {op::ZeroGradient{all.first, all.count}, {}, {}, 0, Pass::parameter_gradient});
+  }
 }
 
 void ReversePass::zero_the_rest() {

@@ -19,7 +19,7 @@ class ReversePass {
   [[nodiscard]] Operation& forward() { return graph_.operations[index_]; }
   [[nodiscard]] ValueId x(int operand = 0) { return forward().inputs[operand]; }
   [[nodiscard]] ValueId saved() { return forward().outputs.back(); }
-  [[nodiscard]] ValueId dy() const { return dy_; }
+  [[nodiscard]] ValueId dy(int output = 0) const { return dys_[output]; }  // -1 for none
   [[nodiscard]] bool wants_dx(int operand = 0) { return varies_[x(operand)]; }
   [[nodiscard]] bool wants_parameters() { return trains(forward()); }
 
@@ -32,6 +32,8 @@ class ReversePass {
   void add_dx(int operand, Operation operation, int spare = 0);
   void add_dx(const Primitive& primitive, List<ValueId> inputs, int spare = 0);
   void pass_dy_to(int operand);
+  // For an operation that gives a term to each of these operands.
+  void add_dxs(const List<int>& operands, const Primitive& primitive, List<ValueId> inputs);
   // Appends an operation that writes the parameters' gradient, unless that is not wanted.
   void add_parameter_gradient(const Primitive& primitive, List<ValueId> inputs);
 
@@ -39,19 +41,23 @@ class ReversePass {
   [[nodiscard]] bool trains(const Operation& operation) const;
   ValueId gradient_like(ValueId value);
   ValueId total_gradient(ValueId value, int layer);
+  void zero_shared_parameters();
   void zero_the_rest();
 
   Graph& graph_;
   WantedGradients wanted_;
   int forward_count_ = 0;
-  List<bool> varies_;            // with something whose gradient is wanted
-  List<List<ValueId>> terms_;    // of each value's gradient, one from each reader
-  std::vector<StoredRun> done_;  // parameters whose gradient is written, or is not wanted
+  List<bool> varies_;              // with something whose gradient is wanted
+  List<List<ValueId>> terms_;      // of each value's gradient, one from each reader
+  std::vector<StoredRun> done_;    // parameters whose gradient is written, or is not wanted
+  std::vector<StoredRun> shared_;  // parameters of more than one operation
   int index_ = 0;
-  ValueId dy_ = -1;
+  List<ValueId> dys_;
 };
 
 // One rule for each primitive.
 void apply_reverse_rule(ReversePass& pass);
+// The rule for a Map with several outputs or many operands: one Map that gives all gradients.
+void reverse_whole_map(ReversePass& pass, op::Map map);
 
 }  // namespace kinglet::detail

@@ -39,6 +39,7 @@ void rule(ReversePass& pass, op::WinogradOutput output) {
 // The forward pass stores each derivative that cannot be had from its operands or its result.
 void rule(ReversePass& pass, op::Map map) {
   const Expression& function = pass.graph().functions[map.function];
+  if (function.outputs.size() > 1 || function.input_count > 2) return reverse_whole_map(pass, map);
   if (computes<Tanh>(function)) return gate(pass, 0, EpilogueId::TanhGate, pass.saved());
   if (computes<Sigmoid>(function)) return gate(pass, 0, EpilogueId::SigmoidGate, pass.saved());
 
@@ -96,6 +97,11 @@ void rule(ReversePass& pass, op::Parameters parameters) {
 
 void rule(ReversePass& pass, op::WindowMax pool) {
   pass.add_dx(op::WindowMaxGradient{pool.pooling}, {pass.dy(), pass.saved()});
+}
+
+void rule(ReversePass& pass, op::WindowMaxGradient pool) {
+  pool.transposed = !pool.transposed;
+  pass.add_dx(pool, {pass.dy(), pass.x(1)});
 }
 
 void rule(ReversePass& pass, op::WindowSum pool) {

@@ -19,10 +19,12 @@ void pool_before_relu(Graph& graph);
 // Gives activations that have kernels of their own those kernels, and each operation the further
 // outputs that its kernels write: masks, winners and moments.
 void add_saved_values(Graph& graph);
+Value winners_of(const Pooling& pooling);
 
-// Adds the targets and the loss, or for a backward pass with no loss, the caller's gradient.
-// Returns the gradient of the graph's output if `goes_backward`.
-ValueId add_loss(Graph& graph, const std::optional<LossPlan>& loss, bool goes_backward);
+// Adds the targets and the loss, or if the passes have none, the caller's gradient. With no plan
+// the loss is the mean of the output, as for an objective. For a backward pass, it returns the
+// gradient of the graph's output.
+ValueId add_loss(Graph& graph, const std::optional<LossPlan>& loss, Passes passes);
 
 struct WantedGradients {
   bool of_input = false;
@@ -32,6 +34,10 @@ struct WantedGradients {
 
 // Reverse mode: appends the operations that find the wanted gradients, and no others.
 void add_gradients(Graph& graph, ValueId output_gradient, const WantedGradients& wanted);
+
+// Makes one operation of the neighbouring WeightSums of one weight, so that its lanes are summed
+// once.
+void merge_weight_sums(Graph& graph);
 
 // Moves the epilogue of each Copy into the operation that writes its source, if that can take it.
 void fuse_epilogues(Graph& graph, const std::function<bool(const Operation&)>& takes_epilogue);

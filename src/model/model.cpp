@@ -1,6 +1,7 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <cmath>
 #include <kinglet/model.hpp>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "src/model/layer_parameters.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/model/model_state.hpp"
+#include "src/objective/tracer.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -40,6 +42,16 @@ ModelCore<T>::ModelCore(const NetworkDescription& network, Seed seed, WeightSche
   state_->seed = seed.value();
   state_->scheme = scheme;
   state_->stored = initial_parameters<T>(state_->plan, state_->seed, scheme);
+}
+
+template <class T>
+ModelCore<T>::ModelCore(int size, double value) : state_(std::make_shared<ModelState<T>>()) {
+  const FlushSubnormals standard_mode;
+  Plan& plan = state_->plan;
+  plan.parameter_count = static_cast<std::size_t>(plan.output_size = size);
+  plan.graph.output = plan.graph.values.push_back({size});
+  plan.graph.operations.push_back({op::Parameters{}, {}, {plan.graph.output}});
+  state_->stored.assign(plan.parameter_count, static_cast<T>(value));
 }
 
 template <class T>
@@ -126,6 +138,23 @@ std::vector<T> ModelCore<T>::predict(const Values<T>& x, ExecutionOptions option
   loan->executor->forward(model.stored.data(), batch, outputs.data());
   model.predictors.give_back(std::move(loan));
   return outputs;
+}
+
+template <class T>
+void ModelCore<T>::blend(const ModelCore& source, double rate) {
+  const FlushSubnormals standard_mode;
+  AlignedBuffer<T>& values = state("blend")->stored;
+  const AlignedBuffer<T>& others = source.state("blend")->stored;
+  if (!std::isfinite(static_cast<T>(rate))) fail("blend: the rate is {}, but must be finite", rate);
+  std::ranges::transform(values, others, values.begin(), [rate](T own, T other) {
+    return rate == 1 ? other : own + static_cast<T>(rate) * (other - own);
+  });
+}
+
+template <class T>
+Traced ModelCore<T>::trace(AnyVector input) const {
+  const std::shared_ptr<ModelState<T>>& model = state("Objective");
+  return Tracer::current().call({model, &model->plan}, std::is_same_v<T, double>, input);
 }
 
 template class ModelCore<float>;

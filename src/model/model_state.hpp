@@ -10,10 +10,11 @@
 #include "src/base/random.hpp"
 #include "src/graph/plan.hpp"
 #include "src/model/executor_pool.hpp"
+#include "src/model/noise_counters.hpp"
 
 namespace kinglet::detail {
 
-// What a Model shares with its Trainer, Backprop and Updater.
+// What a Model shares with whatever trains or calls it. A Variable is a model with no input.
 template <class T>
 struct ModelState {
   Plan plan;
@@ -22,8 +23,11 @@ struct ModelState {
   AlignedBuffer<T> stored;  // the parameters, then the plan's fixed values
   std::vector<std::string> classes;
   ExecutorPool<T> predictors;
+  NoiseCounters noise;
 
   std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
+  std::span<T> fixed() { return std::span(stored).subspan(plan.parameter_count); }
+  [[nodiscard]] bool is_variable() const { return plan.graph.input < 0; }
 
   // For a Trainer's step, counted from 0, or for the number that a caller gives Backprop.
   [[nodiscard]] std::uint64_t dropout_key(std::uint64_t number) const {

@@ -93,7 +93,7 @@ class Executor {
   virtual void forward(const T* parameters, const Batch<T>& batch, T* outputs) = 0;
   virtual void backward(const T* parameters, const Batch<T>& batch, BackwardOutputs<T> outputs) = 0;
 
-  // The rest need a loss.
+  // In the rest, an executor that was given no loss takes the mean of the outputs for it.
   virtual Score evaluate(const T* parameters, const Batch<T>& batch) = 0;
   virtual double gradient(const T* parameters, const Batch<T>& batch, T* gradient) = 0;
 

@@ -39,9 +39,10 @@ struct Request {
 
 template <class T>
 void deliver(std::span<const T> values, T* to, bool accumulate) {
-  for (const T value : values) {
-    *to = accumulate ? *to + value : value;
-    ++to;
+  if (accumulate) {
+    for (const T value : values) *to++ += value;
+  } else {
+    std::ranges::copy(values, to);
   }
 }
 

@@ -9,7 +9,7 @@ namespace kinglet::detail {
 template <class T>
 double loss_divisor(const Batch<T>& batch, const Schedule& schedule) {
   const double weight = batch.context.total_weight;
-  return (weight > 0 ? weight : static_cast<double>(batch.count)) * schedule.loss_terms;
+  return (weight != 0 ? weight : static_cast<double>(batch.count)) * schedule.loss_terms;
 }
 
 // For the part of a batch that starts at its sample `start`.

@@ -70,8 +70,20 @@ void emit(Emitter& to, const op::ScaleChannels& scale) {
 }
 
 void emit(Emitter& to, const op::Parameters& parameters) {
-  to.launch(kernels::SpreadParameters{to.output().first, parameters.first, to.output().size},
+  to.launch(kernels::SpreadParameters{to.output().first, parameters.first, to.output().size, 0},
             each_element(to));
 }
+
+void emit(Emitter& to, const op::Constants& constants) {
+  to.launch(kernels::SpreadParameters{to.output().first, constants.first, to.output().size, 1},
+            each_element(to));
+}
+
+void emit(Emitter& to, const op::RandomFractions& fractions) {
+  to.launch(kernels::DrawDropout{to.output().first, to.output().size, fractions.stream, -1},
+            each_element(to));
+}
+
+void emit(Emitter& to, const op::Detach& /*detach*/) { emit(to, op::Copy{}); }
 
 }  // namespace kinglet::detail

@@ -22,7 +22,11 @@ bool takes_epilogue(const Operation& operation, const Machine& machine) {
 
 void Emitter::emit(const Operation& operation) {
   operation_ = &operation;
+  const std::size_t first = schedule_.launches.size();
   std::visit([&](const auto& primitive) { detail::emit(*this, primitive); }, operation.primitive);
+  for (Launch& launch : std::span(schedule_.launches).subspan(first)) {
+    launch.accumulates = operation.accumulates;
+  }
 }
 
 Output Emitter::result() const {

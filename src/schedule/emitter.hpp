@@ -94,6 +94,9 @@ void emit(Emitter& to, const op::RandomMask& mask);
 void emit(Emitter& to, const op::ScaleByBits& scale);
 void emit(Emitter& to, const op::ScaleChannels& scale);
 void emit(Emitter& to, const op::Parameters& parameters);
+void emit(Emitter& to, const op::Constants& constants);
+void emit(Emitter& to, const op::RandomFractions& fractions);
+void emit(Emitter& to, const op::Detach& detach);
 
 void emit(Emitter& to, const op::Move& move);
 void emit(Emitter& to, const op::Concat& concat);

@@ -23,15 +23,18 @@ Lists windows_of(const Pooling& pool) {
   return windows;
 }
 
-// For each input position, the output positions that see it, each with the number of that link.
-Lists readers_of(const Pooling& pool) {
-  Lists readers(static_cast<std::size_t>(pool.input.plane.area()));
+// For each input position, the output positions that see it, each with the number of that link;
+// or the other way round.
+Lists links_of(const Pooling& pool, bool by_output) {
+  Lists links(static_cast<std::size_t>((by_output ? pool.output : pool.input).plane.area()));
   int link = 0;
   for (int output = 0; const std::vector<int>& window : windows_of(pool)) {
-    for (const int input : window) append(readers[std::size_t(input)], {output, link++});
+    for (const int input : window) {
+      append(links[std::size_t(by_output ? output : input)], {by_output ? input : output, link++});
+    }
     ++output;
   }
-  return readers;
+  return links;
 }
 
 // The taps of a window that lie in the input or its padding; CeilMode lets some lie beyond both.
@@ -58,8 +61,8 @@ void emit(Emitter& to, const op::WindowMax& pool) {
 }
 
 void emit(Emitter& to, const op::WindowMaxGradient& pool) {
-  launch_max<kernels::MaxPoolBackward>(to, pool.pooling.input.channels, readers_of(pool.pooling),
-                                       to.input(1));
+  launch_max<kernels::MaxPoolBackward>(to, pool.pooling.input.channels,
+                                       links_of(pool.pooling, pool.transposed), to.input(1));
 }
 
 void emit(Emitter& to, const op::WindowSum& pool) {

@@ -50,12 +50,12 @@ Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes pa
   }
   add_saved_values(graph);
   if (passes.loss || passes.go_backward()) {
-    const ValueId gradient =
-        add_loss(graph, passes.loss ? loss : std::nullopt, passes.go_backward());
+    const ValueId gradient = add_loss(graph, loss, passes);
     add_gradients(graph, gradient,
                   {passes.input_gradient,
                    passes.parameter_gradient ? static_cast<int>(plan.parameter_count) : 0,
                    passes.skips_frozen ? FrozenRuns(skipped) : FrozenRuns{}});
+    merge_weight_sums(graph);
     graph.output = -1;
     graph.prune();
   }

@@ -62,6 +62,7 @@ struct Launch {
   double flops = 0;  // for each sample, of Dense and Conv only
   double work = 0;   // a rough count of the operations, of any kernel
   Frequency frequency = Frequency::each_tile;
+  bool accumulates = false;  // whatever TileSettings::accumulate says
 };
 
 // Consecutive features of a panel.

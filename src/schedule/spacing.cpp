@@ -46,6 +46,7 @@ List<ValueId> families_of(const Graph& graph) {
   for (const Operation& operation : graph.operations) {
     if (!is_elementwise(operation)) continue;
     for (const ValueId value : operation.inputs) heads[head_of(value)] = operation.outputs[0];
+    for (const ValueId value : operation.outputs) heads[value] = operation.outputs[0];
   }
   for (ValueId value = 0; value < heads.size(); ++value) heads[value] = head_of(value);
   return heads;
@@ -116,7 +117,9 @@ void space_planes(Graph& graph, const Machine& machine) {
   Copier copier(graph);
   List<Operation> operations = std::exchange(graph.operations, {});
   int layer = operations.empty() ? 0 : operations[0].layer;
-  copier.write(graph.input, 0, layer, [&](ValueId value) { graph.input = value; });
+  for (ValueId* const given : {&graph.input, &graph.targets}) {
+    if (*given >= 0) copier.write(*given, 0, layer, [&](ValueId value) { *given = value; });
+  }
   for (Operation& operation : operations) {
     layer = operation.layer;
     if (is_elementwise(operation)) {

@@ -6,12 +6,20 @@ namespace kinglet::detail {
 namespace {
 
 // For each panel of a tile and each position: its offsets in the output gradient and the source.
-std::vector<int> terms_of(const Schedule& schedule, const op::Linear& linear, int width) {
+// Further pairs of operands count as further positions.
+std::vector<int> terms_of(Emitter& to, const op::Linear& linear, int pairs = 1) {
+  const int width = to.machine().panel_width();
+  const auto distance = [&](int pair, int side) {
+    return pair == 0 ? 0 : to.input(2 * pair + side).first - to.input(side).first;
+  };
   std::vector<int> terms;
-  for (int panel = 0; panel < schedule.tile_panels; ++panel) {
-    const int start = panel * schedule.panel_values;
-    for (int position = 0; position < linear.output.plane.area(); ++position) {
-      append(terms, {start + position * width, start + window_corner(linear, position) * width});
+  for (int panel = 0; panel < to.schedule().tile_panels; ++panel) {
+    const int start = panel * to.schedule().panel_values;
+    for (int pair = 0; pair < pairs; ++pair) {
+      for (int position = 0; position < linear.output.plane.area(); ++position) {
+        append(terms, {start + (distance(pair, 1) + position) * width,
+                       start + (distance(pair, 0) + window_corner(linear, position)) * width});
+      }
     }
   }
   return terms;
@@ -99,10 +107,11 @@ void emit(Emitter& to, const op::WeightSum& sum) {
   const int column_blocks = divide_up(linear.fan_in(), gradient_columns);
   std::vector<int> columns = weight_columns(linear, source, machine);
   columns.resize(std::size_t(column_blocks) * gradient_columns);
-  const std::vector<int> terms = terms_of(to.schedule(), linear, machine.panel_width());
+  const int pairs = to.operation().inputs.size() / 2;
+  const std::vector<int> terms = terms_of(to, linear, pairs);
   const int term_count = static_cast<int>(terms.size() / 2);
   const kernels::WeightSums sums{.output_gradient = output_gradient.first,
-                                 .positions = linear.output.plane.area(),
+                                 .positions = pairs * linear.output.plane.area(),
                                  .pitch = output_gradient.pitch(linear.output.channels),
                                  .group_pitch = output_gradient.pitch(linear.groups),
                                  .source = source.first,
@@ -151,8 +160,7 @@ void emit(Emitter& to, const op::WeightSum& sum) {
 
 // As the bias gradient of a Conv with no inputs.
 void launch_channel_sums(Emitter& to, Image image, int first_parameter) {
-  const std::vector<int> terms =
-      terms_of(to.schedule(), {image, image, {}}, to.machine().panel_width());
+  const std::vector<int> terms = terms_of(to, {image, image, {}});
   kernels::WeightSums sums{};
   sums.output_gradient = to.input().first;
   sums.positions = image.plane.area();

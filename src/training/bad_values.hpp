@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "src/model/model_state.hpp"
 #include "src/training/settings.hpp"
 
 // Finds and names what is not finite among parameters and gradients.
@@ -35,6 +36,7 @@ inline std::string text_of(double value) {
 }
 
 inline std::string name_parameter(const Plan& plan, std::size_t index) {
+  if (plan.layers.empty()) return fmt::format("element {}", index);
   std::string owner;
   for (std::size_t layer = 0; layer < plan.layers.size(); ++layer) {
     for (const ParameterTensor& tensor : plan.layers[layer].tensors) {
@@ -43,6 +45,13 @@ inline std::string name_parameter(const Plan& plan, std::size_t index) {
     }
   }
   return fmt::format("parameter {} ({})", index, owner);
+}
+
+// One of what a Minimizer was given, counted from 0.
+template <class T>
+std::string name_trained(const ModelState<T>& model, std::size_t index) {
+  return fmt::format("the {} in place {} of those that are trained",
+                     model.is_variable() ? "Variable" : "Model", index + 1);
 }
 
 // The values with 0 in place of the frozen ones, which no update reads.

@@ -42,22 +42,13 @@ AnyOptimizer copy_of(const auto& pointer) {
   return std::visit([](const auto* settings) { return AnyOptimizer(*settings); }, pointer);
 }
 
-const TensorEntry& flat_tensor(const ModelFile& file, const char* name, std::size_t count) {
-  const auto tensor = std::ranges::find(file.tensors, name, &TensorEntry::name);
-  if (tensor == file.tensors.end()) fail("it lacks tensor \"{}\"", name);
-  if (tensor->shape != Dimensions{count}) {
-    fail("tensor \"{}\" is {}, but the network has {} parameters", name,
-         dimensions_text(tensor->shape), count);
-  }
-  return *tensor;
-}
-
-void read_flat(const ModelFile& file, const char* name, std::size_t count, auto& out) {
+void read_flat(const ModelFile& file, const std::string& name, std::size_t count, auto& out) {
   out.resize(count);
   file.read(flat_tensor(file, name, count), out.data());
 }
 
 TrainerRecord record_in(const ModelFile& file, const FileLimits& limits) {
+  file.refuse_minimizer();
   if (!file.is_checkpoint()) fail("it is a model, not a checkpoint; load it into the Model");
   return read_record(file.metadata.at(trainer_key), limits);
 }
@@ -106,13 +97,7 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Rec
   OptimizerState<T>& optimizer = result.optimizer;
   optimizer.steps = record.steps;
   optimizer.ranges = record.ranges;
-  read_flat(file, first_moment, count, optimizer.first_moment);
-  read_flat(file, second_moment, count, optimizer.second_moment);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!std::isnan(optimizer.first_moment[i]) && optimizer.second_moment[i] >= 0) continue;
-    fail("its optimizer has the moments {} and {} for parameter {}", optimizer.first_moment[i],
-         optimizer.second_moment[i], i);
-  }
+  read_moments(file, std::string(trainer_prefix), count, optimizer);
 
   result.best.epochs_since = record.epochs_since_best;
   if (record.best_epoch != 0) {
@@ -166,6 +151,28 @@ Checkpoint<T> restore(const char* recipient, ModelState<T>& model, OptimizerStat
 }
 
 }  // namespace
+
+const TensorEntry& flat_tensor(const ModelFile& file, const std::string& name, std::size_t count) {
+  const auto tensor = std::ranges::find(file.tensors, name, &TensorEntry::name);
+  if (tensor == file.tensors.end()) fail("it lacks tensor \"{}\"", name);
+  if (tensor->shape != Dimensions{count}) {
+    fail("tensor \"{}\" is {}, but the network has {} parameters", name,
+         dimensions_text(tensor->shape), count);
+  }
+  return *tensor;
+}
+
+template <class T>
+void read_moments(const ModelFile& file, const std::string& prefix, std::size_t count,
+                  OptimizerState<T>& optimizer) {
+  read_flat(file, prefix + "first_moment", count, optimizer.first_moment);
+  read_flat(file, prefix + "second_moment", count, optimizer.second_moment);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!std::isnan(optimizer.first_moment[i]) && optimizer.second_moment[i] >= 0) continue;
+    fail("its optimizer has the moments {} and {} for parameter {}", optimizer.first_moment[i],
+         optimizer.second_moment[i], i);
+  }
+}
 
 template <class T>
 void write_checkpoint(std::string_view call, const TrainerState<T>& trainer,
@@ -241,6 +248,8 @@ std::string describe_trainer(const ModelFile& file, const FileLimits& limits) {
 #define KINGLET_CHECKPOINTS_IN(T)                                                             \
   template void write_checkpoint(std::string_view, const TrainerState<T>&, OptimizerSettings, \
                                  const std::string&);                                         \
+  template void read_moments(const ModelFile&, const std::string&, std::size_t,               \
+                             OptimizerState<T>&);                                             \
   template void save_trainer(const TrainerCore<T>&, OptimizerSettings, const std::string&);   \
   template void save_updater(const UpdaterCore<T>&, OptimizerSettings, const std::string&);   \
   template void load_updater(const UpdaterCore<T>&, WritableOptimizer, const FileOrBytes&,    \

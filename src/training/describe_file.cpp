@@ -28,6 +28,7 @@ std::string describe_tensors(const ModelFile& file) {
 
 std::string describe_file(const ModelFile& file, const FileLimits& limits) {
   std::string text = "A safetensors file with weights and no network\n";
+  if (file.metadata.contains(minimizer_key)) text = "The checkpoint of a Kinglet Minimizer\n";
   if (file.is_kinglets()) {
     const SavedNetwork saved = file.network();
     text =

@@ -103,6 +103,14 @@ UpdateRule CheckedOptimizer::rule_after(std::uint64_t steps) const {
   return result;
 }
 
+void CheckedOptimizer::add_to(Fingerprint& fingerprint) const {
+  fingerprint.add(rule.learning_rate, rule.beta1, rule.beta2, rule.epsilon, rule.weight_decay)
+      .add(rule.decouples_decay, rule.momentum, rule.nesterov)
+      .add(rule.l1_penalty, rule.l2_penalty, rule.max_norm)
+      .add(schedule.warmup_steps, schedule.cosine_steps, schedule.cosine_floor)
+      .add(schedule.decay_steps, schedule.decay_factor);
+}
+
 template <class T>
 CheckedOptimizer checked_optimizer(std::string_view call, OptimizerSettings optimizer) {
   return std::visit([&](const auto* settings) { return check_settings<T>(call, *settings); },

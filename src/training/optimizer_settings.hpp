@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "src/base/fingerprint.hpp"
 #include "src/graph/plan.hpp"
 #include "src/runtime/update_rule.hpp"
 
-// What a Trainer and an Updater have in common. These throw in the name of `call`.
+// What a Trainer, a Minimizer and an Updater have in common. These throw in the name of `call`.
 namespace kinglet::detail {
 
 struct CheckedOptimizer {
@@ -18,6 +19,7 @@ struct CheckedOptimizer {
 
   // The rule of the next update, after `steps` others.
   [[nodiscard]] UpdateRule rule_after(std::uint64_t steps) const;
+  void add_to(Fingerprint& fingerprint) const;
 };
 
 // The caller flushes subnormals, and so traps on no comparison with NaN.

@@ -1,7 +1,6 @@
 #include "src/training/ranks.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <vector>
 
@@ -79,16 +78,6 @@ Tally sum_tallies(std::string_view call, const std::vector<Message>& all, int ow
 }
 
 }  // namespace
-
-Fingerprint& Fingerprint::add_bytes(std::span<const std::byte> bytes) {
-  std::uint64_t word = 0;
-  for (; bytes.size() >= sizeof(word); bytes = bytes.subspan(sizeof(word))) {
-    std::memcpy(&word, bytes.data(), sizeof(word));
-    add(word);
-  }
-  for (const std::byte byte : bytes) add(byte);
-  return *this;
-}
 
 void Ranks::broadcast(std::span<std::byte> bytes, int from) const {
   while (!bytes.empty()) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -8,31 +7,10 @@
 #include <memory>
 #include <span>
 #include <string_view>
-#include <type_traits>
+
+#include "src/base/fingerprint.hpp"
 
 namespace kinglet::detail {
-
-// A hash by which ranks compare what they hold.
-struct Fingerprint {
-  std::uint64_t value = 0;
-
-  template <class... Numbers>
-  Fingerprint& add(Numbers... numbers) {
-    ((value = std::rotl((value ^ bits_of(numbers)) * 0x9e3779b97f4a7c15, 29) + 1), ...);
-    return *this;
-  }
-  Fingerprint& add_bytes(std::span<const std::byte> bytes);
-
- private:
-  template <class Number>
-  static std::uint64_t bits_of(Number number) {
-    if constexpr (std::is_floating_point_v<Number>) {
-      return std::bit_cast<std::uint64_t>(double{number});
-    } else {
-      return static_cast<std::uint64_t>(number);
-    }
-  }
-};
 
 // What one rank brings to a meeting, and what all take from it.
 struct Tally {
@@ -51,8 +29,9 @@ struct Tally {
   bool parameters_differ = false;
 };
 
-// The processes of one Trainer, or this one alone. All that may throw is done within `meet`, and
-// every meeting sends the same kind of message, so whatever goes wrong, no rank is left waiting.
+// The processes of one Trainer or Minimizer, or this one alone. All that may throw is done within
+// `meet`, and every meeting sends the same kind of message, so whatever goes wrong, no rank is left
+// waiting.
 struct Ranks {
   std::shared_ptr<Collective> collective;
 
@@ -77,6 +56,10 @@ struct Ranks {
 
   // Directly after a meeting: gives all ranks the bytes of rank `from`.
   void broadcast(std::span<std::byte> bytes, int from = 0) const;
+  template <class Element>
+  void take_first(std::span<Element> values) const {
+    broadcast(std::as_writable_bytes(values));
+  }
 
  private:
   [[nodiscard]] Tally exchange(std::string_view call, Tally mine,

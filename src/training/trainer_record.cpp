@@ -70,13 +70,6 @@ Json part_json(Part part) {
   return std::move(field.object);
 }
 
-Json optimizer_json(AnyOptimizer optimizer) {
-  FieldWriter field;
-  field.object["kind"] = name_of(optimizer);
-  std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
-  return std::move(field.object);
-}
-
 template <class Part>
 Part read_part(const JsonValue& json) {
   FieldReader field(json);
@@ -84,18 +77,6 @@ Part read_part(const JsonValue& json) {
   fields(field, part);
   field.finish();
   return part;
-}
-
-AnyOptimizer read_optimizer(const JsonValue& json) {
-  FieldReader field(json);
-  const std::string kind = field.take("kind").text();
-  for (AnyOptimizer optimizer : std::array<AnyOptimizer, 3>{Adam{}, AdamW{}, Sgd{}}) {
-    if (name_of(optimizer) != kind) continue;
-    std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
-    field.finish();
-    return optimizer;
-  }
-  json.refuse("is the unknown optimizer " + in_quotes(kind));
 }
 
 std::vector<ParameterRange> read_ranges(const JsonValue& list, std::uint64_t steps) {
@@ -125,6 +106,25 @@ EpochSoFar read_unfinished(const JsonValue& json) {
 
 std::string_view name_of(const AnyOptimizer& optimizer) {
   return optimizer_names.at(optimizer.index());
+}
+
+Json optimizer_json(AnyOptimizer optimizer) {
+  FieldWriter field;
+  field.object["kind"] = name_of(optimizer);
+  std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
+  return std::move(field.object);
+}
+
+AnyOptimizer read_optimizer(const JsonValue& json) {
+  FieldReader field(json);
+  const std::string kind = field.take("kind").text();
+  for (AnyOptimizer optimizer : std::array<AnyOptimizer, 3>{Adam{}, AdamW{}, Sgd{}}) {
+    if (name_of(optimizer) != kind) continue;
+    std::visit([&](auto& settings) { optimizer_fields(field, settings); }, optimizer);
+    field.finish();
+    return optimizer;
+  }
+  json.refuse("is the unknown optimizer " + in_quotes(kind));
 }
 
 std::string settings_json(const AnyOptimizer& optimizer) {

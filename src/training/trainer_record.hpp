@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "src/formats/safetensors/json.hpp"
 #include "src/runtime/update_rule.hpp"
 #include "src/training/trainer_state.hpp"
 
@@ -31,6 +32,8 @@ struct TrainerRecord {
 };
 
 std::string_view name_of(const AnyOptimizer& optimizer);
+nlohmann::ordered_json optimizer_json(AnyOptimizer optimizer);
+AnyOptimizer read_optimizer(const JsonValue& json);
 std::string settings_json(const AnyOptimizer& optimizer);
 
 std::string record_json(const TrainerRecord& record);

@@ -55,13 +55,7 @@ Tally TrainerState<T>::tally(const Batch<T>& batch) const {
 template <class T>
 Tally TrainerState<T>::tally(const Batch<T>& batch, const CheckedOptimizer& settings) const {
   Tally mine = tally(batch);
-  if (ranks.is_alone()) return mine;
-  const auto& [rule, schedule] = settings;
-  mine.settings.add(rule.learning_rate, rule.beta1, rule.beta2, rule.epsilon, rule.weight_decay)
-      .add(rule.decouples_decay, rule.momentum, rule.nesterov)
-      .add(rule.l1_penalty, rule.l2_penalty, rule.max_norm)
-      .add(schedule.warmup_steps, schedule.cosine_steps, schedule.cosine_floor)
-      .add(schedule.decay_steps, schedule.decay_factor);
+  if (!ranks.is_alone()) settings.add_to(mine.settings);
   return mine;
 }
 
@@ -75,20 +69,18 @@ Tally TrainerState<T>::with_fingerprints(Tally mine) const {
 
 template <class T>
 void TrainerState<T>::take_first_ranks_model() {
-  ranks.broadcast(std::as_writable_bytes(std::span(model->stored)));
-  ranks.broadcast(std::as_writable_bytes(std::span(&model->seed, 1)));
+  ranks.take_first(std::span(model->stored));
+  ranks.take_first(std::span(&model->seed, 1));
 }
 
 template <class T>
 void TrainerState<T>::take_first_ranks_state() {
-  const auto take = [&](auto&... values) {
-    (ranks.broadcast(std::as_writable_bytes(std::span(&values, 1))), ...);
-  };
+  const auto take = [&](auto&... values) { (ranks.take_first(std::span(&values, 1)), ...); };
   const auto take_list = [&](auto& list) {
     std::size_t size = list.size();
     take(size);
     list.resize(size);
-    ranks.broadcast(std::as_writable_bytes(std::span(list)));
+    ranks.take_first(std::span(list));
   };
   take_first_ranks_model();
   take(optimizer.steps, gradient_calls, epochs, unfinished);
@@ -139,12 +131,7 @@ bool TrainerState<T>::train_together(std::string_view call, Batch<T> batch, Step
   batch.context.skips_frozen = true;
   T* const sum = shared->gradient.data();
   step.loss = summed_gradient(call, batch, sum);
-  const GradientSize size =
-      shared->update.prepare(step.rule, {&sum, 1}, model->stored.data(), optimizer);
-  step.loss += size.penalty;
-  step.squared_norm = size.squared_norm;
-  if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) return false;
-  shared->update.apply(step.rule, size, sum, model->stored.data(), optimizer);
+  if (!shared->update.finish(step, {{&sum, 1}, model->stored.data(), &optimizer})) return false;
   if (model->plan.has_batch_norm()) take_first_ranks_statistics(call, batch.count > 0);
   return true;
 }
@@ -156,8 +143,7 @@ void TrainerState<T>::take_first_ranks_statistics(std::string_view call, bool ha
     if (has_samples && ranks.is_first()) executor->move_statistics(model->stored.data());
     return Tally{};
   });
-  ranks.broadcast(
-      std::as_writable_bytes(std::span(model->stored).subspan(model->plan.parameter_count)));
+  ranks.take_first(model->fixed());
 }
 
 // Every rank divides by the whole batch's weight, so losses and gradients need only be added.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <kinglet/updater.hpp>
 
 #include "src/base/fail.hpp"
@@ -54,14 +53,12 @@ void UpdaterCore<T>::step(const Values<T>& gradient, OptimizerSettings optimizer
 
   T* const copy = self.gradient.data();
   std::copy_n(gradient.begin(), gradient.size, copy);
-  const GradientSize size =
-      self.update.prepare(rule, {&copy, 1}, model.stored.data(), self.optimizer);
-  if (!std::isfinite(size.squared_norm)) {
+  Step step{rule};
+  if (!self.update.finish(step, {{&copy, 1}, model.stored.data(), &self.optimizer})) {
     fail("{}: step {} was not made, because {}", call, self.optimizer.steps + 1,
          diagnose_gradient<T>(model, self.optimizer.ranges, rule,
                               {gradient.begin(), gradient.size}));
   }
-  self.update.apply(rule, size, copy, model.stored.data(), self.optimizer);
 }
 
 template class UpdaterCore<float>;

@@ -14,7 +14,8 @@ struct EveryOperator {
   auto operator()(auto x) const {
     const auto odd = select((x < 0.5 && !(x == 0)) || x >= 2, -sin(x), cos(x) - erf(x));
     const auto slow = log(1 + abs(x)) + log1p(sqrt(x * x)) + pow(exp(x), 0.25) + expm1(min(x, 1));
-    return tanh(odd / max(slow, 1e0)) * sigmoid(x) + (x > 0) - exp(decltype(x)(-1));
+    return tanh(odd / max(slow, 1e0)) * sigmoid(x) + (x > 0) - exp(decltype(x)(-1)) +
+           floor(clamp(x, -0.5, 1.5));
   }
 };
 

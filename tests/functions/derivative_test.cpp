@@ -126,6 +126,17 @@ void expect_at(const auto& functor, double x, double value, double slope) {
     expect_at([](Traced x) { return formula; }, __VA_ARGS__); \
   }
 
+TEST(Derivatives, OfClampAndFloorFollowPyTorch) {
+  EXPECT_AT(clamp(x, -1, 2), -3, -1, 0);
+  EXPECT_AT(clamp(x, -1, 2), -1, -1, 1);
+  EXPECT_AT(clamp(x, -1, 2), 2, 2, 1);
+  EXPECT_AT(clamp(5, -1, x), 2, 2, 1);
+  EXPECT_AT(clamp(x, 2, -1), 0, -1, 0);
+  for (const double place : {-infinity, -3e9, -2.5, -0.25, 0.0, 0.5, 1.5, 7.0, 8388607.5}) {
+    EXPECT_AT(floor(x), place, std::floor(place), 0);
+  }
+}
+
 TEST(Derivatives, SaturateExactly) {
   for (const double far : {1000.0, infinity}) {
     EXPECT_AT(Tanh{}(x), far, 1, 0);

@@ -88,6 +88,28 @@ TEST(Allocation, NoneInAStepAfterTheFirst) {
   expect_none_after_the_first_step<Branching>();
 }
 
+TEST(Allocation, NoneInAMinimizersStepAfterTheFirst) {
+  const std::vector<float> x = noise(64 * 100);
+  const std::vector<int> labels(100, 3);
+  Model<Branching> model;
+  Variable<1> scale(1);
+  const Objective<64, 1, 1> noisy(
+      [&](auto image, auto label, auto weight) {
+        return weight * pow(pick(model(image + scale() * normal_noise<64>()), label), 2);
+      },
+      {.threads = 2});
+  const Objective<> prior([&] { return scale() * scale(); });
+  const auto check = [&](auto minimizer) {
+    const auto step = [&] { minimizer.step(noisy(x, labels, labels), 2 * prior()); };
+    step();
+    const std::size_t after_first = allocations;
+    for (int i = 0; i < 3; ++i) step();
+    EXPECT_EQ(allocations, after_first);
+  };
+  check(Minimizer(Adam{}, model, scale));
+  check(Minimizer(Lbfgs{.history = 2}, model, scale));
+}
+
 TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
   using Net = Chain<Input<1, 8, 8>, Branching, Dense<64>, Reshape<1, 8, 8>, Normalize,
                     Conv<16, 3, Pad<1>, Stride<2>>, BatchNorm, PRelu, MaxPool<2>, BatchNorm,

@@ -278,6 +278,50 @@ TYPED_TEST(Ranks, BatchNormTakesEachRanksOwnSamplesAndKeepsTheFirstRanksStatisti
               HasSubstr(this->last_rank + ": cannot train on a batch of one sample"));
 }
 
+TYPED_TEST(Ranks, AMinimizerTakesAllShardsOfEachTerm) {
+  using T = TypeParam;
+  using Plain = Chain<Input<3>, Dense<3, Tanh>>;
+  const auto train = [&](const auto& optimizer, bool is_shared) {
+    Model<Plain, T> model(Seed{is_shared ? this->mpi.rank() : 0});
+    Variable<1, T> scale(2);
+    const BasicObjective<T, 3, 1> classes(
+        [&](auto x, auto label) { return -pick(log_softmax(scale() * model(x)), label); });
+    const BasicObjective<T, 3> slopes([&](auto x) { return pow(derivative(model(x), x, 1), 2); });
+    Minimizer minimizer(optimizer, model, scale);
+    if (is_shared) this->mpi.distribute(minimizer);
+    const auto part = [&](const auto& values, bool last_has_all) {
+      return is_shared ? this->own(values, last_has_all) : std::span(values);
+    };
+    Values results(3);
+    for (double& loss : results) {
+      loss = minimizer.step(classes(part(this->x, false), part(this->labels, false)),
+                            0.5 * slopes(part(this->x, true)));
+    }
+    results.insert(results.end(), model.parameters().begin(), model.parameters().end());
+    return results;
+  };
+  EXPECT_TRUE(all_near(train(this->sgd, true), train(this->sgd, false), this->rounding));
+  EXPECT_TRUE(all_near(train(Lbfgs{}, true), train(Lbfgs{}, false), this->rounding));
+}
+
+TYPED_TEST(Ranks, DrawNoiseOfTheirOwnAndShareAMinimizersErrors) {
+  Variable<1, TypeParam> scale(1);
+  const BasicObjective<TypeParam, 1> noisy([&](auto x) { return x + scale() * normal_noise<1>(); });
+  Minimizer minimizer(Sgd{}, scale);
+  this->mpi.distribute(minimizer);
+  const double own = noisy.values({0})[0];
+  double first = own;
+  MPI_Bcast(&first, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  EXPECT_EQ(own == first, this->mpi.rank() == 0);
+
+  const std::vector<TypeParam> x{0, this->is_last ? NAN : 0};
+  EXPECT_THAT(error_from([&] { minimizer.step(noisy(x)); }),
+              HasSubstr(this->last_rank + ": Minimizer::step: step 1 was not made"));
+  EXPECT_THAT(error_from([&] { minimizer.step(this->mpi.rank() * noisy({0})); }),
+              HasSubstr("disagree"));
+  EXPECT_EQ(scale.values()[0], 1);
+}
+
 TYPED_TEST(Ranks, NoneWaitsForOneThatHasLeft) {
   {
     const Mpi brief;

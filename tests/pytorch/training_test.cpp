@@ -2,13 +2,10 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
-#include <iterator>
 #include <kinglet/kinglet.hpp>
-#include <map>
-#include <sstream>
 
 #include "tests/support/comparison.hpp"
+#include "tests/support/fixture_rows.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -17,16 +14,7 @@ using Net = Chain<Input<3>, Dense<4, Tanh>, Dense<3>>;
 constexpr std::size_t steps = 10;
 
 const Values& row(const std::string& name) {
-  static const auto rows = [] {
-    std::map<std::string, Values> read;
-    std::ifstream file(KINGLET_TESTS_DIR "/pytorch/training.txt");
-    for (std::string line, key; std::getline(file, line);) {
-      std::istringstream words(line);
-      words >> key;
-      read[key].assign(std::istream_iterator<double>(words), {});
-    }
-    return read;
-  }();
+  static const FixtureRows rows = read_rows("pytorch/training.txt");
   return rows.at(name);
 }
 

@@ -25,6 +25,7 @@ Dual apply(Operator op, Dual a, Dual b, Dual c, Margin& margin) {
                         op == Operator::max;
   if (compares) margin.note(x, y);
   if (op == Operator::abs) margin.note(x, 0);
+  if (op == Operator::floor) margin.note(x, std::round(x));
   // clang-format off
   switch (op) {
     case Operator::add: return {x + y, a.slope + b.slope};
@@ -53,6 +54,7 @@ Dual apply(Operator op, Dual a, Dual b, Dual c, Margin& margin) {
     case Operator::erf: return chain(std::erf(x), 2 * std::numbers::inv_sqrtpi * std::exp(-x * x), a);
     case Operator::sin: return chain(std::sin(x), std::cos(x), a);
     case Operator::cos: return chain(std::cos(x), -std::sin(x), a);
+    case Operator::floor: return {std::floor(x)};
     case Operator::pow: return {std::pow(x, y), chain(0, y * std::pow(x, y - 1), a).slope +
                                                 chain(0, std::pow(x, y) * std::log(x), b).slope};
     case Operator::input:

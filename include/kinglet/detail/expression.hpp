@@ -35,6 +35,7 @@ enum class Operator : std::uint8_t {
   sin,
   cos,
   pow,
+  floor,
 };
 
 struct Node {

@@ -17,8 +17,10 @@ inline constexpr bool can_branch = false;
 struct Unbranchable {
   template <class Delayed = void>
   explicit operator bool() const {
-    static_assert(can_branch<Delayed>,
-                  "a functor cannot branch on a value: use select(condition, a, b), not if or ?:");
+    static_assert(
+        can_branch<Delayed>,
+        "a functor or an objective cannot branch on a value: use select(condition, a, b), "
+        "not if or ?:");
     return false;
   }
 };
@@ -109,6 +111,12 @@ inline Value sigmoid(Value x) { return record(Operator::sigmoid, {x}); }
 inline Value erf(Value x) { return record(Operator::erf, {x}); }
 inline Value sin(Value x) { return record(Operator::sin, {x}); }
 inline Value cos(Value x) { return record(Operator::cos, {x}); }
+inline Value floor(Value x) { return record(Operator::floor, {x}); }
+// Not through min and max, which would halve the derivative at a bound.
+inline Value clamp(Value x, Value low, Value high) {
+  const Value raised = select(x < low, low, x);
+  return select(raised > high, high, raised);
+}
 
 // An exponent that is a whole number, of whatever type, is recorded as repeated multiplication.
 Value pow(Value base, Value exponent);

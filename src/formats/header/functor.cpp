@@ -29,7 +29,7 @@ const char* pattern_of(Operator op) {
       {log1p, "log1p({0})"},      {tanh, "tanh({0})"},
       {sigmoid, "sigmoid({0})"},  {erf, "erf({0})"},
       {sin, "sin({0})"},          {cos, "cos({0})"},
-      {pow, "pow({0}, {1})"}};
+      {pow, "pow({0}, {1})"},     {floor, "floor({0})"}};
   return patterns.at(op);
 }
 

@@ -118,6 +118,7 @@ const std::vector<Formula>& formulas() {
                                         {"Erf", 1, 1, unary<Operator::erf>},
                                         {"Sin", 1, 1, unary<Operator::sin>},
                                         {"Cos", 1, 1, unary<Operator::cos>},
+                                        {"Floor", 1, 1, unary<Operator::floor>},
                                         {"Not", 1, 1, unary<Operator::invert>},
                                         {"Add", 2, 2, chained<Operator::add>, opset_6},
                                         {"Sub", 2, 2, chained<Operator::subtract>, opset_6},

@@ -167,6 +167,7 @@ double compute(Operator op, std::span<const double, 3> operands) {
     case Operator::erf:        return std::erf(a);
     case Operator::sin:        return std::sin(a);
     case Operator::cos:        return std::cos(a);
+    case Operator::floor:      return std::floor(a);
     case Operator::pow:        return std::pow(a, b);
     case Operator::input:
     case Operator::constant:   break;

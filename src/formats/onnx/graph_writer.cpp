@@ -38,6 +38,7 @@ const char* type_of(Operator op) {
                                                      {erf, "Erf"},
                                                      {sin, "Sin"},
                                                      {cos, "Cos"},
+                                                     {floor, "Floor"},
                                                      {pow, "Pow"}};
   return types.at(op);
 }

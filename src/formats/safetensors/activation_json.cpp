@@ -52,6 +52,7 @@ constexpr Signature signatures[] = {
     {Operator::sin, "sin", "n"},
     {Operator::cos, "cos", "n"},
     {Operator::pow, "pow", "nn"},
+    {Operator::floor, "floor", "n"},
 };
 
 struct Result {

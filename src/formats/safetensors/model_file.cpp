@@ -73,6 +73,11 @@ ModelFile::ModelFile(const FileOrBytes& source, const FileLimits& limits)
   }
 }
 
+void ModelFile::refuse_minimizer() const {
+  if (!metadata.contains(minimizer_key)) return;
+  fail("it is the checkpoint of a Minimizer; load it into that, and save the Model on its own");
+}
+
 Tensors ModelFile::model_tensors() const {
   Tensors result;
   for (const TensorEntry& tensor : tensors) {
@@ -82,6 +87,7 @@ Tensors ModelFile::model_tensors() const {
 }
 
 SavedNetwork ModelFile::network() const {
+  refuse_minimizer();
   if (!is_kinglets()) {
     fail(
         "it holds weights but no network, as Kinglet did not write it; load it into a Model and "
@@ -125,6 +131,7 @@ std::vector<StoredLayer> ModelFile::pair_foreign(const Plan& plan,
 }
 
 std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptions& options) const {
+  refuse_minimizer();
   std::vector<StoredLayer> layers = is_kinglets()
                                         ? pair_tensors(plan, model_tensors(), options.layers)
                                         : pair_foreign(plan, options.layers);

@@ -28,6 +28,7 @@ inline constexpr const char* version_key = "kinglet.version";
 inline constexpr const char* network_key = "kinglet.network";
 inline constexpr const char* classes_key = "kinglet.classes";
 inline constexpr const char* trainer_key = "kinglet.trainer";
+inline constexpr const char* minimizer_key = "kinglet.minimizer";
 inline constexpr std::string_view trainer_prefix = "trainer.";
 
 // A safetensors file from anywhere. If it is Kinglet's, its version is one that can be read.
@@ -39,6 +40,9 @@ class ModelFile : public SafetensorsFile {
   [[nodiscard]] bool is_checkpoint() const {
     return is_kinglets() && metadata.contains(trainer_key);
   }
+
+  // A Minimizer's checkpoint holds any number of models, and is no file of one.
+  void refuse_minimizer() const;
 
   [[nodiscard]] Tensors model_tensors() const;  // without a Trainer's
   [[nodiscard]] SavedNetwork network() const;

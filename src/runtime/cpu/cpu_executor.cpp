@@ -62,11 +62,7 @@ class CpuExecutor final : public Executor<T> {
       Batch<T> batch = data.batch(made, batch_size);
       batch.context = step.context;
       step.loss = run(parameters, batch, Request<T>::step(state)).loss;
-      const GradientSize size = update_.prepare(step.rule, gradients_, parameters, state);
-      step.loss += size.penalty;
-      step.squared_norm = size.squared_norm;
-      if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) break;
-      update_.apply(step.rule, size, gradients_.front(), parameters, state);
+      if (!update_.finish(step, {gradients_, parameters, &state})) break;
       move_statistics(parameters);
       ++made;
     }

@@ -129,6 +129,11 @@ void TileRunner<T>::load_labels(const Tile<T>& tile, const Batch<T>& batch) cons
 template <class T>
 void TileRunner<T>::run(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
                         Scratch<T>& scratch) const {
+  if (launch.accumulates && tile.settings.accumulate == 0) {
+    Tile<T> adding = tile;
+    adding.settings.accumulate = 1;
+    return run(launch, adding, items, scratch);
+  }
   if (const auto* call = std::get_if<KernelCall>(&launch.call)) {
     if (!call->own_scratch) return kernels_->run(*call, tile, items);
     Tile<T> own = tile;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "src/runtime/cpu/kernel_table.hpp"
 #include "src/runtime/update_factors.hpp"
@@ -38,6 +39,21 @@ void CpuUpdate<T>::for_each_chunk(double work_per_value, const Function& functio
       function(chunks_[index], index);
     }
   });
+}
+
+template <class T>
+bool CpuUpdate<T>::finish(Step& step, std::span<const UpdatedModel<T>> models) {
+  step.squared_norm = 0;
+  for (const auto& [gradients, parameters, state] : models) {
+    const GradientSize size = prepare(step.rule, gradients, parameters, *state);
+    step.loss += size.penalty;
+    step.squared_norm += size.squared_norm;
+  }
+  if (!std::isfinite(step.loss) || !std::isfinite(step.squared_norm)) return false;
+  for (const auto& [gradients, parameters, state] : models) {
+    apply(step.rule, {step.squared_norm}, gradients.front(), parameters, *state);
+  }
+  return true;
 }
 
 template <class T>

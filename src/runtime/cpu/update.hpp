@@ -17,12 +17,27 @@ struct GradientSize {
   double penalty = 0;
 };
 
+// The parameters of one model, and the buffers whose sum is their gradient.
+template <class T>
+struct UpdatedModel {
+  std::span<T* const> gradients;
+  T* parameters;
+  OptimizerState<T>* state;
+};
+
 // The passes over the parameters that end a step.
 template <class T>
 class CpuUpdate {
  public:
   explicit CpuUpdate(const CpuOptions& options)
       : team_(options.threads), cut_(options), set_(options.set) {}
+
+  // Completes a step that has its loss, by `prepare` and then `apply`. Returns false, with nothing
+  // updated, if the loss or the whole gradient's squared norm is not finite.
+  bool finish(Step& step, std::span<const UpdatedModel<T>> models);
+  bool finish(Step& step, const UpdatedModel<T>& model) {
+    return finish(step, std::span(&model, 1));
+  }
 
   // Adds the other buffers to the first, in order.
   void sum(std::span<T* const> gradients, std::size_t count);

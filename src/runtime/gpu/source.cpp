@@ -115,9 +115,10 @@ struct {0} {{
     return entry(fmt::format("{}_{}", number, kernel),
                  grid.x * grid.y * grid.z * (call.per_panel ? schedule_.tile_panels : 1),
                  fmt::format("const {} self = {{{}}};\n  const Item grid = {{{}, {}, {}}};\n"
-                             "  run_warp<L, {}>(memory, self, grid, warp);",
+                             "  run_warp<L, {}>(memory, self, grid, warp, {:d});",
                              kernel, fmt::join(call.arguments, ", "), grid.x, grid.y, grid.z,
-                             epilogue_names[static_cast<std::size_t>(call.epilogue)]));
+                             epilogue_names[static_cast<std::size_t>(call.epilogue)],
+                             schedule_.launches[number].accumulates));
   }
 
   const Schedule& schedule_;
@@ -177,11 +178,13 @@ GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device,
   source.before_launches.push_back(writer.entry("load_inputs", writer.warps_for(schedule.inputs),
                                                 load_call("inputs", schedule.inputs)));
   if (schedule.targets.size > 0) {
+    std::string body = load_call("targets", schedule.targets);
+    if (schedule.sample_weight.size > 0) {
+      body += "\n  if (current_tile<L>(memory).settings.weighted != 0) " +
+              load_call("weights", schedule.sample_weight);
+    }
     source.before_launches.push_back(
-        writer.entry("load_targets", writer.warps_for(schedule.targets),
-                     fmt::format("{}\n  if (current_tile<L>(memory).settings.weighted != 0) {}",
-                                 load_call("targets", schedule.targets),
-                                 load_call("weights", schedule.sample_weight))));
+        writer.entry("load_targets", writer.warps_for(schedule.targets), body));
   }
   if (const Features result = schedule.result; result.size > 0) {
     source.after_launches.push_back(writer.entry(

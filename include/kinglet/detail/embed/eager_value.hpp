@@ -88,6 +88,11 @@ class EagerValue {
   friend EagerValue erf(EagerValue x) { return EagerValue(erf_of<L>(x.vector_)); }
   friend EagerValue sin(EagerValue x) { return EagerValue(sin_of<L>(x.vector_)); }
   friend EagerValue cos(EagerValue x) { return EagerValue(cos_of<L>(x.vector_)); }
+  friend EagerValue floor(EagerValue x) { return EagerValue(floor_of<L>(x.vector_)); }
+  friend EagerValue clamp(EagerValue x, EagerValue low, EagerValue high) {
+    const EagerValue raised = select(x < low, low, x);
+    return select(raised > high, high, raised);
+  }
   friend EagerValue pow(EagerValue x, EagerValue y) {
     return EagerValue(pow_of<L>(x.vector_, y.vector_));
   }

@@ -13,7 +13,8 @@ using Primitive =
     std::variant<op::Linear, op::LinearTranspose, op::Map, op::Sum, op::Move, op::Concat,
                  op::Parameters, op::WindowMax, op::WindowSum, op::RandomMask, op::ScaleByBits,
                  op::ScaleChannels, op::Softmax, op::LayerNorm, op::BatchNorm, op::Host, op::Copy,
-                 op::LeakyRectify, op::CappedRectify, op::WeightSum, op::BatchSum, op::ZeroGradient,
+                 op::Detach, op::Constants, op::RandomFractions, op::LeakyRectify,
+                 op::CappedRectify, op::WeightSum, op::BatchSum, op::ZeroGradient,
                  op::WindowMaxGradient, op::SoftmaxGradient, op::LayerNormGradient,
                  op::LayerNormSum, op::BatchNormShares, op::BatchNormGradient, op::HostGradient,
                  op::CrossEntropyTerms, op::SumLoss, op::ScaleGradient, op::SquaredError,
@@ -48,6 +49,7 @@ struct Operation {
   Pass pass = Pass::forward;
   // On the first output. Rectify's mask is the last output, and a gate's factor the last input.
   EpilogueId epilogue = EpilogueId::Plain;
+  bool accumulates = false;  // to a gradient that others write too, even in a batch's first tile
 
   // Null if it is of another kind.
   template <class Kind>

@@ -17,7 +17,20 @@ struct CappedRectify {
   double ceiling = 0;
 };
 
-// x, dy ->
+// x -> x, with no derivative
+struct Detach {};
+
+// Some of the graph's constants, the same for each sample. -> them
+struct Constants {
+  int first = 0;
+};
+
+// -> numbers that are uniform in [0, 1)
+struct RandomFractions {
+  int stream = 0;  // differs from that of every other, and of each RandomMask
+};
+
+// x, dy, and perhaps further such pairs ->
 struct WeightSum {
   Linear linear;
 };
@@ -27,7 +40,7 @@ struct BatchSum {
   int first = 0;
 };
 
-// For parameters that the result does not depend on. ->
+// For parameters that the result does not depend on, or that several operations add to. ->
 struct ZeroGradient {
   int first = 0;
   int count = 0;
@@ -79,6 +92,7 @@ struct WinogradSum {
 // dy, winners -> dx
 struct WindowMaxGradient {
   Pooling pooling;
+  bool transposed = false;  // it picks the winners' elements, as WindowMax did
 };
 
 // dy, probabilities -> dx
