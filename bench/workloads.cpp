@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <oneapi/tbb/task_arena.h>
 
-#include <kinglet/activations.hpp>
 #include <memory>
 #include <set>
 
@@ -18,19 +17,13 @@
 namespace kinglet::detail {
 namespace {
 
-using Policy = Chain<Input<16>, Dense<64, Relu>, Dense<64, Relu>, Dense<4>>;
-
-template <int Channels, int Kernel, int Step = 1>
-using ConvNorm = Block<Conv<Channels, Kernel, Stride<Step>, Pad<Kernel / 2>, NoBias>, BatchNorm>;
-template <int Channels, int Step, class Shortcut>
-using Stage =
-    Block<Add<Block<ConvNorm<Channels, 3, Step>, Apply<Relu>, ConvNorm<Channels, 3>>, Shortcut>,
-          Apply<Relu>>;
-using Resnet8 = Chain<Input<3, 32, 32>, ConvNorm<16, 3>, Apply<Relu>, Stage<16, 1, Block<>>,
-                      Stage<32, 2, ConvNorm<32, 1, 2>>, Stage<64, 2, ConvNorm<64, 1, 2>>,
-                      GlobalAvgPool, Dense<10>>;
-
 std::set<int> one_thread_and_all() { return {1, resolve_threads(0)}; }
+
+std::vector<Workload> every_workload() {
+  std::vector all = workloads();
+  all.insert(all.end(), benchmark_networks().begin(), benchmark_networks().end());
+  return all;
+}
 
 Workload with_batch(Workload workload, std::size_t samples) {
   workload.batch_size = samples;
@@ -39,7 +32,8 @@ Workload with_batch(Workload workload, std::size_t samples) {
 
 void add_steps(std::vector<Benchmark>& rows) {
   for (const int threads : one_thread_and_all()) {
-    for (const Workload& workload : workloads()) {
+    for (const Workload& workload : every_workload()) {
+      if (workload.name == "policy") continue;
       rows.push_back({fmt::format("step/{}/threads:{}", workload.name, threads),
                       [=] { return step_subject<float>(workload, threads); }});
     }
@@ -82,7 +76,7 @@ Subject fit_against_steps(const Workload& workload, int threads) {
 
 void add_small_batches(std::vector<Benchmark>& rows, const Workload& workload) {
   const auto add = [&](const char* call, const auto& subject_for) {
-    for (std::size_t samples = 1; samples <= 8; ++samples) {
+    for (std::size_t samples = 1; samples <= 8; samples *= 2) {
       rows.push_back({fmt::format("small_batch/{}/{}/samples:{}", call, workload.name, samples),
                       [=] { return against(subject_for(samples), subject_for(16), "16"); }});
     }
@@ -106,8 +100,7 @@ void add_predictions(std::vector<Benchmark>& rows, const std::string& name,
 std::vector<Benchmark> workload_benchmarks() {
   std::vector<Benchmark> rows;
   add_steps(rows);
-  const Workload resnet8{"resnet8", describe<Resnet8>(), CrossEntropyPlan{}, 64};
-  for (const Workload& convs : {workload("opnorm"), workload("cnn64"), resnet8}) {
+  for (const Workload& convs : {workload("opnorm"), workload("cnn64"), workload("resnet8")}) {
     rows.push_back({"winograd/" + convs.name, [=] { return winograd_against_direct(convs); }});
   }
   for (const char* name : {"lenet", "mlp784", "wide"}) {
@@ -118,9 +111,9 @@ std::vector<Benchmark> workload_benchmarks() {
     rows.push_back({fmt::format("fit/lenet/threads:{}", threads),
                     [=] { return fit_against_steps(workload("lenet"), threads); }});
   }
-  for (const char* name : {"matexp", "lenet"}) add_small_batches(rows, workload(name));
-  add_predictions(rows, "policy", describe<Policy>());
-  for (const Workload& workload : workloads())
+  for (const char* name : {"matexp", "lenet", "photo", "sound"})
+    add_small_batches(rows, workload(name));
+  for (const Workload& workload : every_workload())
     add_predictions(rows, workload.name, workload.network);
   return rows;
 }

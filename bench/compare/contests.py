@@ -32,8 +32,14 @@ ONNX_RUNTIME = [Entrant("ONNX Runtime", "onnxruntime", each) for each in ("plain
 ONEDNN = [Entrant("oneDNN", "onednn", each) for each in ("whole", "tiled")]
 
 PARTS = ["steps", "batches", "prediction", "kernels"]
-WORKLOADS = ["opnorm", "lenet", "cnn64", "mlp784", "wide", "matexp", "tiny"]
-BATCHES = [1, 2, 4, 8, 16, 64, 512]
+CONVOLUTIONAL = ["opnorm", "lenet", "cnn64", "resnet8", "keywords"]
+WORKLOADS = [*CONVOLUTIONAL, "mlp784", "wide", "matexp", "tiny"]
+BATCHES = {
+    "matexp": [1, 16, 64, 512],
+    "lenet": [1, 4, 16, 64, 512],
+    "photo": [1, 2, 3, 4, 8, 16],
+    "sound": [1, 2, 3, 4, 8, 16],
+}
 PASSES = ["forward", "input_gradient", "weight_gradient"]
 KERNEL_BATCH = 128
 
@@ -63,15 +69,15 @@ def layer_subject(shape, outputs, kernel):
 def contests(threads):
     for name in WORKLOADS:
         # XLA's convolutions are several times slower inside a loop.
-        jax = [JAX] if name in ("opnorm", "lenet", "cnn64") else [JAX, JAX_LOOPED]
+        jax = [JAX] if name in CONVOLUTIONAL else [JAX, JAX_LOOPED]
         yield Contest("steps", {"name": name}, "step", threads, [*EAGER, COMPILED, *jax])
-    for name in ("matexp", "lenet"):
-        for batch in BATCHES:
+    for name, batches in BATCHES.items():
+        for batch in batches:
             subject = {"name": name, "batch": batch}
-            yield Contest("batches", subject, "step", threads, [*EAGER, COMPILED_ONCE])
+            yield Contest("batches", subject, "step", threads, [*EAGER, COMPILED_ONCE, JAX])
     if threads > 1:
         return
-    for name in ("matexp", "policy", "lenet"):
+    for name in ("matexp", "policy", "lenet", "keywords"):
         yield Contest("prediction", {"name": name, "batch": 1}, "predict", 1, ONNX_RUNTIME)
     for layer in LAYERS:
         for task in PASSES:

@@ -4,36 +4,50 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from problem import Problem
+from problem import Problem, run_layers
 from serve import serve_steps
 
 ACTIVATIONS = {"Relu": jax.nn.relu, "Tanh": jnp.tanh}
 
 
-def max_pool(x, kernel):
+def max_pool(layer, tensors, x):
     """By reshaping: the gradient of reduce_window is much slower on a CPU."""
     batch, height, width, channels = x.shape
-    rows, columns = height // kernel, width // kernel
-    whole_windows = x[:, : rows * kernel, : columns * kernel]
-    return whole_windows.reshape(batch, rows, kernel, columns, kernel, channels).max(axis=(2, 4))
+    down, across = layer["kernel"]
+    rows, columns = height // down, width // across
+    whole_windows = x[:, : rows * down, : columns * across]
+    return whole_windows.reshape(batch, rows, down, columns, across, channels).max(axis=(2, 4))
 
 
-def forward(layers, parameters, x):
-    remaining = iter(parameters)
-    for layer in layers:
-        if layer["kind"] == "Dense":
-            x = x @ next(remaining) + next(remaining)
-        elif layer["kind"] == "Conv":
-            layouts = ("NHWC", "HWIO", "NHWC")
-            x = lax.conv_general_dilated(x, next(remaining), (1, 1), "VALID", None, None, layouts)
-            x += next(remaining)
-        elif layer["kind"] == "MaxPool":
-            x = max_pool(x, layer["kernel"])
-        else:
-            x = x.reshape(len(x), -1)
-        if "activation" in layer:
-            x = ACTIVATIONS[layer["activation"]](x)
-    return x
+def convolve(layer, tensors, x):
+    weights, *biases = tensors
+    padding = list(zip(layer["before"], layer["after"]))
+    layouts = ("NHWC", "HWIO", "NHWC")
+    x = lax.conv_general_dilated(
+        x, weights, layer["stride"], padding, None, None, layouts, layer["groups"]
+    )
+    return sum(biases, x)
+
+
+def batch_norm(layer, tensors, x):
+    centered = x - x.mean((0, 1, 2))
+    return centered * lax.rsqrt(jnp.square(centered).mean((0, 1, 2)) + 1e-5) * tensors[0] + tensors[1]
+
+
+LAYERS = {
+    "Dense": lambda layer, tensors, x: x @ tensors[0] + tensors[1],
+    "Conv": convolve,
+    "BatchNorm": batch_norm,
+    "MaxPool": max_pool,
+    "GlobalAvgPool": lambda layer, tensors, x: x.mean((1, 2)),
+    "Flatten": lambda layer, tensors, x: x.reshape(len(x), -1),
+    "Apply": lambda layer, tensors, x: x,
+}
+
+
+def apply(layer, tensors, x):
+    x = LAYERS[layer["kind"]](layer, tensors, x)
+    return ACTIVATIONS[layer["activation"]](x) if "activation" in layer else x
 
 
 def make_step(problem):
@@ -41,7 +55,7 @@ def make_step(problem):
     beta1, beta2 = adam["beta1"], adam["beta2"]
 
     def loss(parameters, x, y):
-        outputs = forward(problem.layers, parameters, x)
+        outputs = run_layers(problem.layers, iter(parameters), x, apply)
         if problem.loss == "squared":
             return jnp.mean(jnp.square(outputs - y))
         return -jnp.mean(jnp.take_along_axis(jax.nn.log_softmax(outputs), y[:, None], axis=1))

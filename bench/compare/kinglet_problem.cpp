@@ -1,18 +1,12 @@
 #include "bench/compare/kinglet_problem.hpp"
 
-#include <kinglet/activations.hpp>
 #include <kinglet/optimizers.hpp>
 
-#include "src/base/fail.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/graph/make_plan.hpp"
 
 namespace comparison {
 namespace {
-
-using kinglet::Dense;
-using kinglet::Relu;
-using Policy = kinglet::Chain<kinglet::Input<16>, Dense<64, Relu>, Dense<64, Relu>, Dense<4>>;
 
 detail::NetworkDescription single_layer(const Json& subject) {
   detail::Shape input;
@@ -27,8 +21,6 @@ detail::Workload workload_of(const Json& subject) {
       .name = subject.at("name"), .network = {}, .loss = detail::workload("matexp").loss};
   if (subject.contains("input")) {
     result.network = single_layer(subject);
-  } else if (result.name == "policy") {
-    result.network = detail::describe<Policy>();
   } else {
     result = detail::workload(result.name);
   }
@@ -38,8 +30,18 @@ detail::Workload workload_of(const Json& subject) {
 
 Json shape_json(const detail::Shape& shape) { return std::vector(shape.begin(), shape.end()); }
 
-// The peers build each layer from its kind and kernel alone. The check of the results would show
-// any other option that they had missed.
+Json pair_json(detail::Extent pair) { return {pair.height, pair.width}; }
+
+// One dimension is a plane of one row.
+Json sliding_json(const detail::Sliding& sliding, int rank) {
+  const detail::Window window = sliding.window(rank);
+  return {{"kernel", pair_json(window.kernel)},
+          {"stride", pair_json(window.stride)},
+          {"before", pair_json(sliding.pad_before.on(rank, 0))},
+          {"after", pair_json(sliding.pad_after.on(rank, 0))}};
+}
+
+// The check of the results would show any option that is missing here.
 Json layer_json(const detail::PlannedLayer& layer) {
   Json result{{"input", shape_json(layer.input)},
               {"output", shape_json(layer.output)},
@@ -47,16 +49,13 @@ Json layer_json(const detail::PlannedLayer& layer) {
   for (const auto& tensor : layer.tensors) result["tensors"].push_back(shape_json(tensor.shape));
 
   const detail::LayerSpec& spec = layer.description.spec;
-  if (std::holds_alternative<detail::DenseSpec>(spec)) {
-    result["kind"] = "Dense";
-  } else if (std::holds_alternative<detail::FlattenSpec>(spec)) {
-    result["kind"] = "Flatten";
-  } else if (const auto* conv = std::get_if<detail::ConvSpec>(&spec)) {
-    result.update({{"kind", "Conv"}, {"kernel", conv->sliding.kernel.width}});
+  result["kind"] = std::visit([](const auto& each) { return each.kind; }, spec);
+  result["inner_count"] = layer.inner_count;
+  if (const auto* conv = std::get_if<detail::ConvSpec>(&spec)) {
+    result.update(sliding_json(conv->sliding, layer.input.rank));
+    result["groups"] = conv->groups;
   } else if (const auto* pool = std::get_if<detail::MaxPoolSpec>(&spec)) {
-    result.update({{"kind", "MaxPool"}, {"kernel", pool->sliding.kernel.width}});
-  } else {
-    detail::fail("the peers' workers cannot build {}", layer.name);
+    result.update(sliding_json(pool->sliding, layer.input.rank));
   }
   if (const auto& function = layer.description.activation) {
     result["activation"] = detail::built_in_name(*function).value_or("a functor");

@@ -3,13 +3,21 @@
 import onnx
 from onnx import helper, numpy_helper
 
-OPERATORS = {"Dense": "Gemm", "Conv": "Conv", "MaxPool": "MaxPool", "Flatten": "Flatten"}
+OPERATORS = {
+    "Dense": ["Gemm"],
+    "Conv": ["Conv"],
+    "MaxPool": ["MaxPool"],
+    "GlobalAvgPool": ["GlobalAveragePool", "Flatten"],
+    "Flatten": ["Flatten"],
+}
 
 
 def attributes(layer):
-    if layer["kind"] == "MaxPool":
-        return {"kernel_shape": [layer["kernel"]] * 2, "strides": [layer["kernel"]] * 2}
-    return {"transB": 1} if layer["kind"] == "Dense" else {}
+    if "kernel" not in layer:
+        return {"transB": 1} if layer["kind"] == "Dense" else {}
+    pads = layer["before"] + layer["after"]
+    window = {"kernel_shape": layer["kernel"], "strides": layer["stride"], "pads": pads}
+    return {**window, "group": layer["groups"]} if "groups" in layer else window
 
 
 def write_onnx_model(problem):
@@ -27,7 +35,8 @@ def write_onnx_model(problem):
 
     for layer in problem.layers:
         parameters = [next(remaining).name for _ in layer["tensors"]]
-        append(OPERATORS[layer["kind"]], parameters, **attributes(layer))
+        for operator in OPERATORS[layer["kind"]]:
+            append(operator, parameters, **attributes(layer))
         if "activation" in layer:
             append(layer["activation"])
     nodes[-1].output[0] = "y"

@@ -7,35 +7,39 @@ import torch._inductor.config
 import torch.nn.functional as F
 from torch._inductor.cpu_vec_isa import pick_vec_isa
 
-from problem import Problem
+from problem import Problem, run_layers
 from serve import serve_steps
 
 ACTIVATIONS = {"Relu": torch.relu_, "Tanh": torch.tanh_}
 LOSSES = {"cross_entropy": F.cross_entropy, "squared": F.mse_loss}
 
 
+def convolve(layer, tensors, x):
+    before, after = layer["before"], layer["after"]
+    if before != after:
+        x, before = F.pad(x, (before[1], after[1], before[0], after[0])), 0
+    return F.conv2d(x, *tensors, stride=layer["stride"], padding=before, groups=layer["groups"])
+
+
+LAYERS = {
+    "Dense": lambda layer, tensors, x: F.linear(x, *tensors),
+    "Conv": convolve,
+    "BatchNorm": lambda layer, tensors, x: F.batch_norm(x, None, None, *tensors, training=True),
+    "MaxPool": lambda layer, tensors, x: F.max_pool2d(x, layer["kernel"]),
+    "GlobalAvgPool": lambda layer, tensors, x: x.mean((2, 3)),
+    "Flatten": lambda layer, tensors, x: x.permute(0, 2, 3, 1).flatten(1),
+    "Apply": lambda layer, tensors, x: x,
+}
+
+
+def apply(layer, tensors, x):
+    x = LAYERS[layer["kind"]](layer, tensors, x)
+    return ACTIVATIONS[layer["activation"]](x) if "activation" in layer else x
+
+
 def make_loss(problem):
-    layers = tuple(
-        (each["kind"], each.get("kernel"), each.get("activation")) for each in problem.layers
-    )
-    loss_function = LOSSES[problem.loss]
-
-    def loss(parameters, x, y):
-        remaining = iter(parameters)
-        for kind, kernel, activation in layers:
-            if kind == "Dense":
-                x = F.linear(x, next(remaining), next(remaining))
-            elif kind == "Conv":
-                x = F.conv2d(x, next(remaining), next(remaining))
-            elif kind == "MaxPool":
-                x = F.max_pool2d(x, kernel)
-            else:
-                x = x.permute(0, 2, 3, 1).flatten(1)
-            if activation:
-                x = ACTIVATIONS[activation](x)
-        return loss_function(x, y)
-
-    return loss
+    layers, loss = problem.layers, LOSSES[problem.loss]
+    return lambda parameters, x, y: loss(run_layers(layers, iter(parameters), x, apply), y)
 
 
 def eager_step(problem, parameters, x, y):

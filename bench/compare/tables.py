@@ -74,10 +74,10 @@ def batches_table(results):
         for row in results.select(part="batches", name=first["name"], batch=first["batch"]):
             times, threads = best_times(row), row["threads"]
             column = best_peer(row)[0]
-            mark = " c" if column == "torch.compile" else ""
+            mark = {"PyTorch eager": "e", "torch.compile": "c", "JAX": "j"}[column]
             suffix = f", {threads_text(threads)}" if threads > 1 else ""
             cells["Kinglet" + suffix] = duration(times["Kinglet"])
-            cells["PyTorch" + suffix] = duration(times[column]) + mark
+            cells["Best peer" + suffix] = f"{duration(times[column])} {mark}"
             cells["Lead" + suffix] = lead(row)
         rows.append(cells)
     return table(rows)

@@ -84,9 +84,11 @@ const std::vector<Workload>& layer_samplers() {
 }
 
 const Workload& workload(std::string_view name) {
-  const auto found = std::ranges::find(workloads(), name, &Workload::name);
-  if (found == workloads().end()) fail("there is no workload named {}", name);
-  return *found;
+  for (const std::vector<Workload>* list : {&workloads(), &benchmark_networks()}) {
+    const auto found = std::ranges::find(*list, name, &Workload::name);
+    if (found != list->end()) return *found;
+  }
+  fail("there is no workload named {}", name);
 }
 
 }  // namespace kinglet::detail
