@@ -174,3 +174,53 @@ KINGLET_FUNCTION void conv_packed(const sample::ConvStep& step, const int* terms
     }
   }
 }
+
+// The same where each channel is a group, so that the input has to lie across the lanes too.
+template <class L, int Rows, class T = typename L::Real>
+KINGLET_FUNCTION void conv_depthwise(const sample::ConvStep& step, const int* terms,
+                                     const T* packed, const T* x, T* y, T* scratch) {
+  const sample::ConvShape& shape = step.shape;
+  const int taps = shape.fan_in();
+  const int inputs = shape.input.plane.area();
+  const int outputs = shape.output.plane.area();
+  const int* const places = terms + 2 * taps;
+  const int* const corners = places + (inputs + 3) / 4 * 4;
+  T* const results = scratch + step.staged_size;
+  fill_buffer<L>(scratch, L::zero(), static_cast<int>(step.staged_size));
+  for (int first = 0; first < shape.groups; first += L::lanes, packed += (taps + 1) * L::lanes) {
+    const int count = smaller(L::lanes, shape.groups - first);
+    const T* planes[L::lanes];
+    for (int lane = 0; lane < L::lanes; ++lane) {
+      planes[lane] = x + (first + smaller(lane, count - 1)) * inputs;
+    }
+    for (int position = 0; position < inputs; position += 4) {
+      typename L::Vector four[4];
+      L::load_columns(planes, position, four);
+      KINGLET_UNROLL
+      for (int i = 0; i < 4; ++i) L::store(scratch + places[position + i], four[i]);
+    }
+    for (int position = 0; position < outputs; position += Rows) {
+      const T* windows[Rows];
+      typename L::Vector sums[Rows];
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        windows[row] = scratch + corners[position + row];
+        sums[row] = L::load(packed);
+      }
+      for (const int* term = terms; term != places; term += 2) {
+        const typename L::Vector weights = L::load(packed + term[1]);
+        const int tap = term[0] * L::lanes;
+        KINGLET_UNROLL
+        for (int row = 0; row < Rows; ++row) {
+          sums[row] = L::mul_add(weights, L::load(windows[row] + tap), sums[row]);
+        }
+      }
+      KINGLET_UNROLL
+      for (int row = 0; row < Rows; ++row) {
+        L::store(results + (position + row) * L::lanes,
+                 step.rectifies ? rectified<L>(sums[row]) : sums[row]);
+      }
+    }
+    store_planes<L, L::lanes>(results, count, outputs, y + first * outputs);
+  }
+}

@@ -63,7 +63,10 @@ struct Runners {
     constexpr sample::ConvBlock block = sample::conv_blocks[Index];
     const sample::ConvStep conv = step.conv;
     const int* const terms = step.terms.data();
-    if constexpr (block.is_packed) {
+    if constexpr (block.is_depthwise) {
+      conv_depthwise<L, block.rows>(conv, terms, memory + step.weights, x, y,
+                                    memory + step.scratch);
+    } else if constexpr (block.is_packed) {
       conv_packed<L, block.rows, block.vectors>(conv, terms, memory + step.weights, x, y,
                                                 memory + step.scratch);
     } else {

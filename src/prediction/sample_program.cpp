@@ -176,11 +176,11 @@ class Binder {
     step.run = kernels_.conv.at(index);
     PreparedWeights& weights = program_.weights;
     step.weights = block.is_packed ? weights.end() : weights.add_rows(conv.weights);
-    const int outputs = conv.shape.group_outputs();
-    for (int group = 0; block.is_packed && group < conv.shape.groups; ++group) {
-      weights.add_packed(conv.weights, group * outputs, outputs, block.vectors * kernels_.lanes);
+    const int outputs = block.is_depthwise ? conv.shape.groups : conv.shape.group_outputs();
+    for (int first = 0; block.is_packed && first < conv.shape.output.channels; first += outputs) {
+      weights.add_packed(conv.weights, first, outputs, block.vectors * kernels_.lanes);
     }
-    step.terms.resize(2 * static_cast<std::size_t>(conv.shape.fan_in()));
+    step.terms.resize(sample::term_count(step.conv));
     sample::write_terms(step.conv, kernels_.lanes, step.terms.data());
   }
 

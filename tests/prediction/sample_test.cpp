@@ -35,11 +35,14 @@ TEST(OneSample, ConvInEveryLayout) {
   Picker pick;
   std::set<std::pair<int, bool>> layouts;
   for (int turn = 0; turn < sweep_length();) {
-    const int groups = pick.from(0, 1) == 0 ? 1 : pick.from(2, 3);
-    const Shape input = pick.image(groups * pick.from(1, 3));
+    const bool is_depthwise = turn % 7 == 0;
+    const int groups = is_depthwise ? pick.from(2, 35) : pick.from(0, 1) == 0 ? 1 : pick.from(2, 3);
+    const Shape input = pick.image(groups * (is_depthwise ? 1 : pick.from(1, 3)));
     const int rank = input.rank;
     const detail::ConvSpec spec{
-        groups * (pick.from(0, 3) == 0 ? pick.from(9, 70) : pick.from(1, 8)),
+        groups * (is_depthwise           ? 1
+                  : pick.from(0, 3) == 0 ? pick.from(9, 70)
+                                         : pick.from(1, 8)),
         {pick.sizes(rank, 1, 4), pick.sizes(rank, 1, pick.from(1, 3)),
          pick.sizes(rank, 1, pick.from(1, 2)), pick.sizes(rank, 0, pick.from(0, 2)),
          pick.sizes(rank, 0, pick.from(0, 2))},
@@ -60,9 +63,9 @@ TEST(OneSample, ConvInEveryLayout) {
       }
     }
   }
-  // Six blocks of positions, compacted or not, and four of channels.
+  // Six blocks of positions, compacted or not, and five of channels.
   if (!sweeps_are_sampled()) {
-    EXPECT_EQ(layouts.size(), 16U);
+    EXPECT_EQ(layouts.size(), 17U);
   }
 }
 

@@ -28,11 +28,12 @@ struct ConvBlock {
   bool is_packed;
   int rows;
   int vectors;
+  bool is_depthwise = false;  // each lane is a group
 };
 
 inline constexpr ConvBlock conv_blocks[] = {
-    {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},
-    {false, 1, 8}, {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8}};
+    {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},     {false, 1, 8},
+    {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8},  {true, 8, 1, true}};
 inline constexpr int conv_block_count = sizeof(conv_blocks) / sizeof(ConvBlock);
 
 struct ConvStep {
@@ -104,6 +105,26 @@ constexpr ConvStep by_channels(const ConvShape& shape, int index, int lanes) {
   return step;
 }
 
+// Each vector of channels is transposed into [padded position][channel], and back.
+constexpr ConvStep by_groups(const ConvShape& shape, int index, int lanes) {
+  if (shape.groups != shape.input.channels || shape.group_outputs() != 1) {
+    return {.shape = shape, .cost = -1};
+  }
+  const double outputs = shape.output.plane.area();
+  const double moved = shape.input.plane.area() + outputs;
+  const std::int64_t staged = capped_product({shape.padded.height, shape.padded.width, lanes});
+  constexpr std::int64_t most_staged = 1 << 16;
+  return {.shape = shape,
+          .block = index,
+          .plane = shape.padded,
+          .staged_size = staged + lanes,  // with room for what a transposition reads too many
+          .scratch = staged + (shape.output.plane.area() + 3 * widest_vector) * lanes,
+          .cost = staged > most_staged
+                      ? -1
+                      : static_cast<double>(divide_up(shape.groups, lanes)) *
+                            (moved * (2 + lanes / 2.0) + 1.25 * outputs * shape.fan_in())};
+}
+
 // The cost is negative if rows are too short to go without compacting.
 constexpr ConvStep by_positions(const ConvShape& shape, int index, int lanes, bool compacts) {
   const ConvBlock block = conv_blocks[index];
@@ -145,11 +166,36 @@ constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rec
       consider(by_positions(shape, index, lanes, false));
       consider(by_positions(shape, index, lanes, true));
     } else if (may_pack) {
-      consider(by_channels(shape, index, lanes));
+      consider((conv_blocks[index].is_depthwise ? by_groups : by_channels)(shape, index, lanes));
     }
   }
   best.rectifies = rectifies;
   return best;
+}
+
+constexpr std::size_t term_count(const ConvStep& step) {
+  const ConvShape& shape = step.shape;
+  const std::int64_t places = round_up(shape.input.plane.area(), 4) +
+                              round_up(shape.output.plane.area(), conv_blocks[step.block].rows);
+  return static_cast<std::size_t>(2LL * shape.fan_in() +
+                                  (conv_blocks[step.block].is_depthwise ? places : 0));
+}
+
+// Where a depthwise Conv stages each input, and then where each output's window starts.
+constexpr void write_places(const ConvStep& step, int lanes, int* places) {
+  const ConvShape& shape = step.shape;
+  const auto place = [&](int position, Extent plane, Extent stride, Extent before) {
+    return step.place_of(0, before.height + position / plane.width * stride.height,
+                         before.width + position % plane.width * stride.width);
+  };
+  const Extent input = shape.input.plane;
+  for (int i = 0; i < round_up(input.area(), 4); ++i) {
+    *places++ = lanes * (i < input.area() ? place(i, input, {}, shape.before) : step.plane.area());
+  }
+  const Extent output = shape.output.plane;
+  for (int i = 0; i < round_up(output.area(), conv_blocks[step.block].rows); ++i) {
+    *places++ = i < output.area() ? lanes * place(i, output, shape.window.stride, {0, 0}) : 0;
+  }
 }
 
 // Writes the 2 * fan_in offsets that ProductBlock takes: of each term's scalar, then of its vector.
@@ -160,6 +206,7 @@ constexpr void write_terms(const ConvStep& step, int lanes, int* terms) {
     *terms++ = block.is_packed ? tap : term;
     *terms++ = block.is_packed ? (term + 1) * block.vectors * lanes : tap;
   }
+  if (block.is_depthwise) write_places(step, lanes, terms);
 }
 
 // The blocks of a transposed Conv, whose rows are taps: for an output of one vector, and of more.
