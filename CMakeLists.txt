@@ -65,8 +65,7 @@ set_target_properties(
              VERSION ${PROJECT_VERSION}
              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
              INSTALL_RPATH_USE_LINK_PATH ON
-             CXX_VISIBILITY_PRESET default
-             UNITY_BUILD OFF)
+             CXX_VISIBILITY_PRESET default)
 kinglet_compile_as_kernels(kinglet)
 kinglet_precompile(kinglet)
 include(cmake/embed_kernels.cmake)
@@ -78,6 +77,7 @@ if(PROJECT_IS_TOP_LEVEL OR KINGLET_BUILD_COMMAND)
   add_library(kinglet_networks STATIC EXCLUDE_FROM_ALL ${network_sources})
   target_include_directories(kinglet_networks PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(kinglet_networks PUBLIC kinglet::kinglet PRIVATE fmt::fmt)
+  kinglet_join_folders(kinglet_networks)
 endif()
 
 if(KINGLET_BUILD_COMMAND)

@@ -1,8 +1,32 @@
-# Parsing the standard library, fmt, GoogleTest and our own interface for each file would double a
-# build's time.
-# The checks with Clang 14 and for macOS go without this, so a missing #include still shows.
+# Parsing and instantiating the standard library, fmt, GoogleTest and our own interface for each
+# file would be most of a build's time. The check with Clang 14 goes without these two remedies, so
+# a missing #include still shows.
+
+option(KINGLET_JOIN_FOLDERS "Compile the files of each folder together" ON)
+
+# So the names in a folder's unnamed namespaces must differ.
+function(kinglet_join_folders target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources EXCLUDE REGEX "_(simd|protobuf)\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
+  # Both tools would take the files for headers.
+  set(before_each_file "#ifndef __clang__
+#pragma GCC diagnostic ignored \"-Wsubobject-linkage\"
+#endif
+// NOLINTNEXTLINE(bugprone-suspicious-include)")
+  set_target_properties(
+    ${target}
+    PROPERTIES UNITY_BUILD ${KINGLET_JOIN_FOLDERS}
+               UNITY_BUILD_MODE GROUP
+               UNITY_BUILD_CODE_BEFORE_INCLUDE "${before_each_file}")
+endfunction()
 
 function(kinglet_precompile target)
+  kinglet_join_folders(${target})
   target_precompile_headers(
     ${target} PRIVATE <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <optional>
     <span> <string> <variant> <vector> <fmt/format.h> <kinglet/kinglet.hpp> ${ARGN})
@@ -16,6 +40,7 @@ endfunction()
 function(kinglet_precompile_test target)
   get_property(first GLOBAL PROPERTY kinglet_first_test)
   if(first)
+    kinglet_join_folders(${target})
     target_precompile_headers(${target} REUSE_FROM ${first})
   else()
     kinglet_precompile(${target} <gmock/gmock.h> <gtest/gtest.h>)

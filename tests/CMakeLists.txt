@@ -15,6 +15,7 @@ include(GoogleTest)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(kinglet_test_support STATIC ${support_sources})
 kinglet_default_optimization(kinglet_test_support -O1)
+kinglet_join_folders(kinglet_test_support)
 target_include_directories(kinglet_test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(kinglet_test_support
                            PUBLIC KINGLET_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

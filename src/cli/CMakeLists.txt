@@ -22,6 +22,7 @@ target_link_options(kinglet_convert PUBLIC -fno-fast-math)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kinglet_command ${sources})
 target_link_libraries(kinglet_command PRIVATE kinglet_convert kinglet_networks CLI11::CLI11)
+kinglet_join_folders(kinglet_command)
 
 file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(

@@ -37,7 +37,8 @@ std::optional<double> exponent_of(const Expression& function) {
   if (last == Operator::multiply || last == Operator::divide || last == Operator::constant) {
     for (int whole = -largest_whole; whole <= largest_whole; ++whole) candidates.push_back(whole);
   }
-  return find_setting(function, candidates, [](Traced x, double power) { return pow(x, power); });
+  return find_setting(function, candidates,
+                      [](Traced x, double power) { return traced::pow(x, power); });
 }
 
 }  // namespace

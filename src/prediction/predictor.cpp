@@ -9,7 +9,7 @@
 namespace kinglet::detail {
 namespace {
 
-constexpr std::string_view call = "Predictor";
+constexpr std::string_view predictor_call = "Predictor";
 
 bool is_one_sample(std::size_t size, const DataLayout& layout, int sample_size) {
   return size == static_cast<std::size_t>(sample_size) && layout.rank < 2 &&
@@ -20,11 +20,12 @@ template <class T>
 std::size_t checked_count(const Plan& plan, std::size_t size, const DataLayout& layout,
                           const OutputValues<T>& y) {
   const auto each = static_cast<std::size_t>(plan.input_size);
-  if (size != 0) check_layout({call, "x"}, layout, plan.input_shape);
+  if (size != 0) check_layout({predictor_call, "x"}, layout, plan.input_shape);
   if (size % each != 0) {
-    fail("{}: x holds {} values, which is no multiple of the {} in one sample", call, size, each);
+    fail("{}: x holds {} values, which is no multiple of the {} in one sample", predictor_call,
+         size, each);
   }
-  check_samples({call, "y"}, y.size, y.layout, plan.output_shape, size / each);
+  check_samples({predictor_call, "y"}, y.size, y.layout, plan.output_shape, size / each);
   return size / each;
 }
 
@@ -32,7 +33,8 @@ std::size_t checked_count(const Plan& plan, std::size_t size, const DataLayout& 
 
 template <class T>
 PredictorCore<T>::PredictorCore(const ModelCore<T>& model)
-    : PredictorCore(model.state(call)->plan, model.state(call)->stored.data()) {}
+    : PredictorCore(model.state(predictor_call)->plan, model.state(predictor_call)->stored.data()) {
+}
 
 template <class T>
 PredictorCore<T>::PredictorCore(const Plan& plan, const T* stored)
@@ -57,7 +59,7 @@ PredictorCore<T>::~PredictorCore() = default;
 
 template <class T>
 Inference<T>& PredictorCore<T>::inference() const {
-  if (!inference_) fail("{}: it has been moved from", call);
+  if (!inference_) fail("{}: it has been moved from", predictor_call);
   return *inference_;
 }
 
@@ -75,7 +77,7 @@ void PredictorCore<T>::predict(const Values<T>& x, const OutputValues<T>& y) {
     return network.run_one(x.begin(), y.start);
   }
   const std::size_t samples = checked_count(plan, x.size, x.layout, y);
-  if (samples > 1) check_apart<T>({call, "y"}, y, "x", {x.begin(), x.size});
+  if (samples > 1) check_apart<T>({predictor_call, "y"}, y, "x", {x.begin(), x.size});
   network.run(x.begin(), y.start, samples);
 }
 

@@ -8,13 +8,13 @@ namespace kinglet::test {
 namespace {
 
 // With a momentum of 1, the running statistics are those of the last batch.
-using Net = Chain<Input<2>, BatchNormWith<Momentum<1>, Epsilon<0>>, Dense<1>>;
+using Standardizing = Chain<Input<2>, BatchNormWith<Momentum<1>, Epsilon<0>>, Dense<1>>;
 
 class BatchNormTraining : public OnDevice {
  protected:
   // The inputs that the BatchNorm takes to 0 are its running means.
   [[nodiscard]] std::vector<float> running_means() const {
-    Model<Net> probe = model_;
+    Model<Standardizing> probe = model_;
     std::vector<float> means;
     for (const std::size_t channel : {0U, 1U}) {
       std::ranges::fill(probe.parameters(), 0);
@@ -29,14 +29,14 @@ class BatchNormTraining : public OnDevice {
     EXPECT_THAT(running_means(), testing::Pointwise(testing::FloatNear(1e-4F), {first, second}));
   }
 
-  Model<Net> model_{Seed{3}};
-  Trainer<Net, MeanSquaredError> trainer_{model_, MeanSquaredError{}, Adam{}, on_device_};
+  Model<Standardizing> model_{Seed{3}};
+  Trainer<Standardizing, MeanSquaredError> trainer_{model_, MeanSquaredError{}, Adam{}, on_device_};
   std::vector<float> x_{1, 10, 3, 20, 5, 0, 9, 4, 100, 100};
   std::vector<float> y_{0, 1, 0, 1, 0};
 };
 
 TEST_P(BatchNormTraining, OnlyAnAppliedUpdateMovesTheStatistics) {
-  std::vector<float> gradient(Net::parameter_count);
+  std::vector<float> gradient(Standardizing::parameter_count);
   trainer_.gradient(x_, y_, gradient);
   trainer_.evaluate(x_, y_);
   expect_running_means(0, 0);
@@ -68,7 +68,7 @@ TEST_P(BatchNormTraining, OneValueAChannelIsRefusedUnlessItIsFrozen) {
 }
 
 TEST_P(BatchNormTraining, DropLastLeavesOutThePartialBatch) {
-  Model<Net> twin = model_;
+  Model<Standardizing> twin = model_;
   Trainer steps(twin, MeanSquaredError{}, Adam{}, on_device_);
   const double first = steps.step(std::span(x_).first(4), std::span(y_).first(2));
   const double second = steps.step(std::span(x_).subspan(4, 4), std::span(y_).subspan(2, 2));

@@ -105,8 +105,8 @@ TEST(Model, PredictsFromManyThreadsAtOnce) {
   for (std::thread& thread : threads) thread.join();
 }
 
-struct Learner {
-  explicit Learner(std::size_t seed) : model(Seed{seed}), trainer(model), updater(model) {}
+struct OwnsTrainer {
+  explicit OwnsTrainer(std::size_t seed) : model(Seed{seed}), trainer(model), updater(model) {}
 
   Model<Small> model;
   SmallTrainer trainer;
@@ -124,9 +124,9 @@ TEST(Ownership, ATrainerOutlivesItsModel) {
 
 // NOLINTBEGIN(bugprone-use-after-move)
 TEST(Ownership, UseAfterAMoveIsAnError) {
-  Learner learner(1);
+  OwnsTrainer learner(1);
   Backprop backprop(learner.model);
-  const Learner new_learner = std::move(learner);
+  const OwnsTrainer new_learner = std::move(learner);
   const Backprop new_backprop = std::move(backprop);
   std::vector<float> y(2);
   EXPECT_ERROR(learner.model.parameters(), "Model::parameters: the Model has been moved from");

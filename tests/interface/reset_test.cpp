@@ -13,8 +13,8 @@ using ::testing::Each;
 
 // The weights of layer 1 have fans of 50 and 10,000, and those of layer 3 of 400 and 100. For
 // PyTorch, the last layer's are 200 and 400: its first fan counts the outputs of a group.
-using Wide = Chain<Input<4, 5, 5>, Conv<400, 5, Groups<2>>, Flatten, Dense<100>, LayerNorm,
-                   Reshape<100, 1>, ConvTranspose<100, 4, Groups<2>>>;
+using ManyWeights = Chain<Input<4, 5, 5>, Conv<400, 5, Groups<2>>, Flatten, Dense<100>, LayerNorm,
+                          Reshape<100, 1>, ConvTranspose<100, 4, Groups<2>>>;
 
 // The even moments of `weights / unit`, each within five standard errors.
 void expect_moments(std::span<const float> weights, double unit, double second, double fourth,
@@ -31,8 +31,8 @@ void expect_moments(std::span<const float> weights, double unit, double second, 
 }
 
 TEST(Schemes, FollowPyTorchsDistributionsWithZeroBiases) {
-  const Model<Wide> glorot(Seed{1}, Glorot{});
-  const Model<Wide> kaiming(Seed{1}, Kaiming{});
+  const Model<ManyWeights> glorot(Seed{1}, Glorot{});
+  const Model<ManyWeights> kaiming(Seed{1}, Kaiming{});
   const struct {
     int layer;
     std::size_t weights;

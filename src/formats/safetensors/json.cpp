@@ -11,11 +11,11 @@
 namespace kinglet::detail {
 namespace {
 
-using Json = nlohmann::json;
+using ParsedJson = nlohmann::json;
 
 // Goes over a text before a tree is built: that takes up to forty times the text's memory, and
 // would silently keep one of two members of the same name.
-class Screening final : public nlohmann::json_sax<Json> {
+class Screening final : public nlohmann::json_sax<ParsedJson> {
  public:
   Screening(const std::string& where, std::int64_t most_values)
       : where_(where), most_values_(most_values) {}
@@ -44,7 +44,7 @@ class Screening final : public nlohmann::json_sax<Json> {
   }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
+                   const ParsedJson::exception& /*error*/) override {
     fail("{} is not valid JSON at byte {}", where_, position);
   }
 
@@ -65,8 +65,9 @@ class Screening final : public nlohmann::json_sax<Json> {
 
 JsonValue JsonValue::parse(std::string_view text, std::string where, const FileLimits& limits) {
   Screening screening(where, limits.header_bytes / 16);
-  Json::sax_parse(text.begin(), text.end(), &screening);
-  return {std::make_shared<const Json>(Json::parse(text.begin(), text.end())), std::move(where)};
+  ParsedJson::sax_parse(text.begin(), text.end(), &screening);
+  return {std::make_shared<const ParsedJson>(ParsedJson::parse(text.begin(), text.end())),
+          std::move(where)};
 }
 
 void JsonValue::refuse(std::string_view complaint) const { fail("{} {}", where_, complaint); }
@@ -127,7 +128,7 @@ JsonValue JsonValue::member(const std::string& key) const {
 void JsonValue::for_each_member(
     const std::function<void(const std::string&, const JsonValue&)>& use) const {
   if (!value_->is_object()) refuse("must be an object");
-  for (const auto& entry : value_->get_ref<const Json::object_t&>()) {
+  for (const auto& entry : value_->get_ref<const ParsedJson::object_t&>()) {
     use(entry.first, {{value_, &entry.second}, where_ + '[' + in_quotes(entry.first) + ']'});
   }
 }
