@@ -10,13 +10,23 @@ struct BatchNormShape {
   int weights;  // in the parameters; the biases follow them
   int running;  // there too: the means, then the variances
   int moments;  // two features for each channel: the mean, and one over the deviation
-  int epsilon;  // a constant; the momentum follows it
+  // A constant. After it come the momentum, the positions of a lane, and how many of those the
+  // variance counts: where lanes hold strips or copies, these are means.
+  int epsilon;
+  int covered;  // as for store_moments; after the counts come their ratios to their mean
 };
 
-// The mean over the tile's samples of `feature` less `center`, and that of its square.
+template <class L>
+struct Moments {
+  typename L::Vector first;
+  typename L::Vector second;
+};
+
+// The mean over the tile's samples of `feature` less `center`, and that of its square. Unless
+// `weights` is -1, it has a constant for each lane.
 template <class L>
 KINGLET_FUNCTION Moments<L> means_over_samples(Tile<typename L::Real> tile, int feature,
-                                               typename L::Vector center) {
+                                               typename L::Vector center, int weights) {
   RunningSum<L> offsets = empty_sum<L>();
   RunningSum<L> squares = empty_sum<L>();
   for (int index = 0; index < panels_in<L>(tile); ++index) {
@@ -24,8 +34,10 @@ KINGLET_FUNCTION Moments<L> means_over_samples(Tile<typename L::Real> tile, int 
     for (int vector = 0; vector < L::vectors; ++vector) {
       const typename L::Vector offset =
           L::keep(real_lanes<L>(panel, vector), load_feature<L>(panel, feature, vector) - center);
-      add_to_sum<L>(&offsets, offset);
-      add_to_sum<L>(&squares, offset * offset);
+      const typename L::Vector weighted =
+          weights < 0 ? offset : offset * load_constants<L>(tile, weights, 0, vector);
+      add_to_sum<L>(&offsets, weighted);
+      add_to_sum<L>(&squares, weighted * offset);
     }
   }
   const typename L::Vector count = L::splat(static_cast<typename L::Real>(tile.settings.samples));
@@ -61,12 +73,8 @@ struct ChannelMoments {
                       inverse_deviation<L>(tile, shape.epsilon, L::splat(running[shape.channels])));
       return;
     }
-    for (int vector = 0; vector < L::vectors; ++vector) {
-      const Moments<L> own =
-          moments_of<L>(tile, shape.source + item.x * shape.pitch, shape.positions, vector);
-      store_feature<L>(tile, mean, vector, own.first);
-      store_feature<L>(tile, mean + 1, vector, own.second);
-    }
+    store_moments<L>(tile, shape.source + item.x * shape.pitch, shape.positions, shape.covered,
+                     mean);
   }
 };
 
@@ -82,17 +90,19 @@ struct BatchMoments {
     using Vector = typename L::Vector;
     const BatchNormShape shape = self.shape;
     const int feature = shape.moments + 2 * item.x;
-    const Vector rough_mean = means_over_samples<L>(tile, feature, L::zero()).first;
-    const Moments<L> between = means_over_samples<L>(tile, feature, rough_mean);
+    const int weights =
+        shape.covered < 0 ? -1 : shape.covered + (shape.positions + 1) * panel_width<L>();
+    const Vector rough_mean = means_over_samples<L>(tile, feature, L::zero(), weights).first;
+    const Moments<L> between = means_over_samples<L>(tile, feature, rough_mean, weights);
     const Vector mean = rough_mean + between.first;
-    const Vector variance = means_over_samples<L>(tile, feature + 1, L::zero()).first +
+    const Vector variance = means_over_samples<L>(tile, feature + 1, L::zero(), weights).first +
                             L::at_least(between.second - between.first * between.first, L::zero());
     // A variance that overflows would leave the loss finite, and the channel dead for good.
     fill_tile<L>(tile, feature, L::select(L::is_finite(variance), mean, L::not_a_number()));
     fill_tile<L>(tile, feature + 1, inverse_deviation<L>(tile, shape.epsilon, variance));
 
-    const Vector count =
-        L::splat(static_cast<typename L::Real>(tile.settings.samples * shape.positions));
+    const Vector count = L::splat(static_cast<typename L::Real>(tile.settings.samples) *
+                                  tile.constants[shape.epsilon + 3]);
     move_running<L>(shape, tile, item.x, mean);
     move_running<L>(shape, tile, shape.channels + item.x, variance * count / (count - L::splat(1)));
   }

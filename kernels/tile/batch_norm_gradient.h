@@ -16,18 +16,26 @@ struct BatchNormShares {
     const BatchNormShape shape = self.shape;
     const Vector mean = load_feature<L>(tile, shape.moments + 2 * item.x, 0);
     const Vector scale = load_feature<L>(tile, shape.moments + 2 * item.x + 1, 0);
-    for (int vector = 0; vector < L::vectors; ++vector) {
-      RunningSum<L> along = empty_sum<L>();
-      RunningSum<L> plain = empty_sum<L>();
-      for (int i = 0; i < shape.positions; ++i) {
+    PanelSum<L> along = empty_panel_sum<L>();
+    PanelSum<L> plain = empty_panel_sum<L>();
+    for (int i = 0; i < shape.positions; ++i) {
+      KINGLET_UNROLL
+      for (int vector = 0; vector < L::vectors; ++vector) {
         const Vector x = load_feature<L>(tile, shape.source + item.x * shape.pitch + i, vector);
         const Vector g =
             load_feature<L>(tile, self.gradient + item.x * self.gradient_pitch + i, vector);
-        add_to_sum<L>(&along, g * (x - mean));
-        add_to_sum<L>(&plain, g);
+        along.recent[vector] = along.recent[vector] + g * (x - mean);
+        plain.recent[vector] = plain.recent[vector] + g;
       }
-      store_feature<L>(tile, self.shares + item.x, vector, total_of<L>(&along) * scale);
-      store_feature<L>(tile, self.shares + shape.channels + item.x, vector, total_of<L>(&plain));
+      count_term<L>(&along);
+      count_term<L>(&plain);
+    }
+    finish_run<L>(&along);
+    finish_run<L>(&plain);
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      store_feature<L>(tile, self.shares + item.x, vector, along.finished[vector] * scale);
+      store_feature<L>(tile, self.shares + shape.channels + item.x, vector, plain.finished[vector]);
     }
   }
 };
@@ -42,7 +50,7 @@ struct BatchMean {
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(BatchMean self, Tile<typename L::Real> tile, Item item) {
     fill_tile<L>(tile, self.means + item.x,
-                 means_over_samples<L>(tile, self.source + item.x, L::zero()).first);
+                 means_over_samples<L>(tile, self.source + item.x, L::zero(), -1).first);
   }
 };
 
@@ -65,22 +73,25 @@ struct BatchNormBackward {
     const Vector mean = load_feature<L>(tile, shape.moments + 2 * item.y, 0);
     const Vector inverse = load_feature<L>(tile, shape.moments + 2 * item.y + 1, 0);
     const Vector scale = inverse * L::splat(tile.parameters[shape.weights + item.y]);
-    const Vector count = L::splat(static_cast<typename L::Real>(shape.positions));
+    const Vector count = L::splat(tile.constants[shape.epsilon + 2]);
     const int shares = self.mean_shares + item.y;
     const Vector along =
         uses_batch ? load_feature<L>(tile, shares, 0) * inverse / count : L::zero();
     const Vector plain =
         uses_batch ? load_feature<L>(tile, shares + shape.channels, 0) / count : L::zero();
     const int end = smaller((item.x + 1) * features_per_item, shape.positions);
-    for (int vector = 0; vector < L::vectors; ++vector) {
-      const typename L::Mask real = real_lanes<L>(tile, vector);  // the others must stay at 0
-      for (int position = item.x * features_per_item; position < end; ++position) {
-        const int feature = item.y * shape.pitch + position;
+    typename L::Mask real[L::vectors];  // the others must stay at 0
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) real[vector] = real_lanes<L>(tile, vector);
+    for (int position = item.x * features_per_item; position < end; ++position) {
+      const int feature = item.y * shape.pitch + position;
+      KINGLET_UNROLL
+      for (int vector = 0; vector < L::vectors; ++vector) {
         Vector g =
             load_feature<L>(tile, self.gradient + item.y * self.gradient_pitch + position, vector);
         if (uses_batch) {
           const Vector x = load_feature<L>(tile, shape.source + feature, vector);
-          g = L::keep(real, g - L::mul_add(x - mean, along, plain));
+          g = L::keep(real[vector], g - L::mul_add(x - mean, along, plain));
         }
         store_result<L, Epilogue>(tile, self.output, feature, vector, g * scale);
       }

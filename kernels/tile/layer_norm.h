@@ -10,32 +10,54 @@ struct LayerNormShape {
   int moments;  // two features for each row: the mean, and one over the deviation
 };
 
+// Leaves the mean and the variance of consecutive features in the feature `to` and the next. If
+// `covered` is not -1, some are spare and 0: from there on, the constants have for each feature 1
+// in the lanes that count and 0 in the others, and then the lanes' counts.
 template <class L>
-struct Moments {
-  typename L::Vector first;
-  typename L::Vector second;
-};
-
-// The mean and the variance of consecutive features.
-template <class L>
-KINGLET_FUNCTION Moments<L> moments_of(Tile<typename L::Real> tile, int first, int size,
-                                       int vector) {
+KINGLET_FUNCTION void store_moments(Tile<typename L::Real> tile, int first, int size, int covered,
+                                    int to) {
   using Vector = typename L::Vector;
-  const Vector count = L::splat(static_cast<typename L::Real>(size));
-  RunningSum<L> sum = empty_sum<L>();
-  for (int i = 0; i < size; ++i) add_to_sum<L>(&sum, load_feature<L>(tile, first + i, vector));
-  // The second pass also finds what the first lost to rounding, so equal values have z = 0.
-  const Vector rough_mean = total_of<L>(&sum) / count;
-  RunningSum<L> offsets = empty_sum<L>();
-  RunningSum<L> squares = empty_sum<L>();
+  PanelSum<L> sum = empty_panel_sum<L>();
   for (int i = 0; i < size; ++i) {
-    const Vector offset = load_feature<L>(tile, first + i, vector) - rough_mean;
-    add_to_sum<L>(&offsets, offset);
-    add_to_sum<L>(&squares, offset * offset);
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      sum.recent[vector] = sum.recent[vector] + load_feature<L>(tile, first + i, vector);
+    }
+    count_term<L>(&sum);
   }
-  const Vector lost = total_of<L>(&offsets) / count;
-  return Moments<L>{rough_mean + lost,
-                    L::at_least(total_of<L>(&squares) / count - lost * lost, L::zero())};
+  finish_run<L>(&sum);
+  Vector counts[L::vectors];
+  Vector rough_means[L::vectors];
+  KINGLET_UNROLL
+  for (int vector = 0; vector < L::vectors; ++vector) {
+    counts[vector] = covered < 0 ? L::splat(static_cast<typename L::Real>(size))
+                                 : load_constants<L>(tile, covered, size, vector);
+    rough_means[vector] = sum.finished[vector] / counts[vector];
+  }
+  // The second pass also finds what the first lost to rounding, so equal values have z = 0.
+  PanelSum<L> offsets = empty_panel_sum<L>();
+  PanelSum<L> squares = empty_panel_sum<L>();
+  for (int i = 0; i < size; ++i) {
+    KINGLET_UNROLL
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      Vector offset = load_feature<L>(tile, first + i, vector) - rough_means[vector];
+      if (covered >= 0) offset = offset * load_constants<L>(tile, covered, i, vector);
+      offsets.recent[vector] = offsets.recent[vector] + offset;
+      squares.recent[vector] = squares.recent[vector] + offset * offset;
+    }
+    count_term<L>(&offsets);
+    count_term<L>(&squares);
+  }
+  finish_run<L>(&offsets);
+  finish_run<L>(&squares);
+  KINGLET_UNROLL
+  for (int vector = 0; vector < L::vectors; ++vector) {
+    const Vector lost = offsets.finished[vector] / counts[vector];
+    store_feature<L>(tile, to, vector, rough_means[vector] + lost);
+    store_feature<L>(
+        tile, to + 1, vector,
+        L::at_least(squares.finished[vector] / counts[vector] - lost * lost, L::zero()));
+  }
 }
 
 template <class L>
@@ -58,7 +80,7 @@ KINGLET_FUNCTION typename L::Vector weight_at(LayerNormShape shape, Tile<typenam
   return shape.weights < 0 ? L::splat(1) : L::splat(tile.parameters[shape.weights + place]);
 }
 
-// Item: x is a vector of the panel, y a row.
+// Item: x is a row.
 struct LayerNormMoments {
   enum { per_panel = 1, has_epilogue = 0 };
 
@@ -68,11 +90,13 @@ struct LayerNormMoments {
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(LayerNormMoments self, Tile<typename L::Real> tile, Item item) {
     const LayerNormShape shape = self.shape;
-    const Moments<L> row =
-        moments_of<L>(tile, shape.source + item.y * shape.size, shape.size, item.x);
-    store_feature<L>(tile, shape.moments + 2 * item.y, item.x, row.first);
-    store_feature<L>(tile, shape.moments + 2 * item.y + 1, item.x,
-                     inverse_deviation<L>(tile, self.epsilon, row.second));
+    const int moments = shape.moments + 2 * item.x;
+    store_moments<L>(tile, shape.source + item.x * shape.size, shape.size, -1, moments);
+    for (int vector = 0; vector < L::vectors; ++vector) {
+      store_feature<L>(
+          tile, moments + 1, vector,
+          inverse_deviation<L>(tile, self.epsilon, load_feature<L>(tile, moments + 1, vector)));
+    }
   }
 };
 

@@ -79,8 +79,6 @@ KINGLET_FUNCTION typename L::Vector sample_weight(Tile<typename L::Real> tile, i
   return tile.settings.weighted != 0 ? load_feature<L>(tile, weight, vector) : L::splat(1);
 }
 
-enum { terms_per_run = 64 };  // a sum in two levels loses less
-
 // Leaves the panel's summed loss and its count of correct terms in the first two values of the
 // feature `totals`. There is one item.
 struct SumLoss {

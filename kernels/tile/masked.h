@@ -102,7 +102,16 @@ struct DrawDropout {
   int result;
   int size;
   int layer;
-  int threshold;  // the probability times 2^draw_bits, or -1
+  int threshold;   // the probability times 2^draw_bits, or -1
+  int lanes_each;  // of a sample
+  int places;      // a table as for JoinStrips, or -1 if the result is not in strips
+  int positions;   // of a strip, and of the whole plane
+  int whole_positions;
+
+  template <class L>
+  KINGLET_FUNCTION unsigned key_of(int feature, unsigned first_key, unsigned second_key) {
+    return scramble<L>(scramble<L>(static_cast<unsigned>(feature) + second_key) ^ first_key);
+  }
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(DrawDropout self, Tile<typename L::Real> tile, Item item) {
@@ -117,15 +126,24 @@ struct DrawDropout {
       unsigned of_sample[L::slots];
       for (int slot = 0; slot < L::slots; ++slot) {
         const int lane = smaller(vector * L::lanes + L::lane(slot), tile.settings.samples - 1);
-        const unsigned sample = tile.settings.first_sample + static_cast<unsigned>(lane);
+        const unsigned sample = (tile.settings.first_sample + static_cast<unsigned>(lane)) /
+                                static_cast<unsigned>(self.lanes_each);
         of_sample[slot] = scramble<L>(scramble<L>(sample + first_key) ^ second_key);
       }
       for (int feature = item.x * features_per_item; feature < end; ++feature) {
-        const unsigned of_feature =
-            scramble<L>(scramble<L>(static_cast<unsigned>(feature) + second_key) ^ first_key);
+        unsigned of_feature[L::slots];
+        const unsigned of_all = key_of<L>(feature, first_key, second_key);
+        for (int slot = 0; slot < L::slots; ++slot) of_feature[slot] = of_all;
+        for (int slot = 0; self.places >= 0 && slot < L::slots; ++slot) {
+          const int strip = (vector * L::lanes + L::lane(slot)) & (self.lanes_each - 1);
+          const int place =
+              tile.tables[self.places + feature % self.positions * self.lanes_each + strip];
+          of_feature[slot] = key_of<L>(feature / self.positions * self.whole_positions + place,
+                                       first_key, second_key);
+        }
         Real draws[L::slots];
         for (int slot = 0; slot < L::slots; ++slot) {
-          const unsigned draw = scramble<L>(of_sample[slot] + of_feature) >> (32 - draw_bits);
+          const unsigned draw = scramble<L>(of_sample[slot] + of_feature[slot]) >> (32 - draw_bits);
           draws[slot] = static_cast<Real>(static_cast<int>(draw));
         }
         if (self.threshold >= 0) {

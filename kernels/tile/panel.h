@@ -43,6 +43,13 @@ KINGLET_FUNCTION typename L::Vector load_feature(Tile<typename L::Real> tile, in
   return L::load(feature_at<L>(tile, feature) + vector * L::lanes);
 }
 
+// Of constants that stand as features do, from `first` on.
+template <class L>
+KINGLET_FUNCTION typename L::Vector load_constants(Tile<typename L::Real> tile, int first,
+                                                   int feature, int vector) {
+  return L::load(tile.constants + first + feature * panel_width<L>() + vector * L::lanes);
+}
+
 template <class L>
 KINGLET_FUNCTION void store_feature(Tile<typename L::Real> tile, int feature, int vector,
                                     typename L::Vector value) {

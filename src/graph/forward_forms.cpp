@@ -1,5 +1,6 @@
 // Rewrites of the forward pass, which choose what kernels will run it.
 
+#include <algorithm>
 #include <kinglet/activations.hpp>
 
 #include "src/expression/known_activations.hpp"
@@ -20,19 +21,6 @@ bool is_relu(const Graph& graph, const Operation& operation) {
   return function != nullptr && computes<Relu>(*function);
 }
 
-// Along one axis, summed over all windows.
-long long taps_inside(const Pooling& pooling, int Extent::* axis) {
-  const Window& window = pooling.window;
-  long long taps = 0;
-  for (long long output = 0; output < pooling.output.plane.*axis; ++output) {
-    long long place = output * window.stride.*axis - pooling.before.*axis;
-    for (int tap = 0; tap < window.kernel.*axis; ++tap, place += window.dilation.*axis) {
-      if (place >= 0 && place < pooling.input.plane.*axis) ++taps;
-    }
-  }
-  return taps;
-}
-
 // Returns whether the activation now has a kernel that stores one bit of each derivative.
 bool choose_masked_kernel(const Expression& function, Operation& operation) {
   if (computes<Relu>(function)) {
@@ -48,11 +36,15 @@ bool choose_masked_kernel(const Expression& function, Operation& operation) {
 
 }  // namespace
 
+// As kernels/tile/pool.h stores them: a word for each tap, or 16 for each digit of a tap's number.
 Value winners_of(const Pooling& pooling) {
-  const long long count =
-      capped_product({pooling.input.channels, taps_inside(pooling, &Extent::height),
-                      taps_inside(pooling, &Extent::width)});
-  return {fit_int(count, "or more masks for one pool"), true};
+  constexpr int base = 16;
+  const int taps =
+      fit_int(capped_product({pooling.window.kernel.height, pooling.window.kernel.width}),
+              "or more taps in a window");
+  int words = std::min(taps, base);
+  for (int rest = (taps - 1) / base; rest > 0; rest /= base) words += base;
+  return {fit_int(1LL * pooling.output.size() * words, "masks for one pool"), true};
 }
 
 void use_batch_statistics(Graph& graph, FrozenRuns frozen) {

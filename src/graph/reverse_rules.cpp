@@ -82,6 +82,15 @@ void rule(ReversePass& pass, op::Move move) {
   pass.add_dx(move, {pass.dy()});
 }
 
+void rule(ReversePass& pass, op::Halo halo) {
+  halo.transposed = !halo.transposed;
+  pass.add_dx(halo, {pass.dy()});
+}
+
+void rule(ReversePass& pass, op::JoinStrips join) {
+  pass.add_dx(op::JoinStrips{join.strips, true}, {pass.dy()});
+}
+
 void rule(ReversePass& pass, op::Concat /*concat*/) {
   const op::Move whole = op::Move::copy({pass.graph().values[pass.dy()].size});
   for (int operand = 0, first = 0; operand < pass.forward().inputs.size(); ++operand) {

@@ -15,12 +15,7 @@ bool is_worth_tiles(const Plan& plan) {
   constexpr std::int64_t most_values = 16384;
   std::int64_t values = plan.input_size;
   for (const PlannedLayer& layer : plan.layers) values += layer.output.size();
-  const auto taps = [](const Pooling& pool) {  // which a tile's table lists one by one
-    return capped_product({pool.output.plane.area(), pool.window.kernel.area()});
-  };
   for (const Operation& operation : plan.graph.operations) {
-    if (const auto* pool = operation.as<op::WindowMax>()) values += taps(pool->pooling);
-    if (const auto* pool = operation.as<op::WindowSum>()) values += taps(pool->pooling);
     const auto* move = operation.as<op::Move>();
     if (move != nullptr && move->output.size() > move->input.size()) values += move->output.size();
   }
@@ -66,13 +61,13 @@ void Inference<T>::run(const T* x, T* y, std::size_t samples) {
     batch.count = fills_panel ? samples : samples - rest;
     while (done < batch.count) {
       const Batch<T> part = batch.part(done, runner.tile_samples());
-      const Tile<T> tile =
-          runner.tile_in(tile_memory_, memory_.data(), tile_settings(part, done, 1, false));
+      const Tile<T> tile = runner.tile_in(tile_memory_, memory_.data(),
+                                          tile_settings(runner.schedule(), part, done, 1, false));
       runner.fill(tile, part);
       for (const Launch& launch : runner.schedule().launches) {
         runner.run(launch, tile, tile_memory_.scratch);
       }
-      runner.store(tile, runner.schedule().result, y + done * outputs, false);
+      runner.store(tile, y, done, false);
       done += part.count;
     }
   }

@@ -48,13 +48,15 @@ template <class T>
 void add_rows(Profile& result, const TrainerState<T>& trainer, const Batch<T>& batch,
               const UpdateRule& rule, double seconds) {
   const Plan& plan = trainer.model->plan;
-  const InstructionSet set = set_for_batch<T>({.set = chosen_instruction_set()}, batch.count);
+  LaunchTimer<T> timer(plan, trainer.loss, chosen_instruction_set(), trainer.model->stored.data(),
+                       batch,
+                       {.rule = rule,
+                        .direct_convolution = trainer.execution.direct_convolution,
+                        .keeps_set = false});
   const auto measure_peaks = [&] {
-    result.peak_flops = std::max(result.peak_flops, measure_peak<T>(set, 1));
-    result.peak_bytes = std::max(result.peak_bytes, measure_copy_rate(set));
+    result.peak_flops = std::max(result.peak_flops, measure_peak<T>(timer.set(), 1));
+    result.peak_bytes = std::max(result.peak_bytes, measure_copy_rate(timer.set()));
   };
-  LaunchTimer<T> timer(plan, trainer.loss, set, trainer.model->stored.data(), batch,
-                       {.rule = rule, .direct_convolution = trainer.execution.direct_convolution});
   const std::vector<PartGroup> passes = passes_of(timer.parts());
   std::vector<double> least(passes.size(), never);
   measure_peaks();

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/schedule/emitter.hpp"
+#include "src/schedule/move.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -47,7 +47,11 @@ void emit(Emitter& to, const op::CappedRectify& capped) {
 void emit(Emitter& to, const op::RandomMask& mask) {
   const auto threshold =
       static_cast<int>(std::lround(std::ldexp(mask.probability, kernels::DrawDropout::draw_bits)));
-  to.launch(kernels::DrawDropout{to.output().first, to.output().size, mask.stream, threshold},
+  const Strips& strips = mask.strips;
+  to.launch(kernels::DrawDropout{to.output().first, to.output().size, mask.stream, threshold,
+                                 to.machine().strips.count(),
+                                 strips.count() > 1 ? to.add_table(places_of(strips)) : -1,
+                                 strips.each.area(), strips.whole.plane.area()},
             each_element(to));
 }
 
@@ -80,8 +84,9 @@ void emit(Emitter& to, const op::Constants& constants) {
 }
 
 void emit(Emitter& to, const op::RandomFractions& fractions) {
-  to.launch(kernels::DrawDropout{to.output().first, to.output().size, fractions.stream, -1},
-            each_element(to));
+  to.launch(
+      kernels::DrawDropout{to.output().first, to.output().size, fractions.stream, -1, 1, -1, 0, 0},
+      each_element(to));
 }
 
 void emit(Emitter& to, const op::Detach& /*detach*/) { emit(to, op::Copy{}); }

@@ -14,7 +14,7 @@ bool takes_epilogue(const Operation& operation, const Machine& machine) {
   if (const auto* transpose = operation.as<op::LinearTranspose>()) {
     return !scattering_pays(machine, transpose->linear);
   }
-  return operation.is<op::Linear, op::Sum, op::Move, op::WindowMax, op::WindowMaxGradient,
+  return operation.is<op::Linear, op::Sum, op::Move, op::Halo, op::WindowMax, op::WindowMaxGradient,
                       op::WindowSum, op::ScaleByBits, op::ScaleChannels, op::SoftmaxGradient,
                       op::LayerNorm, op::LayerNormGradient, op::BatchNorm, op::BatchNormGradient,
                       op::ScaleGradient, op::SquaredError>();

@@ -100,6 +100,8 @@ void emit(Emitter& to, const op::Detach& detach);
 
 void emit(Emitter& to, const op::Move& move);
 void emit(Emitter& to, const op::Concat& concat);
+void emit(Emitter& to, const op::Halo& halo);
+void emit(Emitter& to, const op::JoinStrips& join);
 void emit(Emitter& to, const op::WindowMax& pool);
 void emit(Emitter& to, const op::WindowMaxGradient& pool);
 void emit(Emitter& to, const op::WindowSum& pool);

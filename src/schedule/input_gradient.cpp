@@ -6,8 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "src/graph/positions.hpp"
 #include "src/schedule/linear.hpp"
-#include "src/schedule/positions.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -26,7 +26,7 @@ std::vector<int> ordered_taps(const Window& window) {
 }
 
 // For each tap and each channel of the output, a ProductBlock term.
-std::vector<int> terms_of(const op::Linear& linear, Features output, int width) {
+std::vector<int> tap_terms(const op::Linear& linear, Features output, int width) {
   std::vector<int> terms;
   for (const int tap : ordered_taps(linear.window)) {
     const int shift =
@@ -88,7 +88,7 @@ void launch_gathered(Emitter& to, const op::Linear& linear) {
   const Machine& machine = to.machine();
   const RowCut cut =
       cut_rows(linear.input.channels / linear.groups, machine.product_rows, short_product_rows);
-  std::vector<int> terms = terms_of(linear, to.input(), machine.panel_width());
+  std::vector<int> terms = tap_terms(linear, to.input(), machine.panel_width());
   kernels::Product product{};
   product.weights = weight_rows(linear, linear.window.kernel.area());
   product.biases = -1;

@@ -25,7 +25,9 @@ namespace kernels {
   X(BiasGradient)               \
   X(MaxPoolForward)             \
   X(MaxPoolBackward)            \
-  X(SumShares)                  \
+  X(SumWindows)                 \
+  X(SumListed)                  \
+  X(JoinStrips)                 \
   X(AddFeatures)                \
   X(ScaleChannels)              \
   X(LeakyRectify)               \

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/schedule/positions.hpp"
+#include "src/graph/positions.hpp"
 
 namespace kinglet::detail {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <kinglet/detail/geometry.hpp>
 
 namespace kinglet::detail {
 
@@ -21,6 +22,7 @@ struct Machine {
   bool is_frugal = false;     // it makes no copy that only saves time
   int batch_panels = 1;       // room for the batch, should a BatchNorm need that in one tile
   int winograd_samples = 0;   // about how many share the transformed weights; 0 for direct sums
+  Strips strips = {};         // of the input; each then counts as a sample in the sizes here
 
   [[nodiscard]] int panel_width() const { return lanes * vectors; }
   [[nodiscard]] int feature_bytes() const { return panel_width() * real_bytes; }

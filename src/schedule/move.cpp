@@ -1,9 +1,9 @@
 // Operations that move values by a table, which all channels share if the first axis stays.
 
+#include "src/schedule/move.hpp"
+
 #include <algorithm>
 #include <utility>
-
-#include "src/schedule/lists.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -36,6 +36,16 @@ void launch_gather(Emitter& to, int channels, const std::vector<int>& table) {
 
 }  // namespace
 
+void launch_lists(Emitter& to, int channels, const Lists& lists, bool crosses_lanes) {
+  std::vector<int> starts;
+  for (const std::vector<int>& list : lists) starts.push_back(to.add_table(list));
+  starts.push_back(to.next_table());
+  to.launch(kernels::SumListed{to.result(), to.output().pitch(channels), to.input().first,
+                               to.input().pitch(channels), to.add_table(starts),
+                               crosses_lanes ? to.input().size : 0},
+            {static_cast<int>(lists.size()), channels, 1});
+}
+
 void emit(Emitter& to, const op::Move& move) {
   const int channels = move.keeps(0) ? move.input[0] : 1;
   const std::vector<int> sources = sources_of(move, move.keeps(0) ? 1 : 0);
@@ -49,13 +59,12 @@ void emit(Emitter& to, const op::Move& move) {
   }
   if (!has_repeats) return launch_gather(to, channels, targets);
 
-  const int one = to.add_constants({1});
   Lists lists(targets.size());
   for (int place = 0; const int source : sources) {
-    if (source >= 0) append(lists[std::size_t(source)], {place, one});
+    if (source >= 0) append(lists[std::size_t(source)], {place, 0, -1});
     ++place;
   }
-  launch_shares(to, channels, lists);
+  launch_lists(to, channels, lists, false);
 }
 
 void emit(Emitter& to, const op::Concat& /*concat*/) {

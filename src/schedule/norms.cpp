@@ -1,6 +1,8 @@
 // Softmax, LayerNorm and BatchNorm, in which each output depends on a sum over many inputs.
 
-#include "src/schedule/emitter.hpp"
+#include <algorithm>
+
+#include "src/schedule/move.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -14,10 +16,33 @@ kernels::LayerNormShape shape_of(const op::LayerNorm& norm, Features x, Features
   return {x.first, norm.rows, norm.size, norm.weights, norm.biases, moments.first};
 }
 
-kernels::BatchNormShape shape_of(const op::BatchNorm& norm, Features x, Features moments) {
+// The constants that say which positions of each lane are not spare, for store_moments.
+int add_covered(Emitter& to, const Strips& strips) {
+  const int first = to.add_constants({});
+  const std::vector<int> places = places_of(strips);
+  std::vector<double> counts(static_cast<std::size_t>(to.machine().panel_width()));
+  const auto count = static_cast<std::size_t>(strips.count());
+  for (std::size_t start = 0; start < places.size(); start += count) {
+    for (std::size_t lane = 0; lane < counts.size(); ++lane) {
+      const double is_covered = places[start + lane % count] >= 0 ? 1 : 0;
+      to.add_constants({is_covered});
+      counts[lane] += is_covered;
+    }
+  }
+  for (const double own : counts) to.add_constants({std::max(own, 1.0)});
+  for (const double own : counts)
+    to.add_constants({own * strips.count() / strips.whole.plane.area()});
+  return first;
+}
+
+kernels::BatchNormShape shape_of(Emitter& to, const op::BatchNorm& norm, Features x,
+                                 Features moments) {
   const auto [channels, positions] = norm.planes;
-  return {x.first,         channels,     positions,     x.pitch(channels),
-          norm.parameters, norm.running, moments.first, 0};
+  const double whole = norm.strips.count() > 1 ? norm.strips.whole.plane.area() : positions;
+  const int constants = to.add_constants({norm.epsilon, norm.momentum, whole / norm.strips.count(),
+                                          whole / to.machine().strips.count()});
+  return {x.first,       channels,  positions, x.pitch(channels), norm.parameters, norm.running,
+          moments.first, constants, -1};
 }
 
 }  // namespace
@@ -37,8 +62,7 @@ void emit(Emitter& to, const op::SoftmaxGradient& gradient) {
 
 void emit(Emitter& to, const op::LayerNorm& norm) {
   const kernels::LayerNormShape shape = shape_of(norm, to.input(), to.output(1));
-  to.launch(kernels::LayerNormMoments{shape, to.add_constants({norm.epsilon})},
-            {to.machine().vectors, norm.rows, 1});
+  to.launch(kernels::LayerNormMoments{shape, to.add_constants({norm.epsilon})}, {norm.rows, 1, 1});
   to.launch(kernels::LayerNormForward{to.result(), shape}, elementwise_grid(norm.size, norm.rows));
 }
 
@@ -58,8 +82,8 @@ void emit(Emitter& to, const op::LayerNormGradient& gradient) {
 }
 
 void emit(Emitter& to, const op::BatchNorm& norm) {
-  kernels::BatchNormShape shape = shape_of(norm, to.input(), to.output(1));
-  shape.epsilon = to.add_constants({norm.epsilon, norm.momentum});
+  kernels::BatchNormShape shape = shape_of(to, norm, to.input(), to.output(1));
+  if (norm.uses_batch && norm.strips.has_spare()) shape.covered = add_covered(to, norm.strips);
   const Item each_channel{shape.channels, 1, 1};
   to.launch(kernels::ChannelMoments{shape, norm.uses_batch ? 1 : 0}, each_channel);
   if (norm.uses_batch) to.launch(kernels::BatchMoments{shape}, each_channel);
@@ -68,14 +92,14 @@ void emit(Emitter& to, const op::BatchNorm& norm) {
 }
 
 void emit(Emitter& to, const op::BatchNormShares& shares) {
-  const kernels::BatchNormShape shape = shape_of(shares.norm, to.input(1), to.input(2));
+  const kernels::BatchNormShape shape = shape_of(to, shares.norm, to.input(1), to.input(2));
   to.launch(kernels::BatchNormShares{shape, to.input().first, to.input().pitch(shape.channels),
                                      to.output().first},
             {shape.channels, 1, 1});
 }
 
 void emit(Emitter& to, const op::BatchNormGradient& gradient) {
-  const kernels::BatchNormShape shape = shape_of(gradient.norm, to.input(1), to.input(2));
+  const kernels::BatchNormShape shape = shape_of(to, gradient.norm, to.input(1), to.input(2));
   const int means = gradient.norm.uses_batch ? to.output(1).first : -1;
   if (means >= 0) to.launch(kernels::BatchMean{means, to.input(3).first}, {to.input(3).size, 1, 1});
   to.launch(kernels::BatchNormBackward{to.result(), shape, to.input().first,

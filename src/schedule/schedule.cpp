@@ -1,5 +1,6 @@
 #include "src/schedule/schedule.hpp"
 
+#include "src/graph/strips.hpp"
 #include "src/graph/transforms.hpp"
 #include "src/graph/winograd.hpp"
 #include "src/schedule/emitter.hpp"
@@ -37,12 +38,22 @@ const HostCall* Schedule::first_host_call() const {
   return nullptr;
 }
 
-Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
-                const Machine& machine, FrozenRuns frozen) {
+Graph forward_graph(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                    const Machine& machine, FrozenRuns frozen) {
   Graph graph = plan.graph;
   if (passes.batch_statistics) use_batch_statistics(graph, frozen);
   graph.prune();
   pool_before_relu(graph);
+  if (machine.strips.count() > 1) {
+    cut_into_strips(graph, machine.strips,
+                    !passes.loss || (loss && std::holds_alternative<ElementwiseLossPlan>(*loss)));
+  }
+  return graph;
+}
+
+Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                const Machine& machine, FrozenRuns frozen) {
+  Graph graph = forward_graph(plan, loss, passes, machine, frozen);
   space_planes(graph, machine);
   std::vector<StoredRun> skipped(frozen.begin(), frozen.end());
   if (machine.winograd_samples > 0 && machine.affords_copies()) {
@@ -56,6 +67,7 @@ Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes pa
                    passes.parameter_gradient ? static_cast<int>(plan.parameter_count) : 0,
                    passes.skips_frozen ? FrozenRuns(skipped) : FrozenRuns{}});
     merge_weight_sums(graph);
+    clear_spare_terms(graph);
     graph.output = -1;
     graph.prune();
   }
@@ -74,6 +86,10 @@ Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Pa
   schedule.result = memory.at(passes.input_gradient ? graph.input_gradient : graph.output);
   schedule.sample_weight = memory.at(graph.sample_weight);
   schedule.totals = memory.at(graph.totals);
+  schedule.lanes_each = machine.strips.count();
+  schedule.input_strips = graph.input_strips;
+  schedule.output_strips = graph.output_strips;
+  schedule.result_strips = passes.input_gradient ? graph.input_strips : graph.output_strips;
   note_batch_statistics(graph, schedule);
   count_weights(graph, plan, schedule);
 
@@ -81,6 +97,7 @@ Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Pa
 
   Emitter emitter(machine, graph, memory, schedule);
   for (const Operation& operation : graph.operations) emitter.emit(operation);
+  if (graph.output_strips.count() > 1) schedule.loss_terms = graph.output_strips.whole.size();
   return schedule;
 }
 

@@ -87,6 +87,12 @@ struct Schedule {
   Features totals;     // the feature that gets the sums of the loss
   int loss_terms = 1;  // of each sample; the loss is their mean
 
+  // A sample fills this many lanes. Each has all of a value, unless that is in these strips.
+  int lanes_each = 1;
+  Strips input_strips;
+  Strips output_strips;  // and the targets'
+  Strips result_strips;
+
   int tile_panels = 1;
   int panel_values = 0;
   int panel_mask_bytes = 0;
@@ -105,9 +111,15 @@ struct Schedule {
   [[nodiscard]] std::size_t transformed_count() const {
     return static_cast<std::size_t>(weight_count - stored_count);
   }
+  // The lanes in which each term of the loss is counted.
+  [[nodiscard]] int copies_of_loss() const { return lanes_each / output_strips.count(); }
   [[nodiscard]] bool needs_whole_batch() const { return !statistics.empty(); }
   [[nodiscard]] const HostCall* first_host_call() const;  // or null
 };
+
+// The first part of what follows: the forward pass, as it will lie in the lanes.
+Graph forward_graph(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,
+                    const Machine& machine, FrozenRuns frozen = {});
 
 // All that one call computes, and no more, as the operations that become its launches.
 Graph graph_for(const Plan& plan, const std::optional<LossPlan>& loss, Passes passes,

@@ -31,6 +31,8 @@ std::pair<int, int> planes_in(const Operation& operation) {
   if (const auto* pool = operation.as<op::WindowMax>()) planes = pool->pooling.input.channels;
   if (const auto* pool = operation.as<op::WindowSum>()) planes = pool->pooling.input.channels;
   if (const auto* norm = operation.as<op::BatchNorm>()) planes = norm->planes.channels;
+  if (const auto* halo = operation.as<op::Halo>()) planes = halo->strips.whole.channels;
+  if (const auto* join = operation.as<op::JoinStrips>()) planes = join->strips.whole.channels;
   if (const auto* move = operation.as<op::Move>()) planes = move->keeps(0) ? move->input[0] : 0;
   return {planes, planes};
 }

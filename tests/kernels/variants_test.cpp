@@ -102,14 +102,16 @@ TEST(HeavyVariants, ANetworkNearTheLimitGoesWithoutWidePanelsAndCopies) {
 }
 
 TEST(Variants, ASmallBatchLeavesAvx512ForAvx2) {
-  using detail::set_for_batch;
   if (detail::supported_instruction_sets().back() != InstructionSet::avx512) {
     GTEST_SKIP() << "this processor has no AVX-512";
   }
-  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::avx512}, 32), InstructionSet::avx2);
-  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::avx512}, 33), InstructionSet::avx512);
-  EXPECT_EQ(set_for_batch<double>({.set = InstructionSet::avx512}, 17), InstructionSet::avx512);
-  EXPECT_EQ(set_for_batch<float>({.set = InstructionSet::sse4}, 1), InstructionSet::sse4);
+  const detail::Plan flat = detail::make_plan({{5}, {dense(3)}});
+  const std::optional<detail::LossPlan> none;
+  detail::VariantChooser<float> in_float(flat, none, {.set = InstructionSet::avx512});
+  detail::VariantChooser<double> in_double(flat, none, {.set = InstructionSet::avx512});
+  EXPECT_EQ(in_float.choose({}, 32).set, InstructionSet::avx2);
+  EXPECT_EQ(in_float.choose({}, 33).set, InstructionSet::avx512);
+  EXPECT_EQ(in_double.choose({}, 17).set, InstructionSet::avx512);
 
   // The last batch is short, so one executor changes between the two.
   const auto make = [](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {

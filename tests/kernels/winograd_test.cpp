@@ -29,7 +29,8 @@ std::vector<int> steps_in(const NetworkDescription& network, std::size_t samples
   return steps;
 }
 
-void check(const NetworkDescription& network, std::size_t samples, const std::vector<int>& steps) {
+void check_points(const NetworkDescription& network, std::size_t samples,
+                  const std::vector<int>& steps) {
   EXPECT_EQ(steps_in(network, samples), steps);
   const Comparison comparison(network, squared_error(), samples);
   for (const int threads : {1, 3}) comparison.check_gradient(cpu_backends(threads));
@@ -42,10 +43,11 @@ detail::LayerDescription three(int channels, detail::PerAxis before, detail::Per
 
 // The first layer gives the second an input gradient to find, through a gate.
 TEST(HeavyWinograd, TakesAnyImageAndPadding) {
-  check({{1, 7, 8}, {conv(19, {}, hyperbolic()), three(21, 1, 1)}}, 9, {4});
-  check({{1, 5, 11}, {conv(25, {}, swish()), three(23, {0, 3}, {4, 0}, logistic())}}, 3, {4});
-  check({{1, 4, 4}, {conv(45, {}, hyperbolic()), three(47, 0, 0)}}, 35, {2});
-  check({{1, 2, 6}, {conv(47, {}, logistic()), three(46, 1, 1, hyperbolic())}}, 7, {2});
+  check_points({{1, 7, 8}, {conv(19, {}, hyperbolic()), three(21, 1, 1)}}, 9, {4});
+  check_points({{1, 5, 11}, {conv(25, {}, swish()), three(23, {0, 3}, {4, 0}, logistic())}}, 3,
+               {4});
+  check_points({{1, 4, 4}, {conv(45, {}, hyperbolic()), three(47, 0, 0)}}, 35, {2});
+  check_points({{1, 2, 6}, {conv(47, {}, logistic()), three(46, 1, 1, hyperbolic())}}, 7, {2});
 }
 
 TEST(HeavyWinograd, GoesWithSpacedPlanesOtherPaddingAndNoBias) {
@@ -90,7 +92,7 @@ TEST(Winograd, WidensATileOnlyWhileThatStaysSmall) {
 
 TEST(Winograd, CanBeRuledOutAndStopsAtAnInfinity) {
   const detail::Plan plan = detail::make_plan({{20, 8, 8}, {three(20, 1, 1, relu())}});
-  detail::SyntheticProblem<float> data(plan, squared_error(), 5);
+  detail::SyntheticProblem<float> data(plan, squared_error(), 64);
   const auto fast = detail::make_executor<float>(plan, squared_error(), {});
   const auto direct =
       detail::make_executor<float>(plan, squared_error(), {.direct_convolution = true});
@@ -100,7 +102,7 @@ TEST(Winograd, CanBeRuledOutAndStopsAtAnInfinity) {
   direct->gradient(data.parameters.data(), data.batch(), by_sums.data());
   EXPECT_NE(by_points, by_sums);
   // A backward pass with no loss always takes the direct sum.
-  std::vector<float> outputs(5 * std::size_t(plan.output_size));
+  std::vector<float> outputs(64 * std::size_t(plan.output_size));
   direct->forward(data.parameters.data(), data.batch(), outputs.data());
   const auto scale = static_cast<float>(2.0 / static_cast<double>(outputs.size()));
   for (std::size_t i = 0; float& output : outputs) output = (output - data.targets[i++]) * scale;
@@ -114,7 +116,7 @@ TEST(Winograd, CanBeRuledOutAndStopsAtAnInfinity) {
   detail::OptimizerState<float> state(plan.parameter_count);
   detail::Step step{{.learning_rate = 0.1, .is_sgd = true}};
   const auto before = data.parameters;
-  EXPECT_EQ(fast->train(data.parameters.data(), state, data.batch(), 5, {&step, 1}), 0U);
+  EXPECT_EQ(fast->train(data.parameters.data(), state, data.batch(), 64, {&step, 1}), 0U);
   EXPECT_EQ(data.parameters, before);
 }
 

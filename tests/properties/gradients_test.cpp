@@ -42,12 +42,13 @@ std::vector<Backend> draw_backends(std::size_t samples) {
   const Arrangement arrangement{
       .part_size = std::size_t(one_in(3) ? draw((count + 4) / 5, count) : count),
       .offset = std::size_t(draw(0, 15))};
-  RC_LOG() << fmt::format("{} samples in parts of {}, offset by {}, on {} threads\n", samples,
-                          arrangement.part_size, arrangement.offset, threads);
+  const int strips = samples > 40 ? 0 : draw_from({1, 2, 4, 16, 64});
+  RC_LOG() << fmt::format("{} samples in parts of {}, offset by {}, on {} threads, in {} strips\n",
+                          samples, arrangement.part_size, arrangement.offset, threads, strips);
   std::vector<Backend> backends;
   for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
     const detail::CpuOptions options{
-        .threads = threads, .set = set, .always_splits = true, .keeps_set = true};
+        .threads = threads, .set = set, .always_splits = true, .keeps_set = true, .strips = strips};
     backends.push_back({std::string(detail::name_of(set)), maker<float>(options, arrangement),
                         maker<double>(options, arrangement)});
   }

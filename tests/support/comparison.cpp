@@ -17,9 +17,9 @@ namespace {
 constexpr double least_margin = 4e-6;
 
 template <class T>
-ExecutorMaker<T> cpu_maker(int threads, detail::InstructionSet set) {
+ExecutorMaker<T> cpu_maker(int threads, detail::InstructionSet set, int strips) {
   return [=](const detail::Plan& plan, const std::optional<detail::LossPlan>& loss) {
-    return detail::make_cpu_executor<T>(plan, loss, {threads, set, true, true});
+    return detail::make_cpu_executor<T>(plan, loss, {threads, set, true, true, false, strips});
   };
 }
 
@@ -35,11 +35,11 @@ Values times(Values values, double factor) {
 
 }  // namespace
 
-std::vector<Backend> cpu_backends(int threads) {
+std::vector<Backend> cpu_backends(int threads, int strips) {
   std::vector<Backend> backends;
   for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
-    backends.push_back({std::string(detail::name_of(set)), cpu_maker<float>(threads, set),
-                        cpu_maker<double>(threads, set)});
+    backends.push_back({std::string(detail::name_of(set)), cpu_maker<float>(threads, set, strips),
+                        cpu_maker<double>(threads, set, strips)});
   }
   return backends;
 }

@@ -26,7 +26,8 @@ struct Backend {
 };
 
 // One for each instruction set that this processor has. Threads share even the smallest work.
-std::vector<Backend> cpu_backends(int threads = 1);
+// `strips` is as in CpuOptions.
+std::vector<Backend> cpu_backends(int threads = 1, int strips = 1);
 
 // Fails on NaN.
 ::testing::AssertionResult all_near(const Values& actual, const Values& expected, double tolerance);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <kinglet/detail/shape.hpp>
 
 namespace kinglet::detail {
@@ -9,7 +10,7 @@ struct Extent {
   int height = 1;
   int width = 1;
   [[nodiscard]] constexpr int area() const { return height * width; }
-  constexpr bool operator==(const Extent&) const = default;
+  constexpr auto operator<=>(const Extent&) const = default;
 };
 
 // One sample as [channels][height][width]. Flat data is all channels.
@@ -17,6 +18,23 @@ struct Image {
   int channels = 1;
   Extent plane;
   [[nodiscard]] constexpr int size() const { return channels * plane.area(); }
+  constexpr auto operator<=>(const Image&) const = default;
+};
+
+// An image cut into a grid of strips, which lie row by row in neighbouring lanes. The last ones may
+// have spare positions, beyond the plane.
+struct Strips {
+  Image whole;
+  Extent grid;
+  Extent each;
+
+  [[nodiscard]] constexpr int count() const { return grid.area(); }
+  [[nodiscard]] constexpr Image part() const { return {whole.channels, each}; }
+  [[nodiscard]] constexpr bool has_spare() const {
+    return grid.height * each.height > whole.plane.height ||
+           grid.width * each.width > whole.plane.width;
+  }
+  constexpr auto operator<=>(const Strips&) const = default;
 };
 
 // How a kernel slides over a plane.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "src/graph/winograd.hpp"
 #include "src/runtime/batch_norm_limits.hpp"
 #include "src/runtime/cpu/gradient_buffer.hpp"
 #include "src/runtime/cpu/runner_cache.hpp"
@@ -21,10 +20,8 @@ class CpuExecutor final : public Executor<T> {
  public:
   CpuExecutor(Plan plan, std::optional<LossPlan> loss, CpuOptions options)
       : parameter_count_(plan.parameter_count),
-        options_(options),
-        may_use_winograd_(!options.direct_convolution &&
-                          std::ranges::any_of(plan.graph.operations, suits_winograd)),
         runners_(std::move(plan), std::move(loss)),
+        chooser_(runners_.plan(), runners_.loss(), options),
         team_(options.threads),
         cut_(options),
         launcher_(team_, cut_),
@@ -95,11 +92,7 @@ class CpuExecutor final : public Executor<T> {
 
   Score run(const T* parameters, const Batch<T>& batch, const Request<T>& request) {
     const Passes& passes = request.passes;
-    typename RunnerCache<T>::Variant variant{passes, set_for_batch<T>(options_, batch.count)};
-    // In training alone, so that a prediction does not depend on the size of its batch.
-    if (may_use_winograd_ && passes.loss && passes.parameter_gradient) {
-      variant.winograd_samples = Machine::about(batch.count);
-    }
+    Variant variant = chooser_.choose(passes, batch.count);
     const TileRunner<T>& alone = runners_.get(variant, request.ranges);
     const std::size_t panels = (batch.count + alone.panel_samples() - 1) / alone.panel_samples();
     const std::size_t slice_count = cut_.slices(
@@ -107,7 +100,6 @@ class CpuExecutor final : public Executor<T> {
         {panels, alone.work_per_sample() * static_cast<double>(alone.panel_samples()),
          passes.parameter_gradient ? parameter_count_ + alone.schedule().transformed_count() : 0});
     const bool shares_tiles = variant.shares_tiles = slice_count == 0;
-    if (alone.schedule().needs_whole_batch()) variant.batch_panels = Machine::room_for(panels);
     const TileRunner<T>& runner = runners_.get(variant, request.ranges);
     check_whole_batch(runners_.plan(), request.ranges, runner.schedule(),
                       static_cast<int>(runner.panel_samples()), batch.count);
@@ -172,7 +164,7 @@ class CpuExecutor final : public Executor<T> {
     for (std::size_t index = 0; index < slice.tiles; ++index) {
       const std::size_t start = index * runner.tile_samples();
       const Batch<T> part = samples.part(start, runner.tile_samples());
-      tile.settings = tile_settings(part, slice.first + start, job.divisor,
+      tile.settings = tile_settings(runner.schedule(), part, slice.first + start, job.divisor,
                                     GradientBuffer<T>::accumulates(index));
       if (job.shares_tiles) {
         launcher_.load(runner, tile, part);
@@ -182,10 +174,7 @@ class CpuExecutor final : public Executor<T> {
       run_launches(job, Frequency::each_tile, tile, own_scratch);
 
       if (request.rows != nullptr) {
-        const Features features = runner.schedule().result;
-        runner.store(tile, features,
-                     request.rows + (slice.first + start) * std::size_t(features.size),
-                     request.accumulates);
+        runner.store(tile, request.rows, slice.first + start, request.accumulates);
       }
       if (request.passes.loss) runner.add_totals(tile, slice.totals);
       if (request.passes.parameter_gradient) slice.gradient.finish_tile(index, slice.tiles);
@@ -211,9 +200,8 @@ class CpuExecutor final : public Executor<T> {
   }
 
   std::size_t parameter_count_;
-  CpuOptions options_;
-  bool may_use_winograd_;
   RunnerCache<T> runners_;
+  VariantChooser<T> chooser_;
   Team team_;
   WorkCut cut_;
   SharedLauncher<T> launcher_;
@@ -228,21 +216,12 @@ class CpuExecutor final : public Executor<T> {
 }  // namespace
 
 template <class T>
-InstructionSet set_for_batch(const CpuOptions& options, std::size_t samples) {
-  if (options.set != InstructionSet::avx512 || options.keeps_set) return options.set;
-  const auto width = static_cast<std::size_t>(kernel_table<T>(options.set).machine.panel_width());
-  return 2 * samples <= width ? InstructionSet::avx2 : options.set;
-}
-
-template <class T>
 std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,
                                                const std::optional<LossPlan>& loss,
                                                CpuOptions options) {
   return std::make_unique<CpuExecutor<T>>(plan, loss, options);
 }
 
-template InstructionSet set_for_batch<float>(const CpuOptions&, std::size_t);
-template InstructionSet set_for_batch<double>(const CpuOptions&, std::size_t);
 template std::unique_ptr<Executor<float>> make_cpu_executor(const Plan&,
                                                             const std::optional<LossPlan>&,
                                                             CpuOptions);

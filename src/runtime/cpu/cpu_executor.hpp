@@ -14,11 +14,8 @@ struct CpuOptions {
   bool always_splits = false;  // even work that is too small to gain from threads, for tests
   bool keeps_set = false;      // even for a small batch, likewise
   bool direct_convolution = false;
+  int strips = 0;  // for tests: as near this many for each sample as it allows, or 0 for the best
 };
-
-// AVX-512's panels are four times as wide as AVX2's, which are faster for a batch that small.
-template <class T>
-InstructionSet set_for_batch(const CpuOptions& options, std::size_t samples);
 
 template <class T>
 std::unique_ptr<Executor<T>> make_cpu_executor(const Plan& plan,

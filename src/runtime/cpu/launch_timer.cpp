@@ -9,6 +9,7 @@
 #include "src/base/flush_subnormals.hpp"
 #include "src/base/stopwatch.hpp"
 #include "src/runtime/batch_norm_limits.hpp"
+#include "src/runtime/cpu/variant.hpp"
 #include "src/runtime/tile_settings.hpp"
 
 namespace kinglet::detail {
@@ -44,16 +45,16 @@ std::string kernel_name(const Launch& launch) {
 }
 
 template <class T>
-Schedule schedule_step(const Plan& plan, const LossPlan& loss, InstructionSet set,
-                       std::size_t samples, const typename LaunchTimer<T>::Options& options) {
-  Machine machine = kernel_table<T>(set).machine;
-  machine.batch_panels = Machine::room_for((samples - 1) / std::size_t(machine.panel_width()) + 1);
+TileRunner<T> runner_for(const Plan& plan, const std::optional<LossPlan>& loss, InstructionSet set,
+                         std::size_t samples, const typename LaunchTimer<T>::Options& options) {
   Passes passes = training_passes;
   passes.input_gradient = options.input_gradient;
-  if (!options.direct_convolution) machine.winograd_samples = Machine::about(samples);
-  Schedule schedule = make_schedule(plan, loss, passes, machine);
-  check_whole_batch(plan, {}, schedule, machine.panel_width(), samples);
-  return schedule;
+  const CpuOptions cpu{
+      .set = set, .keeps_set = options.keeps_set, .direct_convolution = options.direct_convolution};
+  const Variant variant = VariantChooser<T>(plan, loss, cpu).choose(passes, samples);
+  TileRunner<T> runner(make_schedule(plan, loss, passes, machine_of<T>(variant)), variant.set);
+  check_whole_batch(plan, {}, runner.schedule(), static_cast<int>(runner.panel_samples()), samples);
+  return runner;
 }
 
 }  // namespace
@@ -61,7 +62,7 @@ Schedule schedule_step(const Plan& plan, const LossPlan& loss, InstructionSet se
 template <class T>
 LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionSet set,
                             const T* parameters, const Batch<T>& batch, const Options& options)
-    : runner_(schedule_step<T>(plan, loss, set, batch.count, options), set),
+    : runner_(runner_for<T>(plan, loss, set, batch.count, options)),
       batch_(batch),
       rule_(options.rule),
       original_(parameters, parameters + plan.stored_count()),
@@ -78,7 +79,8 @@ LaunchTimer<T>::LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionS
   add({StepStage::layout, 0, "Layout"});
   for (const Launch& launch : runner_.schedule().launches) {
     const StepStage stage = launch.layer == 0 ? StepStage::loss : stage_of(launch.pass);
-    add({stage, launch.layer, kernel_name(launch), launch.flops}, &launch);
+    add({stage, launch.layer, kernel_name(launch), launch.flops * runner_.schedule().lanes_each},
+        &launch);
   }
   add({StepStage::gradient_sum, 0, "GradientSum"});
   add({StepStage::gradient_norm, 0, "GradientNorm"});
@@ -128,8 +130,8 @@ Tile<T> LaunchTimer<T>::load_tile(std::size_t index) {
   const std::size_t start = index * runner_.tile_samples();
   const Batch<T> part = batch_.part(start, runner_.tile_samples());
   const double divisor = loss_divisor(batch_, runner_.schedule());
-  Tile<T> tile =
-      runner_.tile_in(workspace_, weights_, tile_settings(part, start, divisor, index > 0));
+  Tile<T> tile = runner_.tile_in(
+      workspace_, weights_, tile_settings(runner_.schedule(), part, start, divisor, index > 0));
   runner_.fill(tile, part);
   tile.packed = packed_.data();
   tile.gradient = gradient_.data();

@@ -38,11 +38,13 @@ class LaunchTimer {
     UpdateRule rule = {.learning_rate = 1e-4, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8};
     bool input_gradient = false;  // of the first layer, which training does not need
     bool direct_convolution = false;
+    bool keeps_set = true;  // even for a batch that a narrower one would take
   };
 
   LaunchTimer(const Plan& plan, const LossPlan& loss, InstructionSet set, const T* parameters,
               const Batch<T>& batch, const Options& options);
 
+  [[nodiscard]] InstructionSet set() const { return runner_.set(); }
   // In the order in which they run.
   [[nodiscard]] std::span<const StepPart> parts() const { return parts_; }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <compare>
 #include <optional>
 #include <utility>
 
 #include "src/graph/too_large.hpp"
 #include "src/runtime/cpu/tile_runner.hpp"
+#include "src/runtime/cpu/variant.hpp"
 #include "src/runtime/schedule_cache.hpp"
 
 namespace kinglet::detail {
@@ -17,17 +17,8 @@ class RunnerCache {
   RunnerCache(Plan plan, std::optional<LossPlan> loss)
       : plan_(std::move(plan)), loss_(std::move(loss)) {}
 
-  struct Variant {
-    Passes passes;
-    InstructionSet set{};
-    bool shares_tiles = false;
-    int batch_panels = 1;
-    int winograd_samples = 0;
-
-    auto operator<=>(const Variant&) const = default;
-  };
-
   [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] const std::optional<LossPlan>& loss() const { return loss_; }
 
   const TileRunner<T>& get(Variant variant, std::span<const ParameterRange> ranges = {}) {
     return runners_.get(ranges, variant, [&](FrozenRuns frozen) {
@@ -36,7 +27,10 @@ class RunnerCache {
       } catch (const TooLarge&) {
         // It may still fit in narrower panels, with no copies.
         Variant narrow = variant;
-        if (narrow.set == InstructionSet::avx512) narrow.set = InstructionSet::avx2;
+        if (narrow.set == InstructionSet::avx512 && narrow.strips.count() == 1) {
+          narrow.set = InstructionSet::avx2;
+          narrow.batch_panels = Machine::room_for(4 * std::size_t(narrow.batch_panels));
+        }
         return make(narrow, frozen, true);
       }
     });
@@ -44,11 +38,8 @@ class RunnerCache {
 
  private:
   [[nodiscard]] TileRunner<T> make(Variant variant, FrozenRuns frozen, bool is_frugal) const {
-    Machine machine = kernel_table<T>(variant.set).machine;
-    machine.shares_tiles = variant.shares_tiles;
+    Machine machine = machine_of<T>(variant);
     machine.is_frugal = is_frugal;
-    machine.batch_panels = variant.batch_panels;
-    machine.winograd_samples = variant.winograd_samples;
     return {make_schedule(plan_, loss_, variant.passes, machine, frozen), variant.set};
   }
 

@@ -52,12 +52,13 @@ template <class T>
 void SharedLauncher<T>::load(const TileRunner<T>& runner, const Tile<T>& tile,
                              const Batch<T>& batch) {
   const Boxes boxes(runner.panels_in(tile), {1, 1, 1}, {},
-                    cut_->tasks(runner.load_work() * tile.settings.samples));
+                    cut_->tasks(runner.load_work() * static_cast<double>(batch.count)));
   team_->share(boxes.count(), [&](int index, int /*member*/) {
     const Boxes::Box box = boxes[index];
     const Tile<T> part = runner.panels_of(tile, box.first_panel, box.end_panel);
-    runner.fill(part, batch.part(std::size_t(box.first_panel) * runner.panel_samples(),
-                                 static_cast<std::size_t>(part.settings.samples)));
+    runner.fill(part,
+                batch.part(std::size_t(box.first_panel) * runner.panel_samples(),
+                           std::size_t(box.end_panel - box.first_panel) * runner.panel_samples()));
   });
 }
 
@@ -66,12 +67,12 @@ void SharedLauncher<T>::run(const TileRunner<T>& runner, const Launch& launch,
                             const Tile<T>& tile) {
   const auto* call = std::get_if<KernelCall>(&launch.call);
   const bool per_panel = call == nullptr || call->per_panel;
-  const auto samples =
-      static_cast<double>(std::size_t(runner.panels_in(tile)) * runner.panel_samples());
+  const double lanes = static_cast<double>(runner.panel_samples()) * runner.schedule().lanes_each *
+                       runner.panels_in(tile);
   const Item grid = grid_of(launch);
   const Item serial_axes = call != nullptr ? call->serial_axes : Item{};
   const int wanted =
-      cut_->tasks(launch.work * (launch.frequency == Frequency::each_tile ? samples : 1));
+      cut_->tasks(launch.work * (launch.frequency == Frequency::each_tile ? lanes : 1));
   // A wide Dense layer is cut by its outputs, so that each weight is read by one task only.
   const bool keeps_panels = launch.flops > 0 && grid.y == 1 && grid.x >= 4 * wanted;
   const Boxes boxes(per_panel ? runner.panels_in(tile) : 1, grid,

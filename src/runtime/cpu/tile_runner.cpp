@@ -1,7 +1,11 @@
 #include "src/runtime/cpu/tile_runner.hpp"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <utility>
+
+#include "src/runtime/cpu/strip_layout.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -9,6 +13,14 @@ namespace {
 template <class Buffer>
 void grow(Buffer& buffer, std::size_t size) {
   if (buffer.size() < size) buffer.resize(size);
+}
+
+constexpr std::size_t widest_panel = 64;
+
+// A value that each lane has whole is one strip.
+Strips layout_of(const Strips& strips, Features features) {
+  const Extent row{1, features.size};
+  return strips.count() > 1 ? strips : Strips{{1, row}, {}, row};
 }
 
 }  // namespace
@@ -22,13 +34,15 @@ Item grid_of(const Launch& launch) {
 template <class T>
 TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
     : schedule_(std::move(schedule)),
+      set_(set),
       kernels_(&kernel_table<T>(set)),
       width_(kernels_->machine.panel_width()),
       scratch_values_(static_cast<std::size_t>(schedule_.own_scratch_values)),
       work_per_sample_(load_work()) {
   for (const double value : schedule_.constants) constants_.push_back(static_cast<T>(value));
   for (const Launch& launch : schedule_.launches) {
-    if (launch.frequency == Frequency::each_tile) work_per_sample_ += launch.work;
+    if (launch.frequency == Frequency::each_tile)
+      work_per_sample_ += launch.work * schedule_.lanes_each;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
       scratch_values_ =
@@ -40,13 +54,13 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
 
 template <class T>
 std::size_t TileRunner<T>::tile_samples() const {
-  return static_cast<std::size_t>(schedule_.tile_panels) * static_cast<std::size_t>(width_);
+  return static_cast<std::size_t>(schedule_.tile_panels) * panel_samples();
 }
 
 template <class T>
 double TileRunner<T>::load_work() const {
   constexpr double work_per_value = 16;
-  return work_per_value * (schedule_.inputs.size + schedule_.targets.size);
+  return work_per_value * (schedule_.inputs.size + schedule_.targets.size) * schedule_.lanes_each;
 }
 
 template <class T>
@@ -102,26 +116,49 @@ Tile<T> TileRunner<T>::panels_of(Tile<T> tile, int first, int end) const {
 
 template <class T>
 void TileRunner<T>::fill(const Tile<T>& tile, const Batch<T>& batch) const {
-  const auto load_rows = [&](const T* data, Features features) {
-    if (features.size == 0) return;  // the schedule has no use for them
-    if (batch.order != nullptr) {
-      return kernels_->load_rows(tile, features, data, batch.order + batch.first);
-    }
-    kernels_->load_rows(tile, features, data + batch.first * std::size_t(features.size), nullptr);
-  };
-  load_rows(batch.inputs, schedule_.inputs);
-  if (batch.targets != nullptr) load_rows(batch.targets, schedule_.targets);
+  load(tile, batch, batch.inputs, schedule_.inputs, schedule_.input_strips);
+  load(tile, batch, batch.targets, schedule_.targets, schedule_.output_strips);
   if (batch.labels.data != nullptr && schedule_.targets.size > 0) load_labels(tile, batch);
-  if (batch.weights != nullptr) load_rows(batch.weights, schedule_.sample_weight);
+  load(tile, batch, batch.weights, schedule_.sample_weight, {});
+}
+
+template <class T>
+void TileRunner<T>::load(const Tile<T>& tile, const Batch<T>& batch, const T* rows,
+                         Features features, const Strips& strips) const {
+  if (rows == nullptr || features.size == 0) return;  // the schedule may have no use for them
+  if (schedule_.lanes_each == 1) {
+    if (batch.order != nullptr) {
+      return kernels_->load_rows(tile, features, rows, batch.order + batch.first);
+    }
+    return kernels_->load_rows(tile, features, rows + batch.first * std::size_t(features.size),
+                               nullptr);
+  }
+  const Strips layout = layout_of(strips, features);
+  for (int panel = 0; panel < panels_in(tile); ++panel) {
+    std::array<const T*, widest_panel> own{};
+    for (int lane = 0; lane < width_; ++lane) {
+      const auto sample = static_cast<std::size_t>((panel * width_ + lane) / schedule_.lanes_each);
+      own[std::size_t(lane)] =
+          rows + batch.row(std::min(sample, batch.count - 1)) * std::size_t(layout.whole.size());
+    }
+    T* const first = address(tile, panel, features.first);
+    for_each_run(layout, width_, [&, width = std::ptrdiff_t{width_}](StripRun run) {
+      const T* const from = own[std::size_t(run.lane)] + run.first;
+      T* const to = first + run.feature * width + run.lane;
+      for (int i = 0; i < run.count; ++i) to[i * width] = from[i];
+      for (int i = run.count; i < run.count + run.spare; ++i) to[i * width] = 0;
+    });
+  }
 }
 
 template <class T>
 void TileRunner<T>::load_labels(const Tile<T>& tile, const Batch<T>& batch) const {
-  std::size_t sample = 0;
+  std::size_t lanes = 0;
   for (int panel = 0; panel < panels_in(tile); ++panel) {
     T* const labels = address(tile, panel, schedule_.targets.first);
     for (int lane = 0; lane < width_; ++lane) {
-      labels[lane] = static_cast<T>(batch.labels[batch.row(std::min(sample++, batch.count - 1))]);
+      const std::size_t sample = lanes++ >> std::countr_zero(unsigned(schedule_.lanes_each));
+      labels[lane] = static_cast<T>(batch.labels[batch.row(std::min(sample, batch.count - 1))]);
     }
   }
 }
@@ -161,17 +198,32 @@ void TileRunner<T>::run_function(const Launch& launch, const Tile<T>& tile, cons
     T** operand = operands;
     for (const int feature : call.inputs) *operand++ = address(tile, panel, feature + first);
     for (const int feature : call.outputs) *operand++ = address(tile, panel, feature + first);
-    program->run(operands, operands + call.inputs.size(), std::size_t(count) * panel_samples(),
+    program->run(operands, operands + call.inputs.size(), std::size_t(count) * std::size_t(width_),
                  scratch.values.data());
   }
 }
 
 template <class T>
-void TileRunner<T>::store(const Tile<T>& tile, Features features, T* rows, bool accumulate) const {
+void TileRunner<T>::store(const Tile<T>& tile, T* rows, std::size_t first, bool accumulate) const {
+  const Features features = schedule_.result;
+  const Strips layout = layout_of(schedule_.result_strips, features);
+  const auto size = static_cast<std::size_t>(layout.whole.size());
+  const int each = schedule_.lanes_each;
   for (int panel = 0; panel < panels_in(tile); ++panel) {
-    kernels_->transpose_out(address(tile, panel, features.first), features.size,
-                            rows + std::ptrdiff_t{panel} * width_ * features.size,
-                            tile.settings.samples - panel * width_, accumulate);
+    const T* const values = address(tile, panel, features.first);
+    T* const own = rows + (first + std::size_t(panel) * panel_samples()) * size;
+    const int lanes = std::min(width_, tile.settings.samples - panel * width_);
+    if (each == 1) {
+      kernels_->transpose_out(values, features.size, own, lanes, accumulate);
+      continue;
+    }
+    for_each_run(layout, lanes, [&, width = std::ptrdiff_t{width_}](StripRun run) {
+      if (run.lane % each >= layout.count()) return;  // a further copy
+      const T* const from = values + run.feature * width + run.lane;
+      T* const to = own + std::size_t(run.lane / each) * size + run.first;
+      for (int i = 0; i < run.count; ++i)
+        to[i] = accumulate ? to[i] + from[i * width] : from[i * width];
+    });
   }
 }
 
@@ -184,8 +236,8 @@ void TileRunner<T>::add_totals(const Tile<T>& tile, Score& totals) const {
     loss += static_cast<double>(sums[0]);
     correct += static_cast<double>(sums[1]);
   }
-  totals.loss += loss;
-  totals.correct += static_cast<std::size_t>(correct);
+  totals.loss += loss / schedule_.copies_of_loss();
+  totals.correct += static_cast<std::size_t>(correct / schedule_.copies_of_loss());
 }
 
 template <class T>

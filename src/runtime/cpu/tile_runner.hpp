@@ -36,7 +36,10 @@ class TileRunner {
   TileRunner(Schedule schedule, InstructionSet set);
 
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
-  [[nodiscard]] std::size_t panel_samples() const { return static_cast<std::size_t>(width_); }
+  [[nodiscard]] InstructionSet set() const { return set_; }
+  [[nodiscard]] std::size_t panel_samples() const {
+    return static_cast<std::size_t>(width_ / schedule_.lanes_each);
+  }
   [[nodiscard]] std::size_t tile_samples() const;
   // For each sample, counted as in Launch::work.
   [[nodiscard]] double load_work() const;
@@ -61,17 +64,21 @@ class TileRunner {
   }
   void run(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
            Scratch<T>& scratch) const;
-  void store(const Tile<T>& tile, Features features, T* rows, bool accumulate) const;
+  // Copies the result out, to the rows from `first` on.
+  void store(const Tile<T>& tile, T* rows, std::size_t first, bool accumulate) const;
   // Adds the tile's summed loss and its correct samples.
   void add_totals(const Tile<T>& tile, Score& totals) const;
 
  private:
   [[nodiscard]] T* address(const Tile<T>& tile, int panel, int feature) const;
+  void load(const Tile<T>& tile, const Batch<T>& batch, const T* rows, Features features,
+            const Strips& strips) const;
   void load_labels(const Tile<T>& tile, const Batch<T>& batch) const;
   void run_function(const Launch& launch, const Tile<T>& tile, const ItemRange& items,
                     Scratch<T>& scratch) const;
 
   Schedule schedule_;
+  InstructionSet set_;
   const KernelTable<T>* kernels_;
   int width_;
   std::vector<std::optional<Program<T>>> programs_;  // for each launch that is a FunctionCall

@@ -56,7 +56,7 @@ struct Round {
       if (first + tile.count > most_samples) break;
       const bool ends_batch = next_start_ + tile.count == batch.count;
       const double divisor = with_loss ? loss_divisor(batch, schedule) : 1;
-      records.push_back({.settings = tile_settings(tile, next_start_, divisor, false),
+      records.push_back({.settings = tile_settings(schedule, tile, next_start_, divisor, false),
                          .first = static_cast<int>(first),
                          .step = static_cast<int>(next_batch_ - first_batch),
                          .starts_batch = next_start_ == 0 ? 1 : 0,

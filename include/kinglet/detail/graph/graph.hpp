@@ -14,8 +14,8 @@ using Primitive =
                  op::Parameters, op::WindowMax, op::WindowSum, op::RandomMask, op::ScaleByBits,
                  op::ScaleChannels, op::Softmax, op::LayerNorm, op::BatchNorm, op::Host, op::Copy,
                  op::Detach, op::Constants, op::RandomFractions, op::LeakyRectify,
-                 op::CappedRectify, op::WeightSum, op::BatchSum, op::ZeroGradient,
-                 op::WindowMaxGradient, op::SoftmaxGradient, op::LayerNormGradient,
+                 op::CappedRectify, op::WeightSum, op::BatchSum, op::ZeroGradient, op::Halo,
+                 op::JoinStrips, op::WindowMaxGradient, op::SoftmaxGradient, op::LayerNormGradient,
                  op::LayerNormSum, op::BatchNormShares, op::BatchNormGradient, op::HostGradient,
                  op::CrossEntropyTerms, op::SumLoss, op::ScaleGradient, op::SquaredError,
                  op::WinogradInput, op::WinogradOutput, op::WinogradSum>;
@@ -83,6 +83,9 @@ struct BasicGraph {
   ValueId output = -1;
   ValueId input_gradient = -1;
   ValueId totals = -1;  // of the loss, and of correct predictions
+  // Of those two, and of their gradients and the targets, if they are not whole.
+  Strips input_strips;
+  Strips output_strips;
 
   [[nodiscard]] constexpr List<ValueId> given() const {
     return present({input, targets, sample_weight});

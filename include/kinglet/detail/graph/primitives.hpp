@@ -87,7 +87,8 @@ struct WindowSum {
 // Bits that are set with this probability. It takes no value.
 struct RandomMask {
   double probability = 0;
-  int stream = 0;  // differs between the masks of a network
+  int stream = 0;      // differs between the masks of a network
+  Strips strips = {};  // if its result is in strips
 };
 
 // A value times one of two factors, as its second operand, a mask, says.
@@ -131,6 +132,7 @@ struct BatchNorm {
   int parameters = 0;       // the weights, then the biases
   int running = 0;          // the means, then the variances
   bool uses_batch = false;  // its statistics, and not the running ones
+  Strips strips = {};       // if its operand is in strips
 };
 
 // A user's own code.

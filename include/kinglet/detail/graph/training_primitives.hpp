@@ -70,7 +70,7 @@ struct Winograd {
             point_count(),
             false,
             weights,
-            conv.flops()};
+            conv.counted_flops > 0 ? conv.counted_flops : conv.flops()};
   }
 };
 
@@ -87,6 +87,22 @@ struct WinogradOutput {
 // Sums the biases' gradient, and takes that of the weights back from their points. dy ->
 struct WinogradSum {
   Winograd winograd;
+};
+
+// x, in strips -> for each strip, `size` positions of the plane from `first` on, counted from its
+// own corner. Beyond the plane they are `fill`.
+struct Halo {
+  Strips strips;
+  Extent first;
+  Extent size;
+  double fill = 0;
+  bool transposed = false;
+};
+
+// x, in strips -> all of x, in each of those lanes
+struct JoinStrips {
+  Strips strips;
+  bool transposed = false;
 };
 
 // dy, winners -> dx
