@@ -200,12 +200,12 @@ MinimizerSettings load_minimizer(const MinimizerCore<T>& minimizer,
   return saved.settings;
 }
 
-#define KINGLET_CHECKPOINTS_IN(T)                                                              \
+#define KINGLET_MINIMIZER_CHECKPOINTS_IN(T)                                                    \
   template void save_minimizer(const MinimizerCore<T>&, const MinimizerSettings&,              \
                                const std::string&);                                            \
   template MinimizerSettings load_minimizer(const MinimizerCore<T>&, const MinimizerSettings&, \
                                             const FileOrBytes&, const FileLimits&)
-KINGLET_CHECKPOINTS_IN(float);
-KINGLET_CHECKPOINTS_IN(double);
+KINGLET_MINIMIZER_CHECKPOINTS_IN(float);
+KINGLET_MINIMIZER_CHECKPOINTS_IN(double);
 
 }  // namespace kinglet::detail
