@@ -115,6 +115,8 @@ void emit(Emitter& to, const op::BatchNorm& norm);
 void emit(Emitter& to, const op::BatchNormShares& shares);
 void emit(Emitter& to, const op::BatchNormGradient& gradient);
 
+void emit(Emitter& to, const op::Scan& scan);
+
 void emit(Emitter& to, const op::Host& host);
 void emit(Emitter& to, const op::HostGradient& gradient);
 

@@ -19,6 +19,7 @@
 #include <kinglet/layers/normalize.hpp>
 #include <kinglet/layers/padding.hpp>
 #include <kinglet/layers/prelu.hpp>
+#include <kinglet/layers/recurrent.hpp>
 #include <kinglet/layers/reduce.hpp>
 #include <kinglet/layers/reshape.hpp>
 #include <kinglet/layers/residual.hpp>
@@ -30,11 +31,11 @@
 namespace kinglet::detail {
 
 // Every kind of layer. New ones go last: files of version 1 hold those up to CustomSpec.
-using LayerSpec =
-    std::variant<DenseSpec, ConvSpec, MaxPoolSpec, AvgPoolSpec, GlobalAvgPoolSpec, FlattenSpec,
-                 ReshapeSpec, PermuteSpec, ApplySpec, DropoutSpec, SoftmaxSpec, LayerNormSpec,
-                 NormalizeSpec, ResidualSpec, CustomSpec, BlockSpec, AddSpec, MultiplySpec,
-                 CombineSpec, ConcatSpec, SliceSpec, KeepSpec, RecallSpec, BatchNormSpec,
-                 ConvTransposeSpec, UpsampleSpec, PReluSpec, PaddingSpec, ReduceSpec>;
+using LayerSpec = std::variant<DenseSpec, ConvSpec, MaxPoolSpec, AvgPoolSpec, GlobalAvgPoolSpec,
+                               FlattenSpec, ReshapeSpec, PermuteSpec, ApplySpec, DropoutSpec,
+                               SoftmaxSpec, LayerNormSpec, NormalizeSpec, ResidualSpec, CustomSpec,
+                               BlockSpec, AddSpec, MultiplySpec, CombineSpec, ConcatSpec, SliceSpec,
+                               KeepSpec, RecallSpec, BatchNormSpec, ConvTransposeSpec, UpsampleSpec,
+                               PReluSpec, PaddingSpec, ReduceSpec, LstmSpec, GruSpec>;
 
 }  // namespace kinglet::detail

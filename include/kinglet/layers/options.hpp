@@ -40,7 +40,10 @@ enum class OptionKind {
   epsilon,
   momentum,
   last_axis,
-  no_weight
+  no_weight,
+  initial_state,
+  last_step,
+  bidirectional
 };
 
 // Each option also has `apply(spec)`, which writes it into a layer's description.

@@ -3,6 +3,7 @@
 #include <kinglet/detail/custom_functions.hpp>
 #include <kinglet/detail/geometry.hpp>
 #include <kinglet/detail/graph/move.hpp>
+#include <kinglet/detail/graph/scan.hpp>
 #include <kinglet/detail/shape.hpp>
 
 // What layers are built from. A primitive states the geometry of its own operands, so a value has
