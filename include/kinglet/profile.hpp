@@ -18,7 +18,7 @@ struct ProfileRow {
   std::string pass = {};
   std::string kernels = {};  ///< what runs, for people to read: these names change
   double seconds = 0;
-  double flops = 0;          ///< of Dense and Conv
+  double flops = 0;          ///< of products with weights
   double bytes = 0;          ///< where there are no FLOPs, what the pass has to read and write
   double share_of_peak = 0;  ///< of `peak_flops`, or else of `peak_bytes`; 1 is all
 };

@@ -30,6 +30,7 @@ struct GpuLanes {
   }
   KINGLET_FUNCTION Vector load(KINGLET_DEVICE const Real* from) { return from[lane(0)]; }
   KINGLET_FUNCTION Vector load_once(KINGLET_DEVICE const Real* from) { return load(from); }
+  KINGLET_FUNCTION void prefetch(KINGLET_DEVICE const Real* /*from*/) {}
   KINGLET_FUNCTION void store(KINGLET_DEVICE Real* to, Vector value) { to[lane(0)] = value; }
 
   KINGLET_FUNCTION Vector mul_add(Vector a, Vector b, Vector c) { return Number::mul_add(a, b, c); }

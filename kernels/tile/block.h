@@ -2,9 +2,9 @@
 
 // sums[row][vector] += weights[row][term.first] * source[term.second + vector], over a list of
 // terms, each a pair of offsets. The list is flat so that one loop serves every layer's shape.
-template <class L, int Rows>
+template <class L, int Rows, int Vectors = L::vectors>
 struct ProductBlock {
-  typename L::Vector sums[Rows][L::vectors];
+  typename L::Vector sums[Rows][Vectors];
   KINGLET_DEVICE const typename L::Real* weights[Rows];
 
   // Rows from `count` on repeat the last real one, and are never stored.
@@ -26,7 +26,7 @@ struct ProductBlock {
   KINGLET_FUNCTION void fill_row(KINGLET_THREAD ProductBlock& block, int row,
                                  typename L::Vector value) {
     KINGLET_UNROLL
-    for (int vector = 0; vector < L::vectors; ++vector) block.sums[row][vector] = value;
+    for (int vector = 0; vector < Vectors; ++vector) block.sums[row][vector] = value;
   }
 
   KINGLET_FUNCTION void add_terms(KINGLET_THREAD ProductBlock& block,
@@ -34,22 +34,28 @@ struct ProductBlock {
                                   KINGLET_DEVICE const int* term, KINGLET_DEVICE const int* end) {
     KINGLET_SETTLE(source);
     do {
-      KINGLET_DEVICE const typename L::Real* feature = source + term[1];
-      typename L::Vector values[L::vectors];
-      KINGLET_UNROLL
-      for (int vector = 0; vector < L::vectors; ++vector) {
-        values[vector] = L::load(feature + vector * L::lanes);
-      }
-      KINGLET_UNROLL
-      for (int row = 0; row < Rows; ++row) {
-        const typename L::Vector weight = L::splat(block.weights[row][term[0]]);
-        KINGLET_UNROLL
-        for (int vector = 0; vector < L::vectors; ++vector) {
-          block.sums[row][vector] = L::mul_add(weight, values[vector], block.sums[row][vector]);
-        }
-      }
+      add_term(block, source, term);
       term += 2;
     } while (term != end);
+  }
+
+  KINGLET_FUNCTION void add_term(KINGLET_THREAD ProductBlock& block,
+                                 KINGLET_DEVICE const typename L::Real* source,
+                                 KINGLET_DEVICE const int* term) {
+    KINGLET_DEVICE const typename L::Real* feature = source + term[1];
+    typename L::Vector values[Vectors];
+    KINGLET_UNROLL
+    for (int vector = 0; vector < Vectors; ++vector) {
+      values[vector] = L::load(feature + vector * L::lanes);
+    }
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      const typename L::Vector weight = L::splat(block.weights[row][term[0]]);
+      KINGLET_UNROLL
+      for (int vector = 0; vector < Vectors; ++vector) {
+        block.sums[row][vector] = L::mul_add(weight, values[vector], block.sums[row][vector]);
+      }
+    }
   }
 };
 

@@ -22,20 +22,22 @@ struct WeightSums {
 struct Splits {
   int count;
   int terms_each;
-  int stride;  // between the splits' own sums in `scratch`; 0 if they add to `gradient` in turn
+  int stride;      // between the splits' own sums; 0 if they add to the same ones in turn
+  int in_scratch;  // and not in `gradient`, as own sums always are
 };
 
 template <class L>
 KINGLET_FUNCTION KINGLET_DEVICE typename L::Real* sums_of_split(Tile<typename L::Real> tile,
                                                                 Splits splits, int split,
                                                                 int first_parameter) {
-  return splits.stride == 0 ? tile.gradient + first_parameter
-                            : tile.scratch + split * splits.stride;
+  return splits.in_scratch == 0 ? tile.gradient + first_parameter
+                                : tile.scratch + split * splits.stride;
 }
 
 template <class L>
 KINGLET_FUNCTION bool split_accumulates(Tile<typename L::Real> tile, Splits splits, int split) {
-  return splits.stride == 0 && (split > 0 || tile.settings.accumulate != 0);
+  return splits.stride == 0 &&
+         (split > 0 || (splits.in_scratch == 0 && tile.settings.accumulate != 0));
 }
 
 // Item: x is a block of four channels, z a split.
@@ -147,17 +149,22 @@ struct WeightGradient {
   }
 };
 
-// Adds the splits' own sums, in a fixed order. Item: x is a vector of parameters.
+// Adds the splits' sums in `scratch`, in a fixed order, to a matrix of parameters.
+// Item: x is a vector of its columns, y a row.
 struct SumSplits {
   enum { per_panel = 0, has_epilogue = 0 };
 
   Splits splits;
   int first_parameter;
+  int columns;
+  int first_sum;
+  int pitch;  // from one row of the sums to the next
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(SumSplits self, Tile<typename L::Real> tile, Item item) {
-    const int first = item.x * L::lanes;
-    const int count = self.splits.stride - first;
+    const int column = item.x * L::lanes;
+    const int first = self.first_sum + item.y * self.pitch + column;
+    const int count = self.columns - column;
     typename L::Vector sums[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
     for (int start = 0; start < self.splits.count; start += 4) {
       KINGLET_UNROLL
@@ -168,7 +175,7 @@ struct SumSplits {
             load_first<L>(tile.scratch + (start + chain) * self.splits.stride + first, count);
       }
     }
-    store_first<L>(tile.gradient + self.first_parameter + first,
+    store_first<L>(tile.gradient + self.first_parameter + item.y * self.columns + column,
                    (sums[0] + sums[1]) + (sums[2] + sums[3]), count, tile.settings.accumulate != 0);
   }
 };

@@ -4,6 +4,7 @@
 #include <kinglet/activations.hpp>
 
 #include "src/expression/known_activations.hpp"
+#include "src/graph/scan_frames.hpp"
 #include "src/graph/too_large.hpp"
 #include "src/graph/transforms.hpp"
 
@@ -86,6 +87,10 @@ void add_saved_values(Graph& graph) {
       save({fit_int(2LL * layer_norm->rows, "moments")});
     } else if (const auto* batch_norm = operation.as<op::BatchNorm>()) {
       save({2 * batch_norm->planes.channels});
+    } else if (const auto* scan = operation.as<op::Scan>()) {
+      // One frame of each, until reverse mode wants them all.
+      save({gate_frame(*scan)});
+      save({state_frame(*scan)});
     }
   }
 }

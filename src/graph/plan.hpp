@@ -65,8 +65,13 @@ inline const op::Linear* linear_of(const Operation& operation) {
   return operation.as<op::Linear>();
 }
 
-// For one sample. Only the products of Dense and the convolutions count, as in the direct sum.
+// For one sample. Only products with weights count, a Conv's as in the direct sum.
 inline double flops_of(const Operation& operation) {
+  if (const auto* scan = operation.as<op::Scan>()) return scan->flops(scan->inputs + scan->hidden);
+  if (const auto* of = operation.as<op::ScanGradient>()) return of->scan.flops(of->scan.hidden);
+  if (const auto* of = operation.as<op::ScanInputGradient>())
+    return of->scan.flops(of->scan.inputs);
+  if (const auto* of = operation.as<op::ScanWeightSum>()) return flops_of({of->scan});
   const op::Linear* linear = linear_of(operation);
   if (linear == nullptr) return 0;
   const int products = operation.is<op::WeightSum>() ? operation.inputs.size() / 2 : 1;

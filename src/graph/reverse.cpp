@@ -26,6 +26,8 @@ StoredRun parameters_of(const Graph& graph, const Operation& operation) {
   if (const auto* norm = operation.as<op::BatchNorm>()) {
     return {norm->parameters, 2 * norm->planes.channels};
   }
+  if (const auto* scan = operation.as<op::Scan>())
+    return {scan->parameters, scan->parameter_count()};
   const auto* host = operation.as<op::Host>();
   return host != nullptr ? StoredRun{host->parameters, host->parameter_count} : StoredRun{};
 }

@@ -9,6 +9,8 @@
 #include "src/expression/differentiate.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/graph/reverse.hpp"
+#include "src/graph/scan_frames.hpp"
+#include "src/graph/too_large.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -143,6 +145,24 @@ void rule(ReversePass& pass, op::BatchNorm norm) {
   pass.add_parameter_gradient(op::BatchSum{norm.parameters}, {shares});
   if (norm.uses_batch) inputs.push_back(shares);
   pass.add_dx(op::BatchNormGradient{norm}, inputs, norm.uses_batch ? size : 0);
+}
+
+// The forward pass now keeps a frame for each step.
+void rule(ReversePass& pass, op::Scan scan) {
+  Graph& graph = pass.graph();
+  const ValueId gates = pass.forward().outputs[1];
+  const ValueId states = pass.forward().outputs[2];
+  graph.values[gates].size = fit_int(1LL * scan.steps * gate_frame(scan), "values for its gates");
+  graph.values[states].size = fit_int((scan.steps + 1LL) * state_frame(scan), "values for states");
+  const ValueId of_sums =
+      pass.append(op::ScanGradient{scan}, {pass.dy(), gates, states}, graph.values[gates].size);
+  const ValueId of_start = graph.values.push_back({scan.state_size()});
+  graph.operations.back().outputs.push_back(of_start);
+  pass.add_parameter_gradient(op::ScanWeightSum{scan}, {of_sums, states});
+  if (scan.has_initial_state) {
+    pass.add_parameter_gradient(op::BatchSum{scan.initial_state()}, {of_start});
+  }
+  pass.add_dx(op::ScanInputGradient{scan}, {of_sums});
 }
 
 // One call finds both gradients. Naming y keeps the forward call, which may be what refuses x.

@@ -76,7 +76,7 @@ std::string summary_of(const NetworkDescription& network) {
   }
   rows.push_back({"", "Total", "", "", grouped(static_cast<std::int64_t>(plan.parameter_count)),
                   grouped(all_flops)});
-  return align(rows) + "FLOPs are those of Dense and Conv in one sample's forward pass.\n";
+  return align(rows) + "FLOPs are those of products with weights in one sample's forward pass.\n";
 }
 
 void print_summary(const NetworkDescription& network, std::ostream& stream) {

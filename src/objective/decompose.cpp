@@ -61,6 +61,8 @@ struct Decomposer {
     return centered * scale + tracer.repeat(stored(norm.parameters + channels, channels), plane);
   }
 
+  Traced operator()(const op::Scan& /*scan*/) const { return unroll(tracer, action, x[0]); }
+
   Traced operator()(const op::Host& host) const {
     fail(
         "Objective: a derivative or a gradient passes through {} (layer {}), but a Custom layer "

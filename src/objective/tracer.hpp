@@ -62,5 +62,7 @@ class Tracer {
 
 // An equal value from simpler parts, for a primitive that is not linear. Throws for a user's layer.
 Traced decompose(Tracer& tracer, const Action& action, std::span<const Traced> operands);
+// That for a Scan.
+Traced unroll(Tracer& tracer, const Action& action, Traced x);
 
 }  // namespace kinglet::detail

@@ -207,6 +207,9 @@ class Binder {
 
 template <class T>
 SampleProgram<T> make_sample_program(const Plan& plan, InstructionSet set) {
+  if (std::ranges::any_of(plan.graph.operations, &Operation::is<op::Scan>)) {
+    fail("Lstm and Gru have no kernels for one sample; use Model::predict");
+  }
   return Binder<T>(plan, set).finish();
 }
 

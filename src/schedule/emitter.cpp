@@ -17,7 +17,7 @@ bool takes_epilogue(const Operation& operation, const Machine& machine) {
   return operation.is<op::Linear, op::Sum, op::Move, op::Halo, op::WindowMax, op::WindowMaxGradient,
                       op::WindowSum, op::ScaleByBits, op::ScaleChannels, op::SoftmaxGradient,
                       op::LayerNorm, op::LayerNormGradient, op::BatchNorm, op::BatchNormGradient,
-                      op::ScaleGradient, op::SquaredError>();
+                      op::ScaleGradient, op::SquaredError, op::ScanInputGradient>();
 }
 
 void Emitter::emit(const Operation& operation) {
@@ -66,7 +66,7 @@ Launch& Emitter::add(Call call, double items, double flops) {
                      : operation_->inputs.empty()      ? 0
                                                        : input().size;
   const double work = std::max({flops, work_per_item * items, work_per_value * values});
-  if (flops > 0) flops *= flops_of(*operation_) / linear_of(*operation_)->flops();
+  if (const auto* linear = linear_of(*operation_)) flops *= flops_of(*operation_) / linear->flops();
   return schedule_.launches.emplace_back(
       Launch{std::move(call), operation_->pass, operation_->layer, flops, work});
 }

@@ -116,6 +116,9 @@ void emit(Emitter& to, const op::BatchNormShares& shares);
 void emit(Emitter& to, const op::BatchNormGradient& gradient);
 
 void emit(Emitter& to, const op::Scan& scan);
+void emit(Emitter& to, const op::ScanGradient& gradient);
+void emit(Emitter& to, const op::ScanInputGradient& gradient);
+void emit(Emitter& to, const op::ScanWeightSum& sum);
 
 void emit(Emitter& to, const op::Host& host);
 void emit(Emitter& to, const op::HostGradient& gradient);

@@ -53,6 +53,8 @@ namespace kernels {
   X(FromPoints)                 \
   X(FiltersToPoints)            \
   X(FiltersFromPoints)          \
+  X(ScanForward)                \
+  X(ScanBackward)               \
   X(Copy)                       \
   X(Gather)                     \
   X(CrossEntropyTerms)          \

@@ -32,6 +32,12 @@ inline WeightRows weight_rows(const op::Linear& linear, int row_stride) {
 void launch_product(Emitter& to, const op::Linear& linear, kernels::Product product, RowCut cut,
                     Image image);
 
+// Returns what a SumSplits has to add up, if the sums are left in the scratch, which may also be
+// asked for. They stand as the parameters of `linear` would.
+kernels::Splits launch_weight_sums(Emitter& to, const op::Linear& linear,
+                                   const kernels::WeightSums& sums, const std::vector<int>& terms,
+                                   bool in_scratch);
+
 // Sums each channel of the first operand over positions and samples, into the gradient.
 void launch_channel_sums(Emitter& to, Image image, int first_parameter);
 

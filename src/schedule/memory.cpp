@@ -12,6 +12,7 @@ namespace {
 bool may_overwrite(const Operation& operation, int output, int operand) {
   if (const auto* map = operation.as<op::Map>()) return !map->is_of_sample;
   if (output > 0 || operation.is<op::WinogradInput>()) return false;  // its blocks overlap
+  if (operation.is<op::ScanGradient>()) return operand == 1;
   const bool has_gate =
       operation.epilogue != EpilogueId::Plain && operation.epilogue != EpilogueId::Rectify;
   if (has_gate && operand == operation.inputs.size() - 1) return true;

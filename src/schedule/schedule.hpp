@@ -59,7 +59,7 @@ struct Launch {
   Call call;
   Pass pass = Pass::forward;
   int layer = 0;     // 0 for the loss
-  double flops = 0;  // for each sample, of Dense and Conv only
+  double flops = 0;  // for each sample, of products with weights only
   double work = 0;   // a rough count of the operations, of any kernel
   Frequency frequency = Frequency::each_tile;
   bool accumulates = false;  // whatever TileSettings::accumulate says

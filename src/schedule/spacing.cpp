@@ -27,6 +27,9 @@ std::pair<int, int> planes_in(const Operation& operation) {
   if (const auto* transpose = operation.as<op::LinearTranspose>()) {
     return {transpose->linear.output.channels, transpose->linear.input.channels};
   }
+  if (const auto* scan = operation.as<op::Scan>()) {
+    return {scan->inputs, scan->gives_last_step ? 0 : scan->hidden};
+  }
   int planes = 0;
   if (const auto* pool = operation.as<op::WindowMax>()) planes = pool->pooling.input.channels;
   if (const auto* pool = operation.as<op::WindowSum>()) planes = pool->pooling.input.channels;

@@ -33,7 +33,7 @@ kernels::Splits choose_cpu_splits(const Machine& machine, int term_count, int pa
   const int count = divide_up(term_count, most_terms);
   const bool has_own_sums =
       machine.shares_tiles && count > 1 && 1LL * count * parameter_count <= most_scratch;
-  return {count, divide_up(term_count, count), has_own_sums ? parameter_count : 0};
+  return {count, divide_up(term_count, count), has_own_sums ? parameter_count : 0, 0};
 }
 
 // Enough splits to fill a large GPU, unless they would be too short to be worth their own sums.
@@ -48,7 +48,7 @@ kernels::Splits choose_gpu_splits(int term_count, int items, int parameter_count
       std::min({divide_up(term_count, least_terms), most_splits, most_scratch / parameter_count});
   const int terms_each = divide_up(term_count, std::max(1, std::min(wanted, allowed)));
   const int count = divide_up(term_count, terms_each);
-  return {count, terms_each, count > 1 ? parameter_count : 0};
+  return {count, terms_each, count > 1 ? parameter_count : 0, 0};
 }
 
 // How many columns go to the transposing kernel, which takes a panel's width of them at a time.
@@ -109,7 +109,6 @@ void emit(Emitter& to, const op::WeightSum& sum) {
   columns.resize(std::size_t(column_blocks) * gradient_columns);
   const int pairs = to.operation().inputs.size() / 2;
   const std::vector<int> terms = terms_of(to, linear, pairs);
-  const int term_count = static_cast<int>(terms.size() / 2);
   const kernels::WeightSums sums{.output_gradient = output_gradient.first,
                                  .positions = pairs * linear.output.plane.area(),
                                  .pitch = output_gradient.pitch(linear.output.channels),
@@ -121,21 +120,36 @@ void emit(Emitter& to, const op::WeightSum& sum) {
                                  .fan_in = linear.fan_in(),
                                  .columns = to.add_table(columns),
                                  .terms = to.add_table(terms)};
+  const kernels::Splits splits = launch_weight_sums(to, linear, sums, terms, false);
+  if (splits.in_scratch == 0) return;
+  to.launch(kernels::SumSplits{splits, linear.parameters, splits.stride, 0, 0},
+            {divide_up(splits.stride, machine.lanes), 1, 1});
+}
+
+kernels::Splits launch_weight_sums(Emitter& to, const op::Linear& linear,
+                                   const kernels::WeightSums& sums, const std::vector<int>& terms,
+                                   bool in_scratch) {
+  const Machine& machine = to.machine();
+  const int term_count = static_cast<int>(terms.size() / 2);
   const int channels = linear.output.channels;
   const int rows = channels / linear.groups;
   const int parameter_count = linear.parameter_count();
   const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
   kernels::Splits splits =
-      machine.is_gpu ? choose_gpu_splits(term_count, cut.count * column_blocks * linear.groups,
-                                         parameter_count)
-                     : choose_cpu_splits(machine, term_count, parameter_count);
+      machine.is_gpu
+          ? choose_gpu_splits(term_count,
+                              cut.count * divide_up(sums.fan_in, gradient_columns) * linear.groups,
+                              parameter_count)
+          : choose_cpu_splits(machine, term_count, parameter_count);
 
-  const int transposed = transposed_columns(machine, rows, sums.fan_in, term_count);
+  const int transposed =
+      in_scratch ? 0 : transposed_columns(machine, rows, sums.fan_in, term_count);
   const int summed = sums.fan_in - transposed;
   if (transposed > 0) {
     splits.stride = 0;
     launch_transposed(to, linear, sums, terms, transposed);
   }
+  splits.in_scratch = in_scratch || splits.stride != 0 ? 1 : 0;
   const Item serial_axes{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
   // A CPU sums the biases while their rows are in its cache.
   const bool takes_biases = linear.has_bias && summed > 0 && !machine.is_gpu;
@@ -151,11 +165,10 @@ void emit(Emitter& to, const op::WeightSum& sum) {
     const Item grid{divide_up(channels, gradient_columns), 1, splits.count};
     to.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = serial_axes;
   }
-  if (splits.stride != 0) {
-    to.need_scratch(splits.count * splits.stride);
-    to.launch(kernels::SumSplits{splits, linear.parameters},
-              {divide_up(parameter_count, machine.lanes), 1, 1});
-  }
+  if (splits.in_scratch != 0)
+    to.need_scratch(splits.stride == 0 ? parameter_count : splits.count * splits.stride);
+  if (splits.stride == 0) splits.count = 1;
+  return splits;
 }
 
 // As the bias gradient of a Conv with no inputs.
@@ -172,7 +185,7 @@ void launch_channel_sums(Emitter& to, Image image, int first_parameter) {
   const int term_count = static_cast<int>(terms.size() / 2);
   // Splits that add to the same sums cannot run at once, as a GPU's would.
   const int terms_each = to.machine().is_gpu ? term_count : most_terms;
-  const kernels::Splits splits{divide_up(term_count, terms_each), terms_each, 0};
+  const kernels::Splits splits{divide_up(term_count, terms_each), terms_each, 0, 0};
   const Item grid{divide_up(image.channels, gradient_columns), 1, splits.count};
   to.launch(kernels::BiasGradient{sums, splits}, grid).serial_axes = {0, 0, 1};
 }

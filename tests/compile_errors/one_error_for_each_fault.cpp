@@ -50,4 +50,8 @@ template void train<Chain<Input<4, 3>, ReduceMean<2>>>();
 template void train<Chain<Input<4>, BatchNormWith<Momentum<2>>>>();
 // expect: LayerNormWith takes only
 template void train<Chain<Input<4>, LayerNormWith<Momentum<0.5>>>>();
+// expect: as Lstm and Gru need
+template void train<Chain<Input<4>, Lstm<8>>>();
+// expect: Lstm and Gru take only
+template void train<Chain<Input<4, 9>, Gru<8, Tanh>>>();
 // clang-format on

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <map>
+#include <sstream>
 
 #include "src/cli/convert/convert.hpp"
 #include "src/formats/onnx/graph.hpp"
@@ -39,6 +40,25 @@ std::map<std::string, std::string> refused_cases() {
   add("(Mul): its constant of shape [10, 10] differs between samples",
       {"PoissonNLLLLoss_no_reduce"});
   return cases;
+}
+
+TEST(RecurrentOnnx, BothOfPyTorchsExportersGiveItsOutputsInTheFewestLayers) {
+  const std::map<char, std::string> layers{{'e', "Permute<1, 0> Lstm<2> Conv<1, 1> Reshape<4, 1> "},
+                                           {'l', "Permute<1, 0> Lstm<2> Dense<1> "},
+                                           {'f', "Permute<1, 0> Gru<2> Gru<2> Dense<1> "}};
+  const std::string folder = KINGLET_TESTS_DIR "/convert/pytorch/";
+  std::ifstream outputs(folder + "outputs.txt");
+  int files = 0;
+  for (std::string name, line; outputs >> name && std::getline(outputs, line); ++files) {
+    SCOPED_TRACE(name);
+    std::istringstream numbers(line);
+    const detail::StoredModel model = graphs::import_graph(graphs::read_graph(folder + name));
+    expect_close(outputs_of(model, scattered(24)), {std::istream_iterator<double>(numbers), {}});
+    std::string names;
+    for (const auto& layer : detail::make_plan(model.network).layers) names += layer.name + ' ';
+    EXPECT_EQ(names, layers.at(name[0]));
+  }
+  EXPECT_EQ(files, 6);
 }
 
 TEST(HeavyOnnxCases, MatchPyTorchOrAreRefusedForAKnownReason) {

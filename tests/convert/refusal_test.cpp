@@ -23,7 +23,7 @@ TEST(Refusal, NamesTheNodeTheOperatorAndTheAttribute) {
   Sketch s({batch, 2});
   s("Gemm", {"x", s.weights({2, 2})}, {{"transA", 1}});
   EXPECT_EQ(s.refusal(), "node 1 \"n1\" (Gemm): attribute transA is 1, and only 0 is supported");
-  s("LSTM", {"x"});
+  s("RNN", {"x"});
   expect_refused(s, "no such operator");
   s("Relu", {"x"}, {{"alpha", 0.5}});
   expect_refused(s, "attribute \"alpha\" is not supported");

@@ -54,6 +54,18 @@ class BasicBlock(nn.Module):
         return (self.bn2(self.conv2(self.bn1(self.conv1(x)).relu())) + self.downsample(x)).relu()
 
 
+class Tagger(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(2, 3, num_layers=3)
+        self.gru = nn.GRU(3, 2, num_layers=2, bidirectional=True)
+        self.head = nn.Linear(4, 2)
+
+    def forward(self, x):
+        _, h = self.gru(self.lstm(x.permute(2, 0, 1))[0])
+        return self.head(torch.cat([h[-2], h[-1]], 1))
+
+
 class ResNet(nn.Module):
     def __init__(self):
         super().__init__()
@@ -224,4 +236,5 @@ lines.append(outputs_line("version2_model", own, (2, 5, 4)))
 lines.append(write_fixture("torch_branches", every_branch(slopes=1), (2, 5, 4)))
 lines.append(write_fixture("torch_resnet", ResNet(), (1, 4, 4)))
 lines.append(write_fixture("torch_autoencoder", Autoencoder(), (2, 4)))
+lines.append(write_fixture("torch_recurrent", Tagger(), (2, 5)))
 (FOLDER / "outputs.txt").write_text("\n".join(lines) + "\n")

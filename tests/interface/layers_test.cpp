@@ -178,7 +178,7 @@ TEST(Summary, ListsEveryLayer) {
       "4  Flatten                       3456\n"
       "5  Dense<10>     functor         10           34,570   69,120\n"
       "   Total                                      35,056  615,168\n"
-      "FLOPs are those of Dense and Conv in one sample's forward pass.\n";
+      "FLOPs are those of products with weights in one sample's forward pass.\n";
   EXPECT_EQ(summary_text(model), table);
   std::ostringstream stream;
   summary(model, stream);

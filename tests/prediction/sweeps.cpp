@@ -1,5 +1,7 @@
 #include "tests/prediction/sweeps.hpp"
 
+#include <kinglet/error.hpp>
+
 #include "src/prediction/inference.hpp"
 
 namespace kinglet::test {
@@ -20,6 +22,11 @@ void check_in(const Expected& expected, detail::InstructionSet set) {
 }  // namespace
 
 void check(const Expected& expected) {
+  if (std::ranges::any_of(expected.plan.graph.operations,
+                          &detail::Operation::is<detail::op::Scan>)) {
+    EXPECT_THROW(check_in<float>(expected, detail::InstructionSet::baseline), Error);
+    return;
+  }
   for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
     check_in<float>(expected, set);
     check_in<double>(expected, set);

@@ -123,8 +123,12 @@ LayerSpec draw_reduction(Shape input) {
 
 // A layer that stands alone. It may well break its shape rule.
 LayerSpec draw_spec(Shape input) {
-  static_assert(std::variant_size_v<LayerSpec> == 29, "draw the new kind of layer too");
+  static_assert(std::variant_size_v<LayerSpec> == 31, "draw the new kind of layer too");
   if (draw(0, 2) == 0) return draw_linear(input);
+  if (input.rank == 2 && one_in(4)) {
+    const detail::RecurrentSpec spec{draw(1, draw_from({4, 14})), one_in(2), one_in(4), one_in(3)};
+    return one_in(2) ? LayerSpec(detail::LstmSpec{spec}) : detail::GruSpec{spec};
+  }
   if (input.rank > 1 && one_in(5)) {
     if (one_in(3)) return detail::AvgPoolSpec{draw_sliding(input, 1, 1), one_in(2), one_in(2)};
     return detail::MaxPoolSpec{draw_sliding(input, 2, 1), one_in(2)};
@@ -312,6 +316,10 @@ double work_of(const detail::Plan& plan) {
     work += 30 * size;
     if (is_any<detail::SoftmaxSpec, detail::LayerNormSpec>(layer.description.spec)) {
       work += size * size;
+    } else if (is_any<detail::LstmSpec, detail::GruSpec>(layer.description.spec)) {
+      for (const detail::ParameterTensor& tensor : layer.tensors) {
+        work += 8.0 * layer.input[1] * static_cast<double>(tensor.shape.size());  // on a tape
+      }
     } else if (!layer.tensors.empty()) {
       work += size * static_cast<double>(layer.tensors[0].shape.size()) / layer.output[0];
     }

@@ -54,6 +54,24 @@ class Normalize(nn.Module):
         return (x - self.moments[1]) / self.moments[0]
 
 
+class Recurrent(nn.Module):
+    """On [batch][channel][time]. A trained initial state follows the weights of its direction."""
+
+    def __init__(self, kind, inputs, hidden, state=False, last=False, bidirectional=False):
+        super().__init__()
+        self.cell = kind(inputs, hidden, bidirectional=bidirectional)
+        self.last = last
+        count = 2 if kind is nn.LSTM else 1
+        self.state = nn.ParameterList(torch.randn(1, 1, hidden) / 4 for _ in range(count * state))
+
+    def forward(self, x):
+        state = [part.expand(-1, len(x), -1).contiguous() for part in self.state]
+        y, h = self.cell(x.permute(2, 0, 1), state[0] if len(state) == 1 else tuple(state) or None)
+        if not self.last:
+            return y.permute(1, 2, 0)
+        return (h[0] if isinstance(h, tuple) else h).transpose(0, 1).flatten(1)
+
+
 def varied(layer):
     nn.init.uniform_(layer.weight, 0.3, 0.7)
     if getattr(layer, "bias", None) is not None:
@@ -208,6 +226,13 @@ write_fixture(
      Branches(lambda a, b, c: a + b + c, reduce(torch.amax, 1), reduce(torch.amin, 0),
               nn.Identity())],
     (3, 5), functional.mse_loss, 5, eps=1e-2,
+)
+write_fixture(
+    "recurrent",
+    [Recurrent(nn.LSTM, 2, 3, state=True), Recurrent(nn.GRU, 3, 2, bidirectional=True),
+     Residual(Recurrent(nn.GRU, 4, 4, state=True)),
+     Recurrent(nn.LSTM, 4, 2, last=True, bidirectional=True)],
+    (2, 7), functional.mse_loss, 5, lr=1e-2, eps=1e-3,
 )
 write_activations({
     "LeakyRelu": nn.LeakyReLU(), "Relu6": nn.ReLU6(), "Elu": nn.ELU(), "Gelu": nn.GELU(),

@@ -154,6 +154,12 @@ TEST(PyTorch, CausalGatesAndAnUnreadBranch) {
   expect_same<Net>("gates", MeanSquaredError{}, Adam{.epsilon = 1e-2});
 }
 
+TEST(PyTorch, RecurrentLayersWithEachOption) {
+  using Net = Chain<Input<2, 7>, Lstm<3, InitialState>, Gru<2, Bidirectional>,
+                    Residual<Gru<4, InitialState>>, Lstm<2, LastStep, Bidirectional>>;
+  expect_same<Net>("recurrent", MeanSquaredError{}, Adam{.learning_rate = 1e-2, .epsilon = 1e-3});
+}
+
 // Through a network, so that each activation takes the path that it takes in training.
 template <class T>
 void expect_same_activation(const Backend& backend, const std::string& name,

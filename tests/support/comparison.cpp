@@ -86,6 +86,11 @@ double roundings_of(const detail::PlannedLayer& layer, std::size_t samples) {
     return 8 + (sums ? std::sqrt(outputs) : 0);
   }
   const Shape& weights = layer.tensors.front().shape;
+  if (is_any<detail::LstmSpec, detail::GruSpec>(spec)) {
+    // A sum runs over x and h, and each step hands on the errors of its cell's functions.
+    const int hidden = layer.tensors[1].shape[1];
+    return 8 + std::sqrt(weights[1] + hidden) + std::sqrt(1.0 * weights[0] * layer.input[1]);
+  }
   const int rows = weights[is_any<detail::ConvTransposeSpec>(spec) ? 1 : 0];
   return 8 + std::sqrt(static_cast<double>(weights.size()) / rows) + std::sqrt(outputs);
 }

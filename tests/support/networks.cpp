@@ -117,6 +117,8 @@ std::vector<detail::LayerDescription> every_kind_of_layer() {
           {Padding<1, 0, Edge>::spec},
           {ReduceMax<0>::spec},
           {ReduceSum<1>::spec},
+          {Lstm<3, InitialState>::spec},
+          {Gru<2, LastStep, Bidirectional>::spec},
           slice(1, 3),
           concat({block({}), conv(2, {})}),
           multiply({block({}), conv(1, {})})};

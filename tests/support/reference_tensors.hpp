@@ -69,4 +69,6 @@ void run(const detail::AvgPoolSpec& spec, const LayerPass& pass, Tensors& tensor
 void run(const detail::PaddingSpec& spec, const LayerPass& pass, Tensors& tensors);
 void run(const detail::UpsampleSpec& spec, const LayerPass& pass, Tensors& tensors);
 
+void run(const detail::RecurrentSpec& spec, const LayerPass& pass, Tensors& tensors);
+
 }  // namespace kinglet::test

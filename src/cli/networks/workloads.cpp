@@ -51,6 +51,9 @@ using SignalBranches =
           LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>>, LayerNormWith<NoWeight>,
           Flatten, Dense<2>>;
 
+using RecurrentSampler =
+    Chain<Input<2, 5>, Lstm<3, InitialState>, Apply<Tanh>, Gru<2, Bidirectional, LastStep>>;
+
 ElementwiseLossPlan squared_error() {
   return {trace_loss(
       [](auto prediction, auto target) { return (prediction - target) * (prediction - target); })};
@@ -79,7 +82,8 @@ const std::vector<Workload>& layer_samplers() {
       {"image layers", describe<ImageSampler>(), CrossEntropyPlan{}, 37},
       {"signal layers", describe<SignalSampler>(), squared_error(), 37},
       {"image branches", describe<ImageBranches>(), CrossEntropyPlan{}, 37},
-      {"signal branches", describe<SignalBranches>(), squared_error(), 37}};
+      {"signal branches", describe<SignalBranches>(), squared_error(), 37},
+      {"recurrent", describe<RecurrentSampler>(), squared_error(), 37}};
   return all;
 }
 

@@ -11,9 +11,12 @@ namespace {
 
 [[noreturn]] void fail_input(const Call& call, std::size_t input, std::string_view needed) {
   if (!call.has_input(input)) fail("input {} is missing", input + 1);
-  constexpr const char* kinds[] = {"", "a constant", "computed from the network's input",
+  constexpr const char* kinds[] = {"",
+                                   "a constant",
+                                   "computed from the network's input",
                                    "part of a normalization that is no LayerNorm",
-                                   "a classifier's label"};
+                                   "a classifier's label",
+                                   "the final states of several layers"};
   fail("input {} ({}) must be {}, but is {}", input + 1, quoted_name(call.node.inputs[input]),
        needed, kinds[call.inputs[input].index()]);
 }
@@ -36,7 +39,10 @@ const Tensor& Call::movable(std::size_t input) const {
 
 const Tensor& Call::constant(std::size_t input) const {
   const Tensor& tensor = movable(input);
-  if (tensor.holds_batch) fail("input {} depends on the size of the batch", input + 1);
+  // PyTorch looks for a -1 among the sizes that it expands an initial state to.
+  const bool is_compared = import.is_recurrent && (node.type == "Equal" || node.type == "Where");
+  if (tensor.holds_batch && !is_compared)
+    fail("input {} depends on the size of the batch", input + 1);
   return tensor;
 }
 

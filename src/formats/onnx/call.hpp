@@ -38,8 +38,14 @@ struct Label {
   PendingValue scores;
 };
 
+// Those of several recurrent layers, one after another along the first axis.
+struct FinalStates {
+  std::vector<PendingValue> layers;
+};
+
 // What the importer knows a tensor of the graph to be. Empty for an input that is left out.
-using SymbolicValue = std::variant<std::monostate, Constant, PendingValue, Moment, Label>;
+using SymbolicValue =
+    std::variant<std::monostate, Constant, PendingValue, Moment, Label, FinalStates>;
 
 struct Import {
   Steps steps;
@@ -48,13 +54,15 @@ struct Import {
   std::size_t most_axes = 0;
   std::vector<std::string> classes = {};
   std::map<std::string, int> uses = {};  // how many nodes and outputs read each value
+  bool is_recurrent = false;  // then the batch may leave the first axis, and have initial states
 };
 
 struct Call {
   const GraphNode& node;
   Import& import;
   std::vector<SymbolicValue> inputs;
-  bool is_last = false;  // its result is an output of the graph, and nothing else reads it
+  bool is_last = false;    // its result is an output of the graph, and nothing else reads it
+  std::size_t output = 0;  // the one that is wanted
 
   [[nodiscard]] Steps& steps() const { return import.steps; }
 
@@ -108,6 +116,7 @@ struct KnownOperator {
   std::size_t most_inputs = 1;
   std::vector<std::string_view> attributes = {};
   std::string_view domain = {};
+  std::size_t outputs = 1;  // that can be used
 };
 
 inline constexpr std::size_t any_count = 1024;
@@ -116,6 +125,7 @@ std::vector<KnownOperator> classifier_operators();
 std::vector<KnownOperator> constant_operators();
 std::vector<KnownOperator> elementwise_operators();
 std::vector<KnownOperator> layer_operators();
+std::vector<KnownOperator> recurrent_operators();
 std::vector<KnownOperator> reduction_operators();
 std::vector<KnownOperator> shape_operators();
 std::vector<KnownOperator> window_operators();
@@ -125,6 +135,11 @@ std::optional<SymbolicValue> continue_layer_norm(const Call& call);
 // `gain` and `bias` may be null.
 PendingValue add_layer_norm(Steps& steps, const PendingValue& input, double epsilon,
                             const Tensor* gain, const Tensor* bias);
+
+// A Gather from the result of a layer.
+PendingValue pick(const Call& call);
+// A Concat, if it is of final states: of several layers, or of the directions of one.
+std::optional<SymbolicValue> join_states(const Call& call);
 
 // [1 - p, p], with which a classifier of two classes ends.
 PendingValue two_classes(const Call& call);

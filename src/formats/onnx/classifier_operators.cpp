@@ -63,7 +63,8 @@ PendingValue two_classes(const Call& call) {
   const auto* second = call.get_if<PendingValue>(1);
   if (call.inputs.size() != 2 || second == nullptr || first.step != second->step ||
       first.function != no || second->function != yes || first.shape != Integers{1, 1} ||
-      second->shape != first.shape || axis_among(2, call.integer("axis", 0), "axis") != 1) {
+      second->shape != first.shape || first.batch_axis != 0 ||
+      axis_among(2, call.integer("axis", 0), "axis") != 1) {
     fail("it joins the results of layers, and a network is one chain of them");
   }
   // [1 - sigmoid(z), sigmoid(z)] is the Softmax of [0, z].

@@ -44,7 +44,7 @@ SymbolicValue shape(const Call& call) {
   Numbers sizes = numbers_of(tensor != nullptr ? (*tensor)->shape : call.pending(0).shape);
   const std::int64_t batch = call.import.batch;
   if (tensor == nullptr && batch != 1) {
-    sizes[0] = batch == open_size ? any_batch : static_cast<double>(batch);
+    sizes[call.pending(0).batch_axis] = batch == open_size ? any_batch : static_cast<double>(batch);
   }
   const std::int64_t rank = std::ssize(sizes);
   const std::int64_t start = clamped(call.integer("start", 0), rank, 0, rank);
@@ -52,8 +52,12 @@ SymbolicValue shape(const Call& call) {
   return list_of(ElementType::int64, Numbers(sizes.begin() + start, sizes.begin() + end));
 }
 
-SymbolicValue expanded(const Call& call, const Tensor& tensor, const Integers& sizes) {
-  const Integers shape = common_shape(tensor.shape, sizes);
+SymbolicValue expanded(const Call& call, const Tensor& tensor, std::size_t input) {
+  // An initial state is the same for each sample, so one stands for all.
+  Tensor sizes = call.import.is_recurrent ? call.movable(input) : call.constant(input);
+  call.reserve(sizes.shape);
+  std::ranges::replace(sizes.values, any_batch, 1.0);
+  const Integers shape = common_shape(tensor.shape, integers_in(sizes));
   call.reserve(shape);
   return make_constant({tensor.type, shape, broadcast(tensor, shape)});
 }
@@ -62,12 +66,10 @@ SymbolicValue constant_of_shape(const Call& call) {
   const Constant given =
       fetched(call.find<Constant>("value").value_or(list_of(ElementType::float32, {0})));
   if (given->values.size() != 1) fail("attribute value must be one number");
-  return expanded(call, {given->type, {}, given->values}, integers_in(call.constant(0)));
+  return expanded(call, {given->type, {}, given->values}, 0);
 }
 
-SymbolicValue expand(const Call& call) {
-  return expanded(call, call.movable(0), integers_in(call.constant(1)));
-}
+SymbolicValue expand(const Call& call) { return expanded(call, call.movable(0), 1); }
 
 // Appends slice `index` along `axis`, within block `outer` of the axes before it.
 void append_slices(Numbers& values, const Tensor& tensor, std::size_t axis, std::int64_t outer,
@@ -78,6 +80,7 @@ void append_slices(Numbers& values, const Tensor& tensor, std::size_t axis, std:
 }
 
 SymbolicValue gather(const Call& call) {
+  if (call.get_if<Constant>(0) == nullptr) return pick(call);
   const Tensor& data = call.movable(0);
   const Tensor& indices = call.constant(1);
   const std::size_t axis = axis_among(data.shape.size(), call.integer("axis", 0), "axis");
@@ -97,7 +100,10 @@ SymbolicValue gather(const Call& call) {
 }
 
 SymbolicValue concat(const Call& call) {
-  if (call.get_if<PendingValue>(0) != nullptr) return two_classes(call);
+  if (call.get_if<PendingValue>(0) != nullptr) {
+    const std::optional states = call.import.is_recurrent ? join_states(call) : std::nullopt;
+    return states ? *states : two_classes(call);
+  }
   Tensor result{call.movable(0).type, call.movable(0).shape, {}};
   const std::size_t axis = axis_among(result.shape.size(), call.integer("axis", 0), "axis");
   result.shape[axis] = 0;

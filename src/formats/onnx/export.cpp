@@ -93,6 +93,12 @@ class Exporter : GraphWriter {
                  {operand(shape), per_channel("slope", int(layer_->tensors[0].offset), shape)}),
             shape};
   }
+  template <Cell Kind>
+  Written as_whole(const CellSpec<Kind>& spec) {
+    return {recurrent(*operation_->as<op::Scan>(), spec.directions(), model_.values,
+                      operand(layer_->input)),
+            layer_->output};
+  }
   Written whole_conv(const char* operation, const auto& spec, Attributes attributes) {
     const Shape input = layer_->input;
     attributes.merge(window_attributes(spec.sliding.pooling(input, layer_->output), input));

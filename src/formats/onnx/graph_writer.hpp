@@ -39,6 +39,9 @@ struct GraphWriter {
   std::string call(const Expression& function, const Names& arguments);
   // `x` has the shape of the Move's input.
   std::string move(const op::Move& how, std::string x);
+  // A layer whose first direction is `scan`, with the weights that `stored` has for it.
+  std::string recurrent(const op::Scan& scan, int directions, const Numbers& stored,
+                        const std::string& x);
 };
 
 }  // namespace kinglet::detail::onnx_graph

@@ -1,6 +1,7 @@
 // Goes through a graph's nodes in order, and hands each to the operator of its name.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "src/base/quoted.hpp"
@@ -21,7 +22,7 @@ const KnownOperator& operator_of(const GraphNode& node) {
     std::vector<KnownOperator> all;
     for (const auto list :
          {classifier_operators, constant_operators, elementwise_operators, layer_operators,
-          reduction_operators, shape_operators, window_operators}) {
+          recurrent_operators, reduction_operators, shape_operators, window_operators}) {
       for (KnownOperator& one : list()) all.push_back(std::move(one));
     }
     return all;
@@ -44,7 +45,7 @@ void naming_node(const Graph& graph, std::size_t index, const Work& work) try {
        type.substr(1, type.rfind('"') - 1), error.what());
 }
 
-// What can be told before any weight is read. Gives the node's output an empty value.
+// What can be told before any weight is read. Gives the node's outputs empty values.
 void declare_node(const GraphNode& node, const Import& import, Values& values) {
   const KnownOperator& known = operator_of(node);
   for (const auto& [name, value] : node.attributes) {
@@ -55,16 +56,37 @@ void declare_node(const GraphNode& node, const Import& import, Values& values) {
   if (node.inputs.size() > known.most_inputs) {
     fail("it has {} inputs, and at most {} are supported", node.inputs.size(), known.most_inputs);
   }
-  for (const std::string& name : std::span(node.outputs).subspan(1)) {
-    if (import.uses.contains(name))
-      fail("only its first output can be used, not {}", quoted_name(name));
+  const std::size_t usable = std::min(known.outputs, node.outputs.size());
+  for (const std::string& name : std::span(node.outputs).subspan(usable)) {
+    if (!import.uses.contains(name)) continue;
+    fail("only its first {} can be used, not {}", usable == 1 ? "output" : "two outputs",
+         quoted_name(name));
   }
   for (const std::string& name : node.inputs) {
     if (!name.empty() && !values.contains(name))
       fail("no earlier node gives {}", quoted_name(name));
   }
-  if (!values.try_emplace(node.outputs[0]).second) {
-    fail("its output {} is already defined", quoted_name(node.outputs[0]));
+  for (const std::string& name : std::span(node.outputs).first(usable)) {
+    if (!name.empty() && !values.try_emplace(name).second) {
+      fail("its output {} is already defined", quoted_name(name));
+    }
+  }
+}
+
+bool is_recurrent(const GraphNode& node) { return node.type == "LSTM" || node.type == "GRU"; }
+
+// The others take the first axis for the batch's.
+bool follows_batch(const GraphNode& node) {
+  constexpr std::array types{"Concat", "Gather",  "Identity", "Reshape",
+                             "Shape",  "Squeeze", "Transpose"};
+  return is_recurrent(node) || std::ranges::count(types, node.type) != 0;
+}
+
+void need_batch_first(SymbolicValue& value, const Import& import, const std::string& name) {
+  auto* const pending = std::get_if<PendingValue>(&value);
+  if (pending != nullptr && std::exchange(pending->batch_axis, 0) != 0 && import.batch != 1) {
+    fail("the batch must be the first axis of {}, as it is with batch_first=True",
+         quoted_name(name));
   }
 }
 
@@ -193,6 +215,7 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits) {
   if (checked.refused) fail("input {}: {}", quoted_name(input.name), checked.reason->text);
   Import import{Steps(checked.output, input.type == ElementType::float64, values_in(graph), limits),
                 graph.opset, batch, static_cast<std::size_t>(limits.rank), graph.classes};
+  import.is_recurrent = std::ranges::any_of(graph.nodes, is_recurrent);
 
   Values values(graph.initializers.begin(), graph.initializers.end());
   values[input.name] = PendingValue{0, shape};
@@ -212,10 +235,15 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits) {
       for (const std::string& name : node.inputs) {
         call.inputs.push_back(name.empty() ? SymbolicValue()
                                            : take(values.at(name), uses_left.at(name)));
+        if (!follows_batch(node)) need_batch_first(call.inputs.back(), import, name);
       }
-      values.at(result) = operator_of(node).read(call);
+      for (; call.output < node.outputs.size(); ++call.output) {
+        const std::string& name = node.outputs[call.output];
+        if (import.uses.contains(name)) values.at(name) = operator_of(node).read(call);
+      }
     });
   }
+  for (const Port& port : graph.outputs) need_batch_first(values.at(port.name), import, port.name);
 
   const PendingValue output = only_output(graph, values, import.steps);
   StoredModel model = import.steps.finish(output);

@@ -13,13 +13,19 @@ namespace {
 bool is_flow(const Call& call) { return call.get_if<Constant>(0) == nullptr; }
 bool is_label(const Call& call) { return call.get_if<Label>(0) != nullptr; }
 
+std::size_t batch_axis_of(const Call& call) {
+  return is_flow(call) ? call.pending(0).batch_axis : 0;
+}
+
 const Integers& input_shape(const Call& call) {
   return is_flow(call) ? call.pending(0).shape : call.movable(0).shape;
 }
 
-SymbolicValue reshaped(const Call& call, const Integers& shape) {
+SymbolicValue reshaped(const Call& call, const Integers& shape, std::size_t batch_axis = 0) {
   if (shape.size() > call.import.most_axes) call.reserve(shape);
-  if (is_flow(call)) return PendingValue{call.pending(0).step, shape, call.pending(0).function};
+  if (is_flow(call))
+    return PendingValue{call.pending(0).step, shape, call.pending(0).function,
+                        batch_axis < shape.size() ? batch_axis : 0};
   call.reserve(shape);
   return make_constant({call.movable(0).type, shape, call.movable(0).values});
 }
@@ -39,20 +45,24 @@ SymbolicValue reshape(const Call& call) {
     fail("it cannot turn {} into {}: {}", shape_text(old), shape_text(integers_in(target)), reason);
   };
   // skl2onnx ends a regressor in one long column, in which the samples still follow one another.
-  if (is_flow(call) && call.is_last && shape == Integers{-1, 1}) return call.inputs[0];
+  if (is_flow(call) && call.is_last && shape == Integers{-1, 1} && batch_axis_of(call) == 0)
+    return call.inputs[0];
 
   const bool zero_copies = call.integer("allowzero", 0) == 0;
   const auto open = std::ranges::find(shape, -1);
   const std::int64_t batch = is_flow(call) ? call.import.batch : 1;
+  const std::size_t at = batch_axis_of(call);
+  const char* const moves_batch =
+      at == 0 ? "the first axis must stay that of the batch" : "the batch must keep its axis";
   if (batch != 1) {
     // A fixed shape that fits one sample can only ever have run on one.
     const bool names_batch =
-        !shape.empty() && (shape[0] == -1 || (shape[0] == 0 && zero_copies) ||
-                           (batch == open_size ? target.values[0] == any_batch ||
-                                                     (shape[0] == 1 && open == shape.end())
-                                               : shape[0] == batch));
-    if (!names_batch) refuse("the first axis must stay that of the batch");
-    if (shape[0] != -1) shape[0] = 1;
+        at < shape.size() && (shape[at] == -1 || (shape[at] == 0 && zero_copies) ||
+                              (batch == open_size ? target.values[at] == any_batch ||
+                                                        (shape[at] == 1 && open == shape.end())
+                                                  : shape[at] == batch));
+    if (!names_batch) refuse(moves_batch);
+    if (shape[at] != -1) shape[at] = 1;
   }
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 0 && zero_copies && axis < old.size()) shape[axis] = old[axis];
@@ -63,8 +73,12 @@ SymbolicValue reshape(const Call& call) {
   }
   if (open != shape.end() && count_of(shape) != 0) *open = count_of(old) / count_of(shape);
   if (count_of(shape) != count_of(old)) refuse("the counts of values differ");
-  if (batch != 1 && shape[0] != 1) refuse("the first axis must stay that of the batch");
-  return reshaped(call, shape);
+  const auto before_batch = [&](const Integers& sizes) {
+    return count_of(std::span(sizes).first(at));
+  };
+  if (batch != 1 && (shape[at] != 1 || before_batch(shape) != before_batch(old)))
+    refuse(moves_batch);
+  return reshaped(call, shape, at);
 }
 
 SymbolicValue flatten(const Call& call) {
@@ -85,14 +99,17 @@ SymbolicValue squeeze(const Call& call) {
   const Axes axes = axes_among(old.size(), given.value_or(Integers()), "axes");
   const bool has_batch = is_flow(call) && call.import.batch != 1;
   Integers shape;
+  std::size_t batch_axis = 0;
   for (std::size_t axis = 0; axis < old.size(); ++axis) {
+    const bool is_batch = axis == batch_axis_of(call);
     const bool goes =
-        given ? std::ranges::count(axes, axis) != 0 : old[axis] == 1 && (axis > 0 || !has_batch);
-    if (goes && has_batch) call.keep_batch(axis, "axes");
+        given ? std::ranges::count(axes, axis) != 0 : old[axis] == 1 && !(is_batch && has_batch);
+    if (goes && has_batch && is_batch) call.keep_batch(0, "axes");
+    if (is_batch && !goes) batch_axis = shape.size();
     if (goes && old[axis] != 1) fail("attribute axes names axis {}, of size {}", axis, old[axis]);
     if (!goes) shape.push_back(old[axis]);
   }
-  return reshaped(call, shape);
+  return reshaped(call, shape, batch_axis);
 }
 
 SymbolicValue unsqueeze(const Call& call) {
@@ -116,7 +133,7 @@ SymbolicValue transpose(const Call& call) {
   const Axes order = axes_among(old.size(), call.find<Integers>("perm").value_or(reversed), "perm");
   if (order.size() != old.size()) fail("attribute perm must name all {} axes", old.size());
   if (is_flow(call)) {
-    if (!order.empty() && order[0] != 0) call.keep_batch(0, "perm");
+    if (!order.empty() && order[0] != 0 && !call.import.is_recurrent) call.keep_batch(0, "perm");
     return call.steps().transpose(call.pending(0), order);
   }
   const Tensor& tensor = call.movable(0);

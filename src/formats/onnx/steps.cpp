@@ -134,16 +134,22 @@ Shape Steps::with_channels(const PendingValue& pending, std::int64_t channels) {
 
 PendingValue Steps::transpose(const PendingValue& pending, const Axes& order) {
   const Integers shape = permuted(pending.shape, order);
+  const auto batch_axis = std::size_t(std::ranges::find(order, pending.batch_axis) - order.begin());
   Axes moving = order;
   std::erase_if(moving, [&](std::size_t axis) { return pending.shape[axis] == 1; });
-  if (std::ranges::is_sorted(moving)) return {pending.step, shape, pending.function};
+  if (std::ranges::is_sorted(moving)) return {pending.step, shape, pending.function, batch_axis};
 
-  const std::size_t first = pending.shape[0] == 1 ? 1 : 0;
+  // The batch is no axis of a sample.
+  const std::size_t batch =
+      pending.shape[pending.batch_axis] == 1 ? pending.batch_axis : order.size();
+  Integers sample{1};
   Shape axes;
-  for (const std::size_t axis : order) {
-    if (axis >= first) axes.append(static_cast<int>(axis - first));
+  for (std::size_t axis = 0; axis < order.size(); ++axis) {
+    if (axis != batch) sample.push_back(pending.shape[axis]);
+    if (order[axis] != batch)
+      axes.append(static_cast<int>(order[axis] - (order[axis] > batch ? 1 : 0)));
   }
-  return {add(view(pending, sample_shape(pending.shape)), PermuteSpec{axes}), shape};
+  return {add(view(pending, sample_shape(sample)), PermuteSpec{axes}), shape, 0, batch_axis};
 }
 
 PendingValue Steps::move_axis(const PendingValue& pending, std::size_t from, std::size_t to) {
@@ -151,7 +157,9 @@ PendingValue Steps::move_axis(const PendingValue& pending, std::size_t from, std
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::erase(order, from);
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(to), from);
-  return transpose(pending, order);
+  PendingValue moved = transpose(pending, order);
+  moved.batch_axis = 0;
+  return moved;
 }
 
 PendingValue Steps::normalize(const PendingValue& pending, const Affine& affine) {

@@ -31,8 +31,9 @@ struct Step {
 // until one is needed, so a function can grow node by node.
 struct PendingValue {
   std::size_t step = 0;
-  Integers shape;    // as in the graph, but with 1 for the batch
-  int function = 0;  // a node of Steps::functions, where node 0 is the step's output
+  Integers shape;              // as in the graph, but with 1 for the batch
+  int function = 0;            // a node of Steps::functions, where node 0 is the step's output
+  std::size_t batch_axis = 0;  // another only around an LSTM or a GRU
 
   [[nodiscard]] std::int64_t size() const { return count_of(shape); }
 };

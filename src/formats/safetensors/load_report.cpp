@@ -17,8 +17,12 @@ bool could_take(const StoredLayer& layer, const TensorGroup& group) {
 }
 
 bool could_swap(const StoredLayer& first, const StoredLayer& second, const ModuleOrder& order) {
-  if (&first == &second || without_bias(first.shapes) != without_bias(second.shapes) ||
+  if (&first == &second || required(first.shapes) != required(second.shapes) ||
       !could_take(first, *second.group) || !could_take(second, *first.group)) {
+    return false;
+  }
+  if (first.group->is_stacked && second.group->is_stacked &&
+      parent_of(*first.group) == parent_of(*second.group)) {
     return false;
   }
   const auto first_place = order.place_in_list(*first.group);

@@ -11,6 +11,7 @@
 #include "src/formats/safetensors/effective_weights.hpp"
 #include "src/formats/safetensors/load_report.hpp"
 #include "src/formats/safetensors/module_order.hpp"
+#include "src/formats/safetensors/stacked_modules.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -149,7 +150,9 @@ void check_counts(const std::map<TensorShapes, SameShape>& by_shape, const Tenso
 }
 
 void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std::string>& listed) {
-  const Groups groups = group_by_prefix(tensors);
+  Groups groups = group_by_prefix(tensors);
+  // Otherwise such names can only be those of a Custom layer.
+  if (std::ranges::any_of(layers, &StoredLayer::is<LstmSpec, GruSpec>)) groups = unstacked(groups);
   const ModuleOrder order(listed, groups);
   Groups norms;
   std::map<TensorShapes, SameShape> by_shape;
@@ -157,11 +160,10 @@ void pair_by_shape(Layers& layers, const Tensors& tensors, const std::vector<std
   for (StoredLayer& layer : layers) {
     layer.group.reset();
     if (shares_slopes && layer.is<PReluSpec>()) layer.shapes = one_slope();
-    if (!layer.takes_batch_norm()) by_shape[without_bias(layer.shapes)].layers.push_back(&layer);
+    if (!layer.takes_batch_norm()) by_shape[required(layer.shapes)].layers.push_back(&layer);
   }
   for (const TensorGroup& group : groups) {
-    (is_batch_norm(group) ? norms : by_shape[without_bias(shapes_in(group))].groups)
-        .push_back(group);
+    (is_batch_norm(group) ? norms : by_shape[required(shapes_in(group))].groups).push_back(group);
   }
   check_counts(by_shape, tensors);
   for (auto& entry : by_shape) pair_same_shape(entry.second, order);

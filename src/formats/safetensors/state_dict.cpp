@@ -105,7 +105,8 @@ void check_epsilon(const StoredLayer& target, double epsilon) {
        target.title, norm->epsilon, epsilon);
 }
 
-// A BatchNorm may come without weight and bias, and a PRelu with one slope for all channels.
+// A BatchNorm may come without weight and bias, a recurrent layer without its initial state, and a
+// PRelu with one slope for all channels.
 template <class T>
 void fill_tensor(const SafetensorsFile& file, const StoredLayer& target,
                  const ParameterTensor& tensor, T* stored) {

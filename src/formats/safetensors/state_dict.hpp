@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -18,9 +19,13 @@ inline constexpr const char* batch_counter = "num_batches_tracked";
 
 using TensorShapes = std::map<std::string, Dimensions>;
 
-// A bias is left out: that of a layer may come from the BatchNorm behind it.
-inline TensorShapes without_bias(TensorShapes shapes) {
+// A layer's bias may come from the BatchNorm behind it, and PyTorch's initial states are zeros.
+inline TensorShapes required(TensorShapes shapes) {
   if (shapes.size() > 1) shapes.erase("bias");
+  for (const auto& names : recurrent_tensor_names) {
+    if (!shapes.contains(std::string(names[0]))) continue;
+    for (const std::string_view name : std::span(names).last(2)) shapes.erase(std::string(name));
+  }
   return shapes;
 }
 
@@ -28,7 +33,8 @@ inline TensorShapes without_bias(TensorShapes shapes) {
 struct TensorGroup {
   std::string prefix;
   std::map<std::string, const TensorEntry*> tensors = {};
-  std::string guess = {};  // why its place in the network is in doubt, if it is
+  std::string guess = {};   // why its place in the network is in doubt, if it is
+  bool is_stacked = false;  // one of the `num_layers` of a recurrent module, with its index last
 };
 
 // A layer that has values, and the tensors that they come from.

@@ -18,7 +18,8 @@ using Primitive =
                  op::JoinStrips, op::WindowMaxGradient, op::SoftmaxGradient, op::LayerNormGradient,
                  op::LayerNormSum, op::BatchNormShares, op::BatchNormGradient, op::HostGradient,
                  op::CrossEntropyTerms, op::SumLoss, op::ScaleGradient, op::SquaredError,
-                 op::WinogradInput, op::WinogradOutput, op::WinogradSum, op::Scan>;
+                 op::WinogradInput, op::WinogradOutput, op::WinogradSum, op::Scan, op::ScanGradient,
+                 op::ScanInputGradient, op::ScanWeightSum>;
 
 // Numbers, or bits, that each sample has. One operation writes them, once.
 struct Value {

@@ -134,6 +134,19 @@ struct BatchNormGradient {
   BatchNorm norm;
 };
 
+// dy, gates, states -> the gradient of the gates' sums, and that of the initial state
+struct ScanGradient {
+  Scan scan;
+};
+// the first of those -> dx
+struct ScanInputGradient {
+  Scan scan;
+};
+// the first of those, states ->
+struct ScanWeightSum {
+  Scan scan;
+};
+
 // dy, x -> dx
 struct HostGradient {
   Host host;
