@@ -14,6 +14,7 @@ std::vector<Benchmark> kernel_benchmarks();
 std::vector<Benchmark> library_benchmarks();
 std::vector<Benchmark> layer_benchmarks();
 std::vector<Benchmark> workload_benchmarks();
+std::vector<Benchmark> objective_benchmarks();
 
 inline constexpr StepStage linear_stages[] = {StepStage::forward, StepStage::input_gradient,
                                               StepStage::parameter_gradient};

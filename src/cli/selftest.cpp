@@ -17,6 +17,7 @@ namespace {
 struct Check {
   Workload workload;
   bool is_small = false;
+  bool is_objective = false;  // then the workload has only a name and a batch size
 };
 
 std::vector<Check> choose_checks(const SelftestOptions& options) {
@@ -24,6 +25,7 @@ std::vector<Check> choose_checks(const SelftestOptions& options) {
   for (const Workload& sampler : layer_samplers()) checks.push_back({sampler, true});
   for (const Workload& sampler : loss_samplers()) checks.push_back({sampler, true});
   for (const Workload& workload : workloads()) checks.push_back({workload, false});
+  checks.push_back({{"burgers", {}, {}, 4096}, true, true});
 
   std::vector<std::string> names;
   for (Check& check : checks) {
@@ -54,12 +56,15 @@ bool run_check(const Check& check, Device device) {
              check.workload.batch_size);
   std::fflush(stdout);
   try {
-    const Trial trial = run_trial<T>(check.workload, device);
+    const Trial trial = check.is_objective
+                            ? run_objective_trial<T>(check.workload.batch_size, device)
+                            : run_trial<T>(check.workload, device);
     const bool matches = trial.loss_error <= rounding && trial.gradient_error <= with_kinks &&
                          trial.update_error <= with_kinks;
     fmt::print("{:>10.1e}{:>10.1e}{:>10.1e}{:>12}{:>12}  {}\n", trial.loss_error,
                trial.gradient_error, trial.update_error, as_time(trial.step_seconds),
-               as_time(trial.fit_step_seconds), matches ? "ok" : "MISMATCH");
+               check.is_objective ? "" : as_time(trial.fit_step_seconds),
+               matches ? "ok" : "MISMATCH");
     return matches;
   } catch (const Error& error) {
     fmt::print("  FAILED: {}\n", error.what());

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "src/base/stopwatch.hpp"
+#include "src/cli/networks/burgers.hpp"
 #include "src/graph/make_plan.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/profile/synthetic.hpp"
@@ -28,6 +30,30 @@ double relative_error(const std::vector<double>& actual, const std::vector<doubl
     size += expected[i] * expected[i];
   }
   return std::sqrt(difference / size);
+}
+
+Trial compare(const Results& actual, const Results& expected) {
+  return {.loss_error = relative_error(actual.losses, expected.losses),
+          .gradient_error = relative_error(actual.gradient, expected.gradient),
+          .update_error = relative_error(actual.update, expected.update)};
+}
+
+template <class T>
+Results objective_steps(std::size_t points, Device device, double& least_seconds) {
+  BurgersFit<T> fit({.epsilon = rule.epsilon}, {.device = device}, points);
+  const std::span<T> parameters = fit.field.parameters();
+  for (T& value : parameters) value = static_cast<float>(value);
+  std::vector<T> gradient(parameters.size());
+  fit.minimizer.gradient(gradient, fit.residual(fit.points));
+  Results results{{}, {gradient.begin(), gradient.end()}, {parameters.begin(), parameters.end()}};
+  least_seconds = std::numeric_limits<double>::infinity();
+  for (int step = 0; step < 3; ++step) {
+    const Stopwatch clock;
+    results.losses.push_back(static_cast<double>(fit.step()));
+    least_seconds = std::min(least_seconds, clock.seconds());
+  }
+  for (std::size_t i = 0; double& start : results.update) start = double{parameters[i++]} - start;
+  return results;
 }
 
 template <class T>
@@ -103,14 +129,23 @@ template <class T>
 Trial run_trial(const Workload& workload, Device device) {
   Training<T> training(workload, device);
   const Results actual = training.first_steps();
-  const Results expected = Training<double>(workload, Device::cpu).first_steps();
-  return {.loss_error = relative_error(actual.losses, expected.losses),
-          .gradient_error = relative_error(actual.gradient, expected.gradient),
-          .update_error = relative_error(actual.update, expected.update),
-          .step_seconds = training.step_seconds(),
-          .fit_step_seconds = training.fit_step_seconds()};
+  Trial trial = compare(actual, Training<double>(workload, Device::cpu).first_steps());
+  trial.step_seconds = training.step_seconds();
+  trial.fit_step_seconds = training.fit_step_seconds();
+  return trial;
 }
 
+template <class T>
+Trial run_objective_trial(std::size_t points, Device device) {
+  double seconds = 0;
+  const Results expected = objective_steps<double>(points, Device::cpu, seconds);
+  Trial trial = compare(objective_steps<T>(points, device, seconds), expected);
+  trial.step_seconds = seconds;
+  return trial;
+}
+
+template Trial run_objective_trial<float>(std::size_t, Device);
+template Trial run_objective_trial<double>(std::size_t, Device);
 template Trial run_trial<float>(const Workload&, Device);
 template Trial run_trial<double>(const Workload&, Device);
 

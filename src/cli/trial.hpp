@@ -18,4 +18,8 @@ struct Trial {
 template <class T>
 Trial run_trial(const Workload& workload, Device device);
 
+// The same for the objective of Burgers' equation, which has no time in `fit`.
+template <class T>
+Trial run_objective_trial(std::size_t points, Device device);
+
 }  // namespace kinglet::detail
