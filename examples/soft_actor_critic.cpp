@@ -47,7 +47,8 @@ struct Pendulum {
 
 struct Agent {
   // A random action, and the logarithm of its density.
-  [[nodiscard]] auto policy(kl::TracedVector<3> state) const {
+  [[nodiscard]] std::pair<kl::TracedVector<1>, kl::TracedVector<1>> policy(
+      kl::TracedVector<3> state) const {
     const auto output = actor(state);
     const auto log_spread = clamp(output[1], -10, 2);
     const auto noise = kl::normal_noise<1>();
@@ -56,7 +57,8 @@ struct Agent {
                                  log(1 - action * action + 1e-6));
   }
 
-  [[nodiscard]] auto soft_value(const auto& judges, kl::TracedVector<3> state) const {
+  [[nodiscard]] kl::TracedVector<1> soft_value(const auto& judges,
+                                               kl::TracedVector<3> state) const {
     const auto [action, log_density] = policy(state);
     const auto input = concat(state, action);
     return min(judges[0](input), judges[1](input)) - exp(log_temperature()) * log_density;

@@ -9,6 +9,29 @@ namespace {
 
 using enum Operator;
 
+// These two move a negation outwards, until a subtraction takes it in. No bit changes by that.
+int sum_of(ExpressionBuilder& builder, int a, int b) {
+  const Node first = builder.node(a);
+  const Node second = builder.node(b);
+  if (a == b && first.op == negate) {
+    return builder.apply(negate, builder.apply(add, first.operands[0], first.operands[0]));
+  }
+  if (second.op == negate) return builder.apply(subtract, a, second.operands[0]);
+  if (first.op == negate) return builder.apply(subtract, b, first.operands[0]);
+  return builder.apply(add, a, b);
+}
+
+int product_of(ExpressionBuilder& builder, int a, int b) {
+  bool is_negative = false;
+  for (int* const factor : {&a, &b}) {
+    if (builder.node(*factor).op != negate) continue;
+    *factor = builder.node(*factor).operands[0];
+    is_negative = !is_negative;
+  }
+  const int product = builder.apply(multiply, a, b);
+  return is_negative ? builder.apply(negate, product) : product;
+}
+
 // The derivative of each smooth operator, which both modes share.
 class ChainRule {
  public:
@@ -48,7 +71,7 @@ class ChainRule {
  private:
   int make(Operator op, int a, int b = -1, int c = -1) { return builder_.apply(op, a, b, c); }
   int number(double value) { return builder_.constant(value); }
-  int times(int a, int b) { return make(multiply, a, b); }
+  int times(int a, int b) { return product_of(builder_, a, b); }
   int is_zero(int a) { return make(equal, a, number(0)); }
 
   int erf_slope(int x) {
@@ -106,7 +129,7 @@ int tangent_of(ExpressionBuilder& builder, int node, std::array<int, 3> tangents
     } else if (const std::vector terms = ChainRule(builder).terms(self, node, g); !terms.empty()) {
       term = terms[static_cast<std::size_t>(index)];
     }
-    sum = sum == vanishes ? term : builder.apply(add, sum, term);
+    sum = sum == vanishes ? term : sum_of(builder, sum, term);
   }
   return sum;
 }
@@ -140,7 +163,7 @@ int Adjoints::total(int node) {
 // Terms under one mask are summed as they come.
 void Adjoints::add(int node, Term term) {
   const auto [entry, is_new] = terms_[node].try_emplace(term.where, term.value);
-  if (!is_new) entry->second = builder_.apply(Operator::add, entry->second, term.value);
+  if (!is_new) entry->second = sum_of(builder_, entry->second, term.value);
 }
 
 int Adjoints::masked(Term term) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <map>
 #include <span>
 #include <utility>
 
@@ -17,11 +18,19 @@ struct Task {
   Place place;
   int readers = 0;  // that are still to run
   int output = -1;
+  int pair = 0;
 };
+
+bool is_pair(int number) {
+#define KINGLET_MATCH(inner, outer, is_subtracted, result) \
+  number == pair_number(Operator::inner, Operator::outer, is_subtracted) ||
+  return KINGLET_OPERATOR_PAIRS(KINGLET_MATCH) false;
+#undef KINGLET_MATCH
+}
 
 class SlotAllocator {
  public:
-  explicit SlotAllocator(const Expression& expression) {
+  SlotAllocator(const Expression& expression, OperandMemory memory) : memory_(memory) {
     for (const Node& node : expression.nodes) add_node(node);
     for (int output = 0; const int node : expression.outputs) {
       // An input, a constant or a repeated output has no step of its own to deliver it.
@@ -31,21 +40,22 @@ class SlotAllocator {
       }
       tasks_[index].output = output++;
     }
+    for (Task& task : tasks_) take_in_operand(task);
   }
 
   SlotCode run() && {
     const std::vector<Task*> order = ordered_tasks();
-    auto input_readers =
-        std::ranges::count_if(order, [&](Task* task) { return reads_input(*task); });
+    for (const Task& task : tasks_) {
+      if (task.place.kind == Place::input) reads_left_[memory_of(task.place)] += task.readers;
+    }
     std::vector<SlotStep> late_copies;
     for (Task* task : order) {
-      if (reads_input(*task)) --input_readers;
-      SlotStep step{task->op, {}, {}};
+      SlotStep step{task->op, {}, {}, task->pair};
       for (std::size_t i = 0; const std::size_t operand : task->operands) {
         step.operands.at(i++) = read(tasks_[operand]);
       }
       const Place output{Place::output, task->output};
-      const bool is_delivered = task->output >= 0 && input_readers == 0;
+      const bool is_delivered = task->output >= 0 && reads_left_[memory_of(output)] == 0;
       task->place = step.result = is_delivered ? output : take_slot();
       if (task->output >= 0 && !is_delivered) {
         late_copies.push_back({Operator::input, output, {task->place}});
@@ -75,6 +85,24 @@ class SlotAllocator {
     }
   }
 
+  // Makes a pair of the task and an operand that nothing else reads.
+  void take_in_operand(Task& task) {
+    for (std::size_t side = 0; side < 2 && task.operands.size() == 2; ++side) {
+      Task& inner = tasks_[task.operands[side]];
+      const int pair = pair_number(inner.op, task.op, side == 1 && task.op == Operator::subtract);
+      if (inner.readers > 1 || inner.output >= 0 || inner.pair != 0 || !is_pair(pair)) continue;
+      task.pair = pair;
+      task.operands = {inner.operands[0], inner.operands[1], task.operands[1 - side]};
+      inner.operands.clear();
+    }
+  }
+
+  [[nodiscard]] int memory_of(Place place) const {
+    const std::span<const int> numbers =
+        place.kind == Place::input ? memory_.inputs : memory_.outputs;
+    return memory_.outputs.empty() ? 0 : numbers[static_cast<std::size_t>(place.index)];
+  }
+
   [[nodiscard]] bool reads_input(const Task& task) const {
     return std::ranges::any_of(task.operands, [&](std::size_t operand) {
       return tasks_[operand].place.kind == Place::input;
@@ -95,6 +123,7 @@ class SlotAllocator {
 
   // A step may write to the slot that it reads for the last time.
   Place read(Task& task) {
+    if (task.place.kind == Place::input) --reads_left_[memory_of(task.place)];
     if (--task.readers == 0 && task.place.kind == Place::slot && task.output < 0) {
       free_slots_.push_back(task.place);
     }
@@ -108,6 +137,8 @@ class SlotAllocator {
     return slot;
   }
 
+  OperandMemory memory_;
+  std::map<int, int> reads_left_;  // of the inputs in each memory
   std::vector<Task> tasks_;
   std::vector<Place> free_slots_;
   SlotCode slot_code_;
@@ -115,6 +146,8 @@ class SlotAllocator {
 
 }  // namespace
 
-SlotCode make_slot_code(const Expression& expression) { return SlotAllocator(expression).run(); }
+SlotCode make_slot_code(const Expression& expression, OperandMemory memory) {
+  return SlotAllocator(expression, memory).run();
+}
 
 }  // namespace kinglet::detail

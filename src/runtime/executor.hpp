@@ -67,6 +67,13 @@ struct Score {
   std::size_t correct = 0;  // labels that were predicted; for a binary loss, elements
 };
 
+// The values are the executor's own. The caller may change them, until the next pass.
+template <class T>
+struct LentGradient {
+  double loss = 0;
+  std::span<T> values;
+};
+
 // Null where the caller does not want it.
 template <class T>
 struct BackwardOutputs {
@@ -95,7 +102,12 @@ class Executor {
 
   // In the rest, an executor that was given no loss takes the mean of the outputs for it.
   virtual Score evaluate(const T* parameters, const Batch<T>& batch) = 0;
-  virtual double gradient(const T* parameters, const Batch<T>& batch, T* gradient) = 0;
+  virtual LentGradient<T> lend_gradient(const T* parameters, const Batch<T>& batch) = 0;
+  double gradient(const T* parameters, const Batch<T>& batch, T* gradient) {
+    const auto [loss, values] = lend_gradient(parameters, batch);
+    std::copy(values.begin(), values.end(), gradient);
+    return loss;
+  }
 
   // Step i trains on data.batch(i, batch_size). Returns how many updates were made: it
   // stops, with that step measured but not applied, at a loss or squared norm that is not finite.
@@ -103,7 +115,7 @@ class Executor {
                             std::size_t batch_size, std::span<Step> steps) = 0;
 
   // Moves BatchNorm's running statistics as `train` does, for the batch of the last call, which
-  // must have been to `gradient`.
+  // must have been for a gradient.
   virtual void move_statistics(T* parameters) = 0;
 
   // A promise that these whole data sets stay as they are until the next call of `keep`, so that a

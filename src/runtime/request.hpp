@@ -42,7 +42,7 @@ void deliver(std::span<const T> values, T* to, bool accumulate) {
   if (accumulate) {
     for (const T value : values) *to++ += value;
   } else {
-    std::ranges::copy(values, to);
+    std::copy(values.begin(), values.end(), to);
   }
 }
 

@@ -152,7 +152,7 @@ const T* ObjectiveState<T>::stored_values(ObjectiveVariant<T>& variant) {
   T* const copy = variant.stored.data();
   for (std::size_t index = 0; const SourceLayout::Place place : variant.layout.places) {
     ModelState<T>& source = *sources_[index++];
-    std::ranges::copy(source.parameters(), copy + place.parameters);
+    std::copy_n(source.stored.data(), source.parameters().size(), copy + place.parameters);
     std::ranges::copy(source.fixed(), copy + place.fixed);
   }
   for (const SourceLayout::NormCall& norm : variant.layout.norm_calls) {

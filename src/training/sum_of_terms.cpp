@@ -16,8 +16,7 @@ Fingerprint SumOfTerms<T>::take(std::string_view call, std::span<const TermView<
   parts_.resize(trained.size());
   for (std::size_t index = 0; Part & part : parts_) {
     part.model = trained[index++];
-    part.gradients.clear();
-    part.has_statistics = false;
+    part.is_called = part.has_statistics = false;
   }
   term_count_ = terms.size();
   if (terms_.size() < term_count_) terms_.resize(term_count_);
@@ -33,7 +32,7 @@ Fingerprint SumOfTerms<T>::take(std::string_view call, std::span<const TermView<
     settings.add(terms[index].weight, terms_[index].variant->parameter_count);
   }
   for (std::size_t index = 0; index < parts_.size(); ++index) {
-    if (!parts_[index].gradients.empty()) continue;
+    if (parts_[index].is_called) continue;
     fail("{}: no term calls {}, so it would have no gradient", call,
          name_trained(*trained[index], index));
   }
@@ -59,11 +58,12 @@ void SumOfTerms<T>::take(std::string_view call, Term& term,
   }
   term.samples = objective.count_samples(call, term.given.arguments);
   term.variant = &objective.variant(call, trained);
-  term.gradient.resize(term.variant->parameter_count);
+  for (Term* other = terms_.data(); other != &term; ++other) {
+    if (other->variant == term.variant) other->is_run_again = true;
+  }
+  term.is_run_again = false;
   for (std::size_t source = 0; source < objective.sources().size(); ++source) {
-    if (!term.variant->trained[source]) continue;
-    part_of(term, source)
-        .gradients.push_back(term.gradient.data() + term.variant->layout.places[source].parameters);
+    if (term.variant->trained[source]) part_of(term, source).is_called = true;
   }
   for (const SourceLayout::NormCall& norm : term.variant->layout.norm_calls) {
     part_of(term, static_cast<std::size_t>(norm.source)).has_statistics = true;
@@ -94,13 +94,21 @@ template <class T>
 double SumOfTerms<T>::evaluate(std::string_view call, const Ranks& ranks, bool notes_statistics) {
   const Tally all = ranks.meet(call, [&] {
     for (Part& part : parts_) {
+      part.gradients.clear();
       if (!notes_statistics || !part.has_statistics) continue;
       part.next_fixed.assign(part.model->fixed().begin(), part.model->fixed().end());
     }
     Tally mine;
     for (Term& term : std::span(terms_).first(term_count_)) {
-      evaluate(term, notes_statistics);
+      T* const gradient = evaluate(term);
       mine.loss += term.loss;
+      for (std::size_t source = 0; const SourceLayout::Place place : term.variant->layout.places) {
+        if (term.variant->trained[source]) {
+          part_of(term, source).gradients.push_back(gradient + place.parameters);
+        }
+        ++source;
+      }
+      if (notes_statistics && term.samples > 0) note_statistics(term);
     }
     for (const Part& part : parts_) update_->sum(part.gradients, part.model->plan.parameter_count);
     return mine;
@@ -113,21 +121,28 @@ double SumOfTerms<T>::evaluate(std::string_view call, const Ranks& ranks, bool n
 }
 
 template <class T>
-void SumOfTerms<T>::evaluate(Term& term, bool notes_statistics) {
+T* SumOfTerms<T>::evaluate(Term& term) {
   if (term.samples == 0) {
     term.loss = 0;
-    std::ranges::fill(term.gradient, T{0});
-    return;
+    term.gradient.assign(term.variant->parameter_count, 0);
+    return term.gradient.data();
   }
   ObjectiveState<T>& objective = *term.given.objective;
-  ObjectiveVariant<T>& variant = *term.variant;
   Batch<T> batch = objective.batch(term.given.arguments, term.samples);
   batch.context = term.context;
-  term.loss =
-      variant.executor->gradient(objective.stored_values(variant), batch, term.gradient.data());
-  if (!notes_statistics || variant.layout.norm_calls.empty()) return;
+  const auto [loss, gradient] =
+      term.variant->executor->lend_gradient(objective.stored_values(*term.variant), batch);
+  term.loss = loss;
+  if (!term.is_run_again) return gradient.data();
+  term.gradient.assign(gradient.begin(), gradient.end());
+  return term.gradient.data();
+}
 
-  // Each call has moved its own copy of the old statistics. In turn, they would have come to this.
+// Each call has moved its own copy of the old statistics. In turn, they would have come to this.
+template <class T>
+void SumOfTerms<T>::note_statistics(const Term& term) {
+  ObjectiveVariant<T>& variant = *term.variant;
+  if (variant.layout.norm_calls.empty()) return;
   variant.executor->move_statistics(variant.stored.data());
   for (const SourceLayout::NormCall& norm : variant.layout.norm_calls) {
     Part& part = part_of(term, static_cast<std::size_t>(norm.source));

@@ -21,8 +21,9 @@ class SumOfTerms {
     ObjectiveVariant<T>* variant = nullptr;
     std::size_t samples = 0;  // on this rank
     BatchContext context = {};
-    double loss = 0;  // this rank's share
-    AlignedBuffer<T> gradient = {};
+    double loss = 0;                 // this rank's share
+    bool is_run_again = false;       // its executor, by a later term
+    AlignedBuffer<T> gradient = {};  // where the executor cannot lend its own
   };
 
   // Checks this rank's terms, and returns what the ranks must agree on.
@@ -49,12 +50,14 @@ class SumOfTerms {
   struct Part {
     ModelState<T>* model = nullptr;
     std::vector<T*> gradients = {};  // from each term that calls it
+    bool is_called = false;
     bool has_statistics = false;
     std::vector<T> next_fixed = {};
   };
 
   void take(std::string_view call, Term& term, std::span<ModelState<T>* const> trained);
-  void evaluate(Term& term, bool notes_statistics);
+  T* evaluate(Term& term);  // returns its gradient
+  void note_statistics(const Term& term);
   Part& part_of(const Term& term, std::size_t source);
 
   std::vector<Term> terms_;

@@ -96,6 +96,24 @@ TEST(Program, LetsAnyOutputBeAnyInput) {
   }
 }
 
+TEST(Program, PairsOperatorsAndCopiesOnlyWhatWouldOverwriteAnInput) {
+  const Expression pairs = loss_with_both_derivatives([](auto a, auto b) {
+    return (a * a + b) * (b * b - a) + (3 - a * 5) * (a * b * 7) - (a + 2) * b - (a + b + 1);
+  });
+  const auto results = outputs_of<float>(pairs, detail::chosen_instruction_set(), {{2}, {3}});
+  EXPECT_EQ(results, (Columns<float>{{-263}, {-340}, {-54}}));
+
+  const Expression early =
+      loss_with_both_derivatives([](auto a, auto b) { return exp(a * b + 1); });
+  const auto copies = [&](std::array<int, 3> outputs) {
+    const detail::SlotCode code = make_slot_code(early, {std::array{0, 1}, outputs});
+    return std::ranges::count(code.steps, detail::Operator::input, &detail::SlotStep::op);
+  };
+  EXPECT_EQ(make_slot_code(early, {std::array{0, 1}, std::array{2, 3, 4}}).steps.size(), 4U);
+  EXPECT_EQ(copies({2, 3, 4}), 0);
+  EXPECT_EQ(copies({0, 3, 4}), 1);
+}
+
 TEST(Program, RunsASquaredErrorInThreeStepsOnOneSlot) {
   const auto loss = [](auto prediction, auto target) { return pow(prediction - target, 2); };
   const detail::SlotCode code = make_slot_code(with_derivatives(detail::trace_loss(loss), 1));

@@ -135,8 +135,9 @@ class Interrupter : public detail::Executor<float> {
   detail::Score evaluate(const float* weights, const detail::Batch<float>& batch) override {
     return inner_->evaluate(weights, batch);
   }
-  double gradient(const float* weights, const detail::Batch<float>& batch, float* out) override {
-    return inner_->gradient(weights, batch, out);
+  detail::LentGradient<float> lend_gradient(const float* weights,
+                                            const detail::Batch<float>& batch) override {
+    return inner_->lend_gradient(weights, batch);
   }
   std::size_t train(float* weights, detail::OptimizerState<float>& state,
                     const detail::Batch<float>& data, std::size_t batch_size,

@@ -70,6 +70,8 @@ TEST_F(Objectives, TermsAreWeightedAndReadArraysAndValuesAfresh) {
   std::vector<float> gradient(1);
   EXPECT_EQ(minimizer.gradient(gradient, term, prior() * 3, 0 * prior()), -366.5 + 12);
   EXPECT_EQ(gradient[0], -183.25 + 12);
+  EXPECT_EQ(minimizer.gradient(gradient, prior(), 10 * prior()), 44);
+  EXPECT_EQ(gradient[0], 44);
   small[0] = 5;
   setting.values()[0] = 4;
   EXPECT_EQ(minimizer.gradient(gradient, term), -737);

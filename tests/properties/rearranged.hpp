@@ -65,20 +65,18 @@ class Rearranged final : public detail::Executor<T> {
 
   void move_statistics(T* parameters) override { inner_->move_statistics(parameters); }
 
-  double gradient(const T* parameters, const Batch& batch, T* gradient) override {
-    if (needs_whole_batch_) {
-      return inner_->gradient(parameters, Moved(batch, *this).batch,
-                              Output(gradient, parameters_, arrangement_).data());
-    }
-    double loss = 0;
+  detail::LentGradient<T> lend_gradient(const T* parameters, const Batch& batch) override {
+    if (needs_whole_batch_) return inner_->lend_gradient(parameters, Moved(batch, *this).batch);
+    detail::LentGradient<T> total;
     std::vector<double> sums(parameters_);
     in_parts(batch, [&](const Batch& part, std::size_t /*start*/) {
-      const Output terms(gradient, parameters_, arrangement_);
-      loss += inner_->gradient(parameters, part, terms.data());
-      for (std::size_t i = 0; i < parameters_; ++i) sums[i] += double{terms.data()[i]};
+      const auto [loss, terms] = inner_->lend_gradient(parameters, part);
+      total = {total.loss + loss, terms};
+      for (std::size_t i = 0; i < parameters_; ++i) sums[i] += double{terms[i]};
     });
-    std::ranges::transform(sums, gradient, [](double sum) { return static_cast<T>(sum); });
-    return loss;
+    std::ranges::transform(sums, total.values.begin(),
+                           [](double sum) { return static_cast<T>(sum); });
+    return total;
   }
 
   // A step is not split: `batch_size` does that.

@@ -38,7 +38,7 @@ class CpuExecutor final : public Executor<T> {
     accumulate_whole(outputs, may_throw ? batch.count * std::size_t(plan.input_size) : 0,
                      [&](auto staged) { run(parameters, batch, Request<T>::backward(staged)); });
     if (outputs.parameter_gradient != nullptr) {
-      copy_gradient(outputs.parameter_gradient, outputs.accumulate);
+      deliver<T>(summed_gradient(), outputs.parameter_gradient, outputs.accumulate);
     }
   }
 
@@ -46,10 +46,9 @@ class CpuExecutor final : public Executor<T> {
     return run(parameters, batch, Request<T>::evaluate());
   }
 
-  double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
+  LentGradient<T> lend_gradient(const T* parameters, const Batch<T>& batch) override {
     const double loss = run(parameters, batch, Request<T>::gradient(batch.context)).loss;
-    copy_gradient(gradient, false);
-    return loss;
+    return {loss, summed_gradient()};
   }
 
   std::size_t train(T* parameters, OptimizerState<T>& state, const Batch<T>& data,
@@ -194,9 +193,9 @@ class CpuExecutor final : public Executor<T> {
     }
   }
 
-  void copy_gradient(T* to, bool accumulate) {
+  std::span<T> summed_gradient() {
     update_.sum(gradients_, parameter_count_);
-    deliver<T>({gradients_.front(), parameter_count_}, to, accumulate);
+    return {gradients_.front(), parameter_count_};
   }
 
   std::size_t parameter_count_;

@@ -11,15 +11,15 @@ constexpr std::size_t block_budget = 16384;  // half of the smallest L1 cache
 
 // Each step has a fixed cost, so blocks do not shrink further when there are very many arrays.
 std::size_t block_bytes(std::size_t arrays) {
-  return std::clamp<std::size_t>(block_budget / cache_line / arrays, 4, 32) * cache_line;
+  return std::clamp<std::size_t>(block_budget / cache_line / arrays / 4 * 4, 16, 32) * cache_line;
 }
 
 }  // namespace
 
 template <class T>
-Program<T>::Program(const Expression& expression, InstructionSet set)
+Program<T>::Program(const Expression& expression, InstructionSet set, OperandMemory memory)
     : interpret_(interpreter_for<T>(set)) {
-  SlotCode slot_code = make_slot_code(expression);
+  SlotCode slot_code = make_slot_code(expression, memory);
   code_.steps = std::move(slot_code.steps);
   for (const double constant : slot_code.constants) {
     code_.constants.emplace_back().lanes.fill(static_cast<T>(constant));

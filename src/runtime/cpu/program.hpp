@@ -12,9 +12,11 @@ namespace kinglet::detail {
 
 template <class T>
 struct ProgramCode {
-  // One value in every lane of the widest vector.
+  static constexpr std::size_t unrolled = 4;  // vectors in a turn of a cheap operator's loop
+
+  // One value in every lane of that many of the widest vectors.
   struct alignas(64) Constant {
-    std::array<T, 64 / sizeof(T)> lanes;
+    std::array<T, unrolled * 64 / sizeof(T)> lanes;
   };
 
   std::vector<SlotStep> steps;
@@ -33,13 +35,14 @@ Interpreter<T> interpreter_for(InstructionSet set);
 template <class T>
 class Program {
  public:
-  Program(const Expression& expression, InstructionSet set);
+  Program(const Expression& expression, InstructionSet set, OperandMemory memory = {});
 
   // In values of T: a whole number of cache lines, perhaps none.
   [[nodiscard]] std::size_t scratch_size() const { return scratch_size_; }
 
   // Each array holds `count` values, a multiple of the set's lane count. An output may be the same
-  // array as an input, but not as another output. The caller flushes subnormals.
+  // array as an input, as far as `memory` said, but not as another output. The caller flushes
+  // subnormals.
   void run(const T* const* inputs, T* const* outputs, std::size_t count, T* scratch) const {
     interpret_(code_, inputs, outputs, count, scratch);
   }

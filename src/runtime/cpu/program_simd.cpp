@@ -67,7 +67,8 @@ struct StoredMask {
   }
 };
 
-template <class T, auto function, class Result, class... Operands>
+// A loop of one or two instructions would spend most of its time on its counters.
+template <class T, bool is_cheap, auto function, class Result, class... Operands>
 struct Loop {
   using L = HighwayLanes<T>;
 
@@ -80,12 +81,51 @@ struct Loop {
                              std::index_sequence<i...> /*operands*/) {
     Source<T> sources[] = {block.source(step.operands[i])...};
     T* to = block.destination(step.result);
-    for (const T* end = to + block.size; to != end; to += L::lanes) {
+    const T* const end = to + block.size;
+    constexpr std::size_t unrolled = ProgramCode<T>::unrolled;
+    for (; is_cheap && std::size_t(end - to) >= unrolled * L::lanes; to += unrolled * L::lanes) {
+      KINGLET_UNROLL
+      for (std::size_t turn = 0; turn < unrolled; ++turn) {
+        const std::size_t at = turn * L::lanes;
+        L::store(to + at,
+                 Result::encode(function(Operands::decode(L::load(sources[i].next + at))...)));
+      }
+      ((sources[i].next += unrolled * sources[i].stride), ...);
+    }
+    for (; to != end; to += L::lanes) {
       L::store(to, Result::encode(function(Operands::decode(L::load(sources[i].next))...)));
       ((sources[i].next += sources[i].stride), ...);
     }
   }
 };
+
+constexpr bool is_cheap(Operator op) {
+  return op == Operator::add || op == Operator::subtract || op == Operator::multiply;
+}
+
+#define KINGLET_PAIR(inner, outer, is_subtracted, result)                             \
+  template <class Vector>                                                             \
+  HWY_INLINE Vector inner##_##outer##_##is_subtracted(Vector a, Vector b, Vector c) { \
+    return result;                                                                    \
+  }
+KINGLET_OPERATOR_PAIRS(KINGLET_PAIR)
+#undef KINGLET_PAIR
+
+template <class T>
+HWY_INLINE void run_pair(const Block<T>& block, const SlotStep& step) {
+  using L = HighwayLanes<T>;
+  using Vector = StoredVector<L>;
+#define KINGLET_CASE(inner, outer, is_subtracted, result)                                       \
+  case pair_number(Operator::inner, Operator::outer, is_subtracted):                            \
+    return Loop<T, true, inner##_##outer##_##is_subtracted<typename L::Vector>, Vector, Vector, \
+                Vector, Vector>::run(block, step);
+  switch (step.pair) {
+    KINGLET_OPERATOR_PAIRS(KINGLET_CASE)
+    default:
+      return;
+  }
+#undef KINGLET_CASE
+}
 
 template <class T>
 void interpret(const ProgramCode<T>& code, const T* const* inputs, T* const* outputs,
@@ -97,15 +137,19 @@ void interpret(const ProgramCode<T>& code, const T* const* inputs, T* const* out
     const std::size_t size = std::min(code.block_size, count - start);
     const Block<T> block{code, inputs, outputs, scratch, start, size};
     for (const SlotStep& step : code.steps) {
-#define KINGLET_CASE(name, function, ...)             \
-  case Operator::name:                                \
-    Loop<T, function, __VA_ARGS__>::run(block, step); \
+      if (step.pair != 0) {
+        run_pair(block, step);
+        continue;
+      }
+#define KINGLET_CASE(name, function, ...)                                       \
+  case Operator::name:                                                          \
+    Loop<T, is_cheap(Operator::name), function, __VA_ARGS__>::run(block, step); \
     break;
       switch (step.op) {
         KINGLET_OPERATORS(KINGLET_CASE)
         case Operator::input:
         case Operator::constant:
-          Loop<T, Vector::decode, Vector, Vector>::run(block, step);
+          Loop<T, true, Vector::decode, Vector, Vector>::run(block, step);
           break;
       }
 #undef KINGLET_CASE

@@ -45,8 +45,8 @@ TileRunner<T>::TileRunner(Schedule schedule, InstructionSet set)
       work_per_sample_ += launch.work * schedule_.lanes_each;
     std::optional<Program<T>>& program = programs_.emplace_back();
     if (const auto* call = std::get_if<FunctionCall>(&launch.call)) {
-      scratch_values_ =
-          std::max(scratch_values_, program.emplace(call->function, set).scratch_size());
+      program.emplace(call->function, set, OperandMemory{call->inputs, call->outputs});
+      scratch_values_ = std::max(scratch_values_, program->scratch_size());
       most_operands_ = std::max(most_operands_, call->inputs.size() + call->outputs.size());
     }
   }

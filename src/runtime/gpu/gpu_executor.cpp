@@ -38,7 +38,7 @@ class GpuExecutor final : public Executor<T> {
     accumulate_whole(outputs, batch.count * std::size_t(plan_.input_size), [&](auto staged) {
       run_batch(parameters, batch, Request<T>::backward(staged));
       if (staged.parameter_gradient != nullptr)
-        fetch_gradient(staged.parameter_gradient, staged.accumulate);
+        deliver<T>(fetch_gradient(), staged.parameter_gradient, staged.accumulate);
     });
   }
 
@@ -46,10 +46,9 @@ class GpuExecutor final : public Executor<T> {
     return run_batch(parameters, batch, Request<T>::evaluate());
   }
 
-  double gradient(const T* parameters, const Batch<T>& batch, T* gradient) override {
+  LentGradient<T> lend_gradient(const T* parameters, const Batch<T>& batch) override {
     const double loss = run_batch(parameters, batch, Request<T>::gradient(batch.context)).loss;
-    fetch_gradient(gradient, false);
-    return loss;
+    return {loss, fetch_gradient()};
   }
 
   std::size_t train(T* parameters, OptimizerState<T>& optimizer, const Batch<T>& data,
@@ -81,9 +80,9 @@ class GpuExecutor final : public Executor<T> {
     return score_;
   }
 
-  void fetch_gradient(T* to, bool accumulate) {
-    buffers_.download(Buffer::gradient, results_, plan_.parameter_count);
-    deliver<T>(results_, to, accumulate);
+  std::span<T> fetch_gradient() {
+    buffers_.download(Buffer::gradient, gradient_, plan_.parameter_count);
+    return gradient_;
   }
 
   CompiledSchedule compile(Passes passes, Machine machine, FrozenRuns frozen) {
@@ -245,6 +244,7 @@ class GpuExecutor final : public Executor<T> {
   std::vector<ParameterChunk> chunks_;
   std::vector<UpdateFactors<T>> factors_;
   std::vector<T> results_;
+  std::vector<T> gradient_;
   std::vector<T> step_sums_;
 };
 
