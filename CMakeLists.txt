@@ -37,7 +37,7 @@ find_path(KINGLET_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
 include(cmake/find_libraries.cmake)
 
 file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER kinglet_sources EXCLUDE REGEX "/src/(cli|cli/[^/]+|formats/header|formats/onnx)/[^/]*$")
+list(FILTER kinglet_sources EXCLUDE REGEX "/src/(cli|cli/[^/]+|formats/amps|formats/header|formats/onnx)/[^/]*$")
 add_library(kinglet ${kinglet_sources})
 add_library(kinglet::kinglet ALIAS kinglet)
 target_compile_features(kinglet PUBLIC cxx_std_20)

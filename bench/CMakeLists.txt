@@ -40,7 +40,7 @@ endif()
 # Rows find their parts by stage and by name, so a change of the schedule can leave one with none.
 add_test(NAME bench.rows_run
          COMMAND kinglet_bench --benchmark_min_time=0${seconds} --benchmark_repetitions=2
-                 "--benchmark_filter=^(kernel|library)/(sse4|neon)/|/65_to_17/|/tiny/|_one/mlp784")
+                 "--benchmark_filter=^(kernel|library)/(sse4|neon)/|/65_to_17/|/tiny/|_one/mlp784|^stream/")
 set_tests_properties(bench.rows_run PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED")
 
 # <kinglet/bench.hpp> is tested from an installed tree, by scripts/test-packaging.

@@ -15,6 +15,7 @@ std::vector<Benchmark> library_benchmarks();
 std::vector<Benchmark> layer_benchmarks();
 std::vector<Benchmark> workload_benchmarks();
 std::vector<Benchmark> objective_benchmarks();
+std::vector<Benchmark> stream_benchmarks();
 
 inline constexpr StepStage linear_stages[] = {StepStage::forward, StepStage::input_gradient,
                                               StepStage::parameter_gradient};

@@ -19,7 +19,7 @@ int main(int argc, char** argv) try {
 
   namespace in = kinglet::detail;
   for (const auto list : {in::kernel_benchmarks, in::library_benchmarks, in::layer_benchmarks,
-                          in::workload_benchmarks, in::objective_benchmarks}) {
+                          in::workload_benchmarks, in::objective_benchmarks, in::stream_benchmarks}) {
     in::register_all(list());
   }
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();

@@ -19,12 +19,15 @@ if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
   kinglet_add_mpi_test(examples.several_machines 3 several_machines)
 endif()
 
-add_executable(whole_way_train whole_way/train.cpp)
-target_link_libraries(whole_way_train PRIVATE kinglet::kinglet)
-if(TARGET kinglet_command AND KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
-  add_test(
-    NAME examples.whole_way
-    COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${kinglet_test_flags}"
-            ${CMAKE_CURRENT_SOURCE_DIR}/whole_way/run.sh ${PROJECT_BINARY_DIR})
-  set_tests_properties(examples.whole_way PROPERTIES LABELS compile)
-endif()
+# These train a network, convert it, and build a program from the header.
+foreach(name whole_way distortion)
+  add_executable(${name}_train ${name}/train.cpp)
+  target_link_libraries(${name}_train PRIVATE kinglet::kinglet)
+  if(TARGET kinglet_command AND KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
+    add_test(
+      NAME examples.${name}
+      COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${kinglet_test_flags}"
+              ${CMAKE_CURRENT_SOURCE_DIR}/whole_way/run.sh ${PROJECT_BINARY_DIR} ${name})
+    set_tests_properties(examples.${name} PROPERTIES LABELS compile)
+  endif()
+endforeach()

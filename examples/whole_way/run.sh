@@ -1,14 +1,16 @@
 #!/bin/sh
-# Usage: examples/whole_way/run.sh [BUILD_FOLDER]
-# Trains a network, converts it to a header, and builds a program from headers alone.
+# Usage: examples/whole_way/run.sh [BUILD_FOLDER [EXAMPLE]]
+# Trains a network, converts it to a header, and builds a program from headers alone. The
+# example is whole_way, or distortion.
 set -eu
-source=$(cd "$(dirname "$0")" && pwd)
+example=${2:-whole_way}
+source=$(cd "$(dirname "$0")/../$example" && pwd)
 build=$(cd "${1:-build}" && pwd)
-mkdir -p "$build/examples/whole_way"
-cd "$build/examples/whole_way"
+mkdir -p "$build/examples/$example"
+cd "$build/examples/$example"
 
-"$build/examples/whole_way_train"
-"$build/kinglet" convert circle.safetensors circle.hpp
+"$build/examples/${example}_train"
+for model in *.safetensors; do "$build/kinglet" convert "$model" "${model%.*}.hpp"; done
 # Apple's Clang does not look where Homebrew keeps xsimd.
 if command -v brew >/dev/null; then CXXFLAGS="${CXXFLAGS-} -idirafter '$(brew --prefix)/include'"; fi
 # xargs splits the flags into words, and honours their quotes.

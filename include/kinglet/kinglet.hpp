@@ -29,6 +29,7 @@
 #include <kinglet/predictor.hpp>
 #include <kinglet/profile.hpp>
 #include <kinglet/split.hpp>
+#include <kinglet/stream.hpp>
 #include <kinglet/summary.hpp>
 #include <kinglet/trainer.hpp>
 #include <kinglet/updater.hpp>

@@ -12,7 +12,7 @@ struct Operands {
 
 template <class L, class T>
 KINGLET_FUNCTION void run_call(const sample::call::Copy& call, Operands<T> on) {
-  copy_exactly<L>(on.x, on.y, call.count);
+  copy_exactly<L>(on.x, on.y + call.skipped, call.count);
 }
 
 template <class L, class T>

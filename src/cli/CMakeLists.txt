@@ -2,7 +2,8 @@ find_package(CLI11 REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/find_onnx.cmake)
 
 # The converter is a library of its own so that tests can link it.
-file(GLOB sources CONFIGURE_DEPENDS convert/*.cpp ../formats/header/*.cpp ../formats/onnx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS convert/*.cpp ../formats/amps/*.cpp ../formats/header/*.cpp
+     ../formats/onnx/*.cpp)
 if(TARGET kinglet_onnx)
   list(FILTER sources EXCLUDE REGEX "/unavailable\\.cpp$")
 else()

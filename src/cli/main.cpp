@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <exception>
+#include <optional>
 
 #include "src/cli/commands.hpp"
 #include "src/cli/convert/convert.hpp"
+#include "src/formats/amps/amps.hpp"
 #include "src/runtime/gpu/devices.hpp"
 
 namespace kinglet::detail {
@@ -85,12 +87,20 @@ int run_command(int argc, char** argv) {
   FileLimits limits;
   CLI::App* const convert =
       app.add_subcommand("convert", "Write a model in another format, or as C++");
-  convert->add_option("IN", input, "A .onnx file, or a .safetensors file that Kinglet saved")
+  convert
+      ->add_option("IN", input,
+                   "A .onnx, .nam or .json file, or a .safetensors file that Kinglet saved")
       ->required();
   convert->add_option("OUT", output, "A .onnx, .safetensors or .hpp file")->required();
+  std::optional<int> window;
+  convert
+      ->add_option("--window", window,
+                   "For a .nam or .json file: the frames in a sample, for further training")
+      ->check(CLI::Range(1, 1'000'000'000).description(""))
+      ->default_str(std::to_string(default_window));
   add_limit_options(*convert, limits);
   CLI::App* const inspect = app.add_subcommand("inspect", "Print what a model file holds");
-  inspect->add_option("FILE", input, "A .onnx or .safetensors file")->required();
+  inspect->add_option("FILE", input, "A .onnx, .safetensors, .nam or .json file")->required();
   add_limit_options(*inspect, limits);
   CLI::App* const bench =
       app.add_subcommand("bench", "Time each layer and pass of a model's training step");
@@ -100,8 +110,8 @@ int run_command(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   if (convert->parsed() || inspect->parsed()) {
-    const std::string report =
-        convert->parsed() ? convert_file(input, output, limits) : inspect_file(input, limits);
+    const std::string report = convert->parsed() ? convert_file(input, output, limits, window)
+                                                 : inspect_file(input, limits);
     std::fputs(report.c_str(), stdout);
     return 0;
   }

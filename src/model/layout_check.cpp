@@ -82,4 +82,16 @@ void check_layout(Argument argument, const DataLayout& layout, Shape sample) {
       argument.call, argument.name, join(data, "x"), join(sample, "x"), likely_cause(data, sample));
 }
 
+void check_frames(Argument argument, const DataLayout& layout, std::size_t channels) {
+  check_contiguous(argument, layout);
+  if (layout.rank < 2) return;
+  const Dimensions data(layout.dimensions, layout.rank);
+  const bool is_by_columns = layout.order == DataLayout::Order::column_major;
+  if (is_by_columns ? data[0] == channels : holds_samples(data, {static_cast<int>(channels)}))
+    return;
+  fail("{}: {} has the shape {}{}, but must hold one frame of {} channels after another",
+       argument.call, argument.name, join(data, "x"),
+       is_by_columns ? " in column-major layout" : "", channels);
+}
+
 }  // namespace kinglet::detail

@@ -18,4 +18,7 @@ void check_contiguous(Argument argument, const DataLayout& layout);
 // Throws unless the memory can be read as one `sample` after another.
 void check_layout(Argument argument, const DataLayout& layout, Shape sample);
 
+// The same for frames of so many channels.
+void check_frames(Argument argument, const DataLayout& layout, std::size_t channels);
+
 }  // namespace kinglet::detail

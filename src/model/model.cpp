@@ -21,6 +21,7 @@ namespace {
 template <class T>
 void copy_contents(const ModelState<T>& source, ModelState<T>& target) {
   target.classes = source.classes;
+  target.sample_rate = source.sample_rate;
   target.seed = source.seed;
   target.scheme = source.scheme;
   target.stored.resize(source.stored.size());

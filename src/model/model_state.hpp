@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <kinglet/model.hpp>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,7 @@ struct ModelState {
   std::vector<std::string> classes;
   ExecutorPool<T> predictors;
   NoiseCounters noise;
+  std::optional<double> sample_rate;  // from its file
 
   std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
   std::span<T> fixed() { return std::span(stored).subspan(plan.parameter_count); }

@@ -55,6 +55,11 @@ std::ptrdiff_t PreparedWeights::add_factors(const op::BatchNorm& norm) {
   return factors_.emplace_back(Factors{norm, take(3LL * norm.planes.channels)}).place;
 }
 
+std::ptrdiff_t PreparedWeights::add_scan(const op::Scan& scan, int lanes) {
+  const std::ptrdiff_t place = take(sample::ScanStep{scan}.packed_size(lanes));
+  return scans_.emplace_back(PackedScan{scan, lanes, place}).place;
+}
+
 template <class T>
 void PreparedWeights::write(T* memory) const {
   const KernelMode mode;  // the caller's rounding must not change the weights
@@ -78,6 +83,8 @@ void PreparedWeights::write(T* memory) const {
       }
     }
   }
+  for (const auto& [scan, lanes, place] : scans_)
+    sample::pack_scan(scan, lanes, memory, memory + place);
   for (const auto& [norm, place] : factors_) {
     const op::ScaleChannels layout{norm.planes};
     for (int channel = 0; channel < norm.planes.channels; ++channel) {

@@ -18,6 +18,8 @@ class PreparedWeights {
   std::ptrdiff_t add_rows(const sample::LinearWeights& weights);
   // The means, scales and shifts of the ScaleChannels that does the same.
   std::ptrdiff_t add_factors(const op::BatchNorm& norm);
+  // As sample::pack_scan writes them.
+  std::ptrdiff_t add_scan(const op::Scan& scan, int lanes);
 
   [[nodiscard]] std::ptrdiff_t end() const { return end_; }
 
@@ -40,11 +42,17 @@ class PreparedWeights {
     op::BatchNorm norm;
     std::ptrdiff_t place = 0;
   };
+  struct PackedScan {
+    op::Scan scan;
+    int lanes = 1;
+    std::ptrdiff_t place = 0;
+  };
 
   std::ptrdiff_t take(std::ptrdiff_t size);
 
   std::vector<Block> blocks_;
   std::vector<Factors> factors_;
+  std::vector<PackedScan> scans_;
   std::ptrdiff_t end_;
 };
 

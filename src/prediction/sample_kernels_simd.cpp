@@ -20,19 +20,7 @@ namespace {
 #include "kernels/lanes/highway.h"
 #include "kernels/lanes/highway_sample.h"
 #include "kernels/math/all.h"
-#include "kernels/tile/tile.h"
-#include "kernels/tile/panel.h"
-#include "kernels/tile/block.h"
-#include "kernels/tile/running_sum.h"
-#include "kernels/sample/arrays.h"
-#include "kernels/sample/conv.h"
-#include "kernels/sample/conv_transpose.h"
-#include "kernels/sample/dense.h"
-#include "kernels/sample/move.h"
-#include "kernels/sample/norms.h"
-#include "kernels/sample/pool.h"
-#include "kernels/sample/reduce.h"
-#include "kernels/sample/calls.h"
+#include "kernels/sample/all.h"
 // clang-format on
 
 // Steps are copied, since a vector store may alias anything and would have their fields read anew.

@@ -2,23 +2,16 @@
 
 #include <algorithm>
 #include <bit>
-#include <kinglet/activations.hpp>
-#include <kinglet/detail/sample/lower.hpp>
 #include <new>
 #include <utility>
 
 #include "src/base/fail.hpp"
-#include "src/expression/known_activations.hpp"
+#include "src/prediction/lower_plan.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 namespace call = sample::call;
-
-sample::Fused recognize(const Expression& function) {
-  if (computes<Relu>(function)) return sample::Fused::relu;
-  return computes<Tanh>(function) ? sample::Fused::tanh : sample::Fused::none;
-}
 
 template <class T>
 void run_function(const SampleStep<T>& step, const T* x, T* y, T* memory) {
@@ -28,13 +21,19 @@ void run_function(const SampleStep<T>& step, const T* x, T* y, T* memory) {
 
 // Pointers to any number of operands are put behind the function's own scratch.
 template <class T>
-void run_function_of_several(const SampleStep<T>& step, const T* /*x*/, T* y, T* memory) {
+void run_function_on_frames(const SampleStep<T>& step, const T* /*x*/, T* y, T* memory,
+                            sample::Frames<T> frames) {
   T* const scratch = memory + step.scratch;
   const T** const inputs =
       new (scratch + step.function->scratch_size()) const T*[step.sources.size()];
   std::ranges::transform(step.sources, inputs, [&](std::ptrdiff_t at) { return memory + at; });
-  step.function->run(inputs, &y, static_cast<std::size_t>(step.template get<call::Map>().count),
-                     scratch);
+  const int count = step.template get<call::Map>().count * frames.pitch;
+  step.function->run(inputs, &y, static_cast<std::size_t>(count), scratch);
+}
+
+template <class T>
+void run_function_of_several(const SampleStep<T>& step, const T* x, T* y, T* memory) {
+  run_function_on_frames<T>(step, x, y, memory, {nullptr, 1, 1});
 }
 
 template <class T>
@@ -65,13 +64,13 @@ std::ptrdiff_t aligned(std::int64_t offset) {
 template <class T>
 class Binder {
  public:
-  Binder(const Plan& plan, InstructionSet set)
+  Binder(const Plan& plan, InstructionSet set, bool streams)
       : graph_(plan.graph),
         set_(set),
+        streams_(streams),
         kernels_(sample_kernels<T>(set)),
-        lowered_(sample::lower(
-            graph_, {.lanes = kernels_.lanes, .owns_weights = true, .flattens_windows = true},
-            &recognize)),
+        frame_kernels_(frame_kernels<T>(set)),
+        lowered_(lower_plan(plan, graph_, kernels_.lanes, streams)),
         values_(aligned(static_cast<std::int64_t>(plan.stored_count()))),
         program_{{}, PreparedWeights(aligned(values_ + lowered_.values_size))} {}
 
@@ -85,6 +84,7 @@ class Binder {
       }
       step.source = step.sources.front();
       std::visit([&](const auto& call) { this->bind(call, step); }, lowered.call);
+      if (step.run_frames == nullptr) step.run_frames = frame_kernels_.calls.at(step.call.index());
       program_.steps.push_back(std::move(step));
     }
     const std::ptrdiff_t scratch = aligned(program_.weights.end());
@@ -96,6 +96,9 @@ class Binder {
     program_.memory_size =
         static_cast<std::size_t>(scratch + sample::buffer_size(scratch_size_, kernels_.lanes) +
                                  sample::vectors_overread * kernels_.lanes);
+    program_.values_size = static_cast<std::size_t>(lowered_.values_size + scratch_size_);
+    program_.state_size = static_cast<std::size_t>(lowered_.state_size);
+    program_.lanes = kernels_.lanes;
     return std::move(program_);
   }
 
@@ -134,8 +137,9 @@ class Binder {
   void bind(const call::Map& map, Step& step) {
     const Program<T>& function = step.function.emplace(graph_.functions[map.function], set_);
     step.run = step.sources.size() == 1 ? &run_function<T> : &run_function_of_several<T>;
-    step.call =
-        call::Map{map.function, static_cast<int>(sample::round_up(map.count, kernels_.lanes))};
+    step.run_frames = &run_function_on_frames<T>;
+    const std::int64_t count = streams_ ? map.count : sample::round_up(map.count, kernels_.lanes);
+    step.call = call::Map{map.function, static_cast<int>(count)};
     need_scratch(static_cast<std::int64_t>(function.scratch_size() + 2 * step.sources.size()));
   }
 
@@ -194,9 +198,21 @@ class Binder {
     sample::write_transpose_terms(step.conv, step.terms.data());
   }
 
+  void bind(const call::FrameConv& conv, Step& step) {
+    step.weights = program_.weights.add_rows(conv.weights);
+  }
+
+  void bind(const sample::ScanStep& scan, Step& step) {
+    step.run = frame_kernels_.scan_window;
+    step.weights = program_.weights.add_scan(scan.scan, kernels_.lanes);
+    need_scratch(scan.chunk_size() + scan.state_size());
+  }
+
   Graph graph_;
   InstructionSet set_;
+  bool streams_;
   SampleKernels<T> kernels_;
+  FrameKernels<T> frame_kernels_;
   sample::Steps lowered_;
   std::ptrdiff_t values_;  // where they start
   SampleProgram<T> program_;
@@ -207,13 +223,17 @@ class Binder {
 
 template <class T>
 SampleProgram<T> make_sample_program(const Plan& plan, InstructionSet set) {
-  if (std::ranges::any_of(plan.graph.operations, &Operation::is<op::Scan>)) {
-    fail("Lstm and Gru have no kernels for one sample; use Model::predict");
-  }
-  return Binder<T>(plan, set).finish();
+  return Binder<T>(plan, fastest_set(plan, set, sizeof(T)), false).finish();
+}
+
+template <class T>
+SampleProgram<T> make_stream_program(const Plan& plan, InstructionSet set) {
+  return Binder<T>(plan, fastest_set(plan, set, sizeof(T)), true).finish();
 }
 
 template SampleProgram<float> make_sample_program(const Plan&, InstructionSet);
 template SampleProgram<double> make_sample_program(const Plan&, InstructionSet);
+template SampleProgram<float> make_stream_program(const Plan&, InstructionSet);
+template SampleProgram<double> make_stream_program(const Plan&, InstructionSet);
 
 }  // namespace kinglet::detail

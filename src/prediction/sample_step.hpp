@@ -17,6 +17,8 @@ namespace kinglet::detail {
 template <class T>
 struct SampleStep {
   using Runner = void (*)(const SampleStep& step, const T* x, T* y, T* memory);
+  using FrameRunner = void (*)(const SampleStep& step, const T* x, T* y, T* memory,
+                               sample::Frames<T> frames);
   static constexpr std::ptrdiff_t callers = -1;  // the caller's x as a source, and y as a target
 
   Runner run = nullptr;
@@ -31,6 +33,8 @@ struct SampleStep {
   sample::ConvStep conv = {};
   std::vector<int> terms = {};
   std::optional<Program<T>> function = {};
+
+  FrameRunner run_frames = nullptr;  // in a stream, in place of `run`
 
   // The runner knows what it was given.
   template <class Call>
@@ -58,5 +62,16 @@ struct SampleKernels {
 
 template <class T>
 SampleKernels<T> sample_kernels(InstructionSet set);
+
+// Those that go through time.
+template <class T>
+struct FrameKernels {
+  int lanes;
+  std::array<typename SampleStep<T>::FrameRunner, std::variant_size_v<sample::Call>> calls;
+  typename SampleStep<T>::Runner scan_window;
+};
+
+template <class T>
+FrameKernels<T> frame_kernels(InstructionSet set);
 
 }  // namespace kinglet::detail

@@ -36,6 +36,7 @@ struct Checkpoint {
   OptimizerState<T> optimizer;
   BestEpoch<T> best = {};
   std::vector<std::string> classes = {};
+  std::optional<double> sample_rate = {};
 };
 
 AnyOptimizer copy_of(const auto& pointer) {
@@ -91,6 +92,7 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Rec
   const std::vector<StoredLayer> layers = file.layers_for(plan, {});
   check_fit<T>(file, record, plan, recipient);
   result.classes = file.classes_for(plan);
+  result.sample_rate = file.sample_rate();
   result.stored.resize(plan.stored_count());
   read_layers(file, layers, std::nullopt, result.stored.data());
 
@@ -119,6 +121,7 @@ SafetensorsWriter checkpoint_writer(std::string_view call, const ModelState<T>& 
                                     TrainerRecord record) {
   checked_optimizer<T>(call, settings);  // or a file that cannot be loaded replaces one that can
   SafetensorsWriter writer = model_writer(model.plan, model.stored.data(), model.classes);
+  write_sample_rate(writer, model.sample_rate);
   record.optimizer = copy_of(settings);
   record.seed = model.seed;
   record.steps = optimizer.steps;
@@ -144,6 +147,7 @@ Checkpoint<T> restore(const char* recipient, ModelState<T>& model, OptimizerStat
   std::ranges::copy(saved.stored, model.stored.begin());
   model.seed = saved.record.seed;
   model.classes = std::move(saved.classes);
+  model.sample_rate = saved.sample_rate;
   optimizer = std::move(saved.optimizer);
   std::visit([&]<class Kind>(Kind* kind) { *kind = std::get<Kind>(saved.record.optimizer); },
              settings);

@@ -46,6 +46,7 @@ std::string describe_file(const ModelFile& file, const FileLimits& limits) {
     for (const std::string& name : classes) text += ' ' + in_quotes(name);
     text += '\n';
   }
+  if (const auto rate = file.sample_rate()) text += fmt::format("\nSample rate: {} Hz\n", *rate);
   if (file.is_checkpoint()) text += '\n' + describe_trainer(file, limits);
   text += describe_tensors(file);
 

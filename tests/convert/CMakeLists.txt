@@ -19,8 +19,10 @@ if(KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
   add_executable(write_models header/write_models.cpp)
   target_link_libraries(write_models PRIVATE kinglet_convert kinglet_test_support)
   add_custom_command(
-    OUTPUT branching.hpp everything.hpp precise.hpp weightless.hpp
+    OUTPUT amp.hpp branching.hpp everything.hpp precise.hpp weightless.hpp
     COMMAND write_models
+    COMMAND kinglet_command convert amp.nam amp.hpp --window 40 > amp.txt
+    COMMAND kinglet_command convert amp.nam amp.safetensors --window 40 > amp.txt
     COMMAND kinglet_command convert branching.safetensors branching.hpp > branching.txt
     COMMAND kinglet_command convert everything.safetensors everything.hpp > everything.txt
     COMMAND kinglet_command convert precise.safetensors precise.hpp > precise.txt

@@ -34,8 +34,8 @@ endfunction()
 instrument(readers base/*.cpp data/*.cpp)
 instrument(models formats/safetensors/*.cpp graph/*.cpp training/describe_file.cpp prediction/any_predictor.cpp
            prediction/inference.cpp prediction/prepared_weights.cpp
-           prediction/sample_program.cpp)
-instrument(converter cli/convert/*.cpp formats/header/*.cpp formats/onnx/*.cpp)
+           prediction/sample_program.cpp prediction/lower_plan.cpp prediction/streamer.cpp)
+instrument(converter cli/convert/*.cpp formats/amps/*.cpp formats/header/*.cpp formats/onnx/*.cpp)
 target_link_libraries(converter PUBLIC kinglet_onnx)
 
 # fuzz_target(NAME INSTRUMENTED_LIBRARY...)
@@ -51,3 +51,4 @@ fuzz_target(idx readers)
 fuzz_target(npy readers)
 fuzz_target(model models)
 fuzz_target(onnx converter models)
+fuzz_target(amp converter models)

@@ -12,6 +12,7 @@ import struct
 import subprocess
 import sys
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -85,6 +86,42 @@ def onnx_seeds():
             yield path.read_bytes()
 
 
+def amp_seeds() -> Iterator[bytes]:
+    def filled(size: int, *inner: int) -> list[object]:
+        return [filled(*inner) if inner else 0.5 for _ in range(size)]
+
+    def nam(kind: str, config: object, count: int) -> dict[str, object]:
+        return {"version": "0.7.0", "architecture": kind, "config": config,
+                "weights": filled(count), "sample_rate": 48000}
+
+    def keras(kind: str, *shapes: tuple[int, ...], **more: object) -> dict[str, object]:
+        return {"type": kind, "activation": "tanh", "shape": [None, None, 2],
+                "weights": [filled(*shape) for shape in shapes], **more}
+
+    array = {"input_size": 1, "condition_size": 1, "channels": 1, "dilations": [1, 9]}
+    old = {**array, "head_size": 1, "head_bias": True, "kernel_size": 2, "activation": "Tanh",
+           "gated": True}
+    new = {**array, "head": {"out_channels": 1, "kernel_size": 2, "bias": False},
+           "kernel_sizes": [1, 2], "activation": {"type": "PReLU", "negative_slopes": [0.1]},
+           "gating_mode": ["none", "blended"], "layer1x1": {"active": False, "groups": 1},
+           "head1x1": {"active": True, "out_channels": 1, "groups": 1}}
+    head = {"channels": 1, "out_channels": 1, "kernel_sizes": [2], "activation": "ReLU"}
+    lstm = nam("LSTM", {"input_size": 1, "hidden_size": 1, "num_layers": 1}, 16)
+    layers = [keras("dense", (1, 2), (2,)), keras("gru", (2, 6), (2, 6), (2, 6)),
+              keras("conv1d", (2, 1, 2), (2,), kernel_size=[2], dilation=[3], groups=2),
+              keras("lstm", (2, 8), (2, 8), (8,)), keras("prelu", (1, 2)),
+              keras("batchnorm", (2,), (2,), epsilon=0.01)]
+    tensors = {"rec.weight_ih_l0": filled(3, 1), "rec.weight_hh_l0": filled(3, 1),
+               "rec.bias_ih_l0": filled(3), "rec.bias_hh_l0": filled(3), "lin.weight": filled(1, 1)}
+    settings = {"unit_type": "GRU", "input_size": 1, "hidden_size": 1, "output_size": 1, "skip": 1}
+    for model in (nam("WaveNet", {"layers": [old]}, 24),
+                  nam("WaveNet", {"layers": [old, new], "head": head}, 45), lstm,
+                  nam("SlimmableContainer", {"submodels": [{"max_value": 1, "model": lstm}]}, 0),
+                  {"in_shape": [None, None, 1], "layers": layers, "in_gain": 6},
+                  {"model_data": settings, "state_dict": tensors}):
+        yield json.dumps(model, separators=(",", ":")).encode()
+
+
 def words_in(*patterns):
     """The short string literals of the sources, as libFuzzer spells them."""
     text = "".join(path.read_text() for pattern in patterns for path in ROOT.glob(pattern))
@@ -92,6 +129,7 @@ def words_in(*patterns):
 
 
 SEEDS, *SOURCES = {
+    "amp": (amp_seeds, "src/formats/amps/*"),
     "csv": (csv_seeds, "src/data/csv/*"),
     "idx": (idx_seeds, "src/data/idx*"),
     "model": (model_seeds, "src/formats/safetensors/*", "include/kinglet/layers/*",

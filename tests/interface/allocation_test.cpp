@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
+#include <functional>
 #include <new>
 
 #if defined(__linux__)
@@ -134,9 +135,66 @@ TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
   EXPECT_EQ(allocations, when_ready);
 }
 
+using Amp = Chain<Input<1, 32>, Conv<4, 3, Causal, Dilation<50>, Softsign>, BatchNorm,
+                  Multiply<Lstm<5, InitialState>, Gru<5>>, Conv<1, 1>>;
+
+// Every call that a stream has, and none that may allocate.
+void use_stream(detail::StreamCore<float>& stream, std::span<float> signal) {
+  for (const std::size_t frames : {1U, 0U, 37U, 300U})
+    stream(signal.first(frames), signal.first(frames));
+  std::ranges::fill(stream.state(), 0.5F);
+  stream.reset();
+}
+
+TEST(Allocation, NoneInAStreamFromTheFirstCallOn) {
+  std::vector<float> signal = noise(300);
+  const std::size_t at_start = allocations;
+  const Model<Amp> model;
+  Stream original(model);
+  Stream copy = original;
+  const std::size_t when_ready = allocations;
+  ASSERT_GT(when_ready, at_start) << "the counter sees nothing";
+  for (Stream<Amp>* stream : {&copy, &original}) {
+    use_stream(*stream, signal);
+    stream->update(model);
+  }
+  swap(original, copy);
+  EXPECT_EQ(allocations, when_ready);
+}
+
 // After SECCOMP_MODE_STRICT, any system call but read, write and exit ends the process. Emulators
 // and sanitizers do not allow it.
 #if defined(__linux__)
+void expect_no_allocation_or_system_call(const std::function<void()>& calls) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const std::size_t when_ready = allocations;
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) _exit(2);
+    calls();
+    syscall(SYS_exit, allocations == when_ready ? 0 : 1);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  ASSERT_TRUE(WIFEXITED(status)) << "there was a system call";
+  if (WEXITSTATUS(status) == 2) GTEST_SKIP() << "this system does not allow strict seccomp";
+  EXPECT_EQ(WEXITSTATUS(status), 0) << "there was an allocation";
+}
+
+TEST(HeavyRealTime, NoAllocationOrSystemCallInAnyStream) {
+  const Model<Amp> model;
+  const std::string path = testing::TempDir() + "kinglet-stream-" + std::to_string(getpid());
+  save(model, path);
+  AnyStream any(path);
+  std::remove(path.c_str());
+  Stream typed(model);
+  std::vector<float> signal = noise(300);
+  expect_no_allocation_or_system_call([&] {
+    use_stream(any, signal);
+    use_stream(typed, signal);
+    typed.update(model);
+  });
+}
+
 TEST(HeavyRealTime, NoAllocationOrSystemCallInAnyPredictor) {
   using Net =
       Chain<Input<1, 8, 8>, Conv<4, 3, Relu>, MaxPool<2>, Flatten, Dense<3, Softsign>, Softmax>;
@@ -149,22 +207,13 @@ TEST(HeavyRealTime, NoAllocationOrSystemCallInAnyPredictor) {
   const std::vector<float> x = noise(64 * 37);
   std::vector<float> y(3 * 37);
 
-  const pid_t child = fork();
-  if (child == 0) {
-    const std::size_t when_ready = allocations;
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT) != 0) _exit(2);
+  expect_no_allocation_or_system_call([&] {
     any(std::span(x).first(64), std::span(y).first(3));
     any(x, y);
     typed(std::span(x).first(64), std::span(y).first(3));
     typed(x, y);
     typed.update(model);
-    syscall(SYS_exit, allocations == when_ready ? 0 : 1);
-  }
-  int status = 0;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  ASSERT_TRUE(WIFEXITED(status)) << "a predictor made a system call";
-  if (WEXITSTATUS(status) == 2) GTEST_SKIP() << "this system does not allow strict seccomp";
-  EXPECT_EQ(WEXITSTATUS(status), 0) << "a predictor allocated";
+  });
 }
 #endif
 

@@ -4,7 +4,8 @@
 
 #include "src/runtime/cpu/instruction_set.hpp"
 #include "tests/prediction/embed/cases.hpp"
-#include "tests/prediction/expected.hpp"
+#include "tests/support/expected.hpp"
+#include "tests/support/streams.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -59,6 +60,16 @@ TEST_P(Embed, EveryLayer) {
   }
   check_network(detail::describe<Flat>(), build.double_flat);
   check_network(detail::describe<ImageBranches>(), build.double_branches);
+}
+
+TEST_P(Embed, Streams) {
+  const Expected expected(detail::describe<Streamed>(), 1);
+  const std::vector x = converted<float>(transposed(expected.inputs, 2));
+  for (const std::size_t frames : {1U, 25U, 150U}) {
+    std::vector<float> y(expected.outputs.size());
+    ASSERT_TRUE(build.stream(converted<float>(expected.stored).data(), x, y, frames));
+    EXPECT_TRUE(expected.matches(transposed(y, 150))) << frames;
+  }
 }
 
 // Where regrouped sums, approximate quotients or ignored NaNs would show.

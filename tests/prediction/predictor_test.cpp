@@ -10,9 +10,9 @@
 #include <thread>
 
 #include "src/formats/safetensors/stored_model.hpp"
-#include "tests/prediction/expected.hpp"
 #include "tests/support/custom_layers.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/expected.hpp"
 #include "tests/support/networks.hpp"
 
 namespace kinglet::test {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/prediction/expected.hpp"
+#include "tests/support/expected.hpp"
 #include "tests/support/networks.hpp"
 
 namespace kinglet::test {

@@ -6,6 +6,7 @@
 #include "src/base/atomic_file.hpp"
 #include "src/base/fail.hpp"
 #include "src/base/quoted.hpp"
+#include "src/formats/amps/amps.hpp"
 #include "src/formats/header/header.hpp"
 #include "src/formats/onnx/graph.hpp"
 #include "src/formats/safetensors/stored_model.hpp"
@@ -24,6 +25,10 @@ std::string extension_of(const std::string& path) {
   return extension;
 }
 
+bool is_amp(const std::string& path) {
+  return extension_of(path) == ".nam" || extension_of(path) == ".json";
+}
+
 template <class Work>
 auto naming_file(const std::string& path, const Work& work) try {
   return work();
@@ -33,6 +38,7 @@ auto naming_file(const std::string& path, const Work& work) try {
 
 std::string describe_model(const StoredModel& model) {
   std::string text = summary_of(model.network);
+  if (model.sample_rate) text += fmt::format("\nSample rate: {} Hz\n", *model.sample_rate);
   if (model.classes.empty()) return text;
   text += "\nThe outputs are the scores of the classes";
   for (const std::string& name : model.classes) text += ' ' + quoted_name(name);
@@ -64,20 +70,24 @@ std::string describe_graph(const Graph& graph) {
 }  // namespace
 
 StoredModel read_any_model(std::string_view command, const std::string& path,
-                           const FileLimits& limits) {
+                           const FileLimits& limits, std::optional<int> window) {
+  if (is_amp(path)) return read_amp(path, window.value_or(default_window), limits);
+  if (window)
+    fail("{}: --window is for .nam and .json files; {} has a shape of its own", command, path);
   if (extension_of(path) == ".safetensors") return read_model_file(path, limits);
   if (extension_of(path) != ".onnx")
-    fail("{}: the input {} must end in .onnx or .safetensors", command, path);
+    fail("{}: the input {} must end in .onnx, .safetensors, .nam or .json", command, path);
   return naming_file(path,
                      [&] { return import_graph(onnx_graph::read_graph(path, limits), limits); });
 }
 
-std::string convert_file(const std::string& from, const std::string& to, const FileLimits& limits) {
+std::string convert_file(const std::string& from, const std::string& to, const FileLimits& limits,
+                         std::optional<int> window) {
   const std::string kind = extension_of(to);
   if (kind != ".onnx" && kind != ".safetensors" && kind != ".hpp") {
     fail("convert: the output {} must end in .onnx, .safetensors or .hpp", to);
   }
-  const StoredModel model = read_any_model("convert", from, limits);
+  const StoredModel model = read_any_model("convert", from, limits, window);
   if (kind == ".onnx") {
     write_graph(onnx_graph::export_graph(model), to);
   } else if (kind == ".safetensors") {
@@ -90,6 +100,8 @@ std::string convert_file(const std::string& from, const std::string& to, const F
 }
 
 std::string inspect_file(const std::string& path, const FileLimits& limits) {
+  if (is_amp(path))
+    return "It converts to:\n" + describe_model(read_amp(path, default_window, limits));
   if (extension_of(path) != ".onnx") return describe_model_file(path, limits);
   const Graph graph = naming_file(path, [&] { return onnx_graph::read_graph(path, limits); });
   try {

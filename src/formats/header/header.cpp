@@ -107,6 +107,12 @@ std::string classes_text(const Texts& classes) {
   return text + "};\n\n";
 }
 
+std::string sample_rate_text(std::optional<double> rate) {
+  if (!rate) return "";
+  return fmt::format("/// In frames a second.\ninline constexpr double sample_rate = {};\n\n",
+                     number_text(*rate, true));
+}
+
 constexpr const char* before_weights =
     R"(// Written by `kinglet convert`. It needs Kinglet's headers, and nothing to link.
 #pragma once
@@ -147,9 +153,21 @@ template <class X = std::initializer_list<{real}>, class Y>
 bool predict(const X& x, Y&& y, Workspace& workspace) noexcept {{
   return kl::embed::predict<Net>(weights, x, y, workspace);
 }}
-
+{stream}
 }}  // namespace KINGLET_EMBED_ARCHITECTURE
 }}  // namespace {name}
+)";
+
+constexpr const char* stream_text = R"(
+/// What a stream remembers, and the memory that `process` works in. `state = {{}}` resets it.
+using State = kl::embed::State<Net, {real}>;
+
+/// Writes the outputs of the frames in `x` to `y`, and returns false if their sizes do not fit.
+/// Both are [step][channel]. It compiles only if the network is causal.
+template <class X = std::initializer_list<{real}>, class Y>
+bool process(State& state, const X& x, Y&& y) noexcept {{
+  return kl::embed::process<Net>(weights, state, x, y);
+}}
 )";
 
 }  // namespace
@@ -184,12 +202,16 @@ std::string header_text(const StoredModel& model, const std::string& name) {
   entries.pop_back();
   const std::string logits = has_softmax ? list_type("kl::Chain", entries, indent) : "Net";
   const char* const real = model.is_double ? "double" : "float";
-  std::string text =
-      fmt::format(fmt::runtime(before_weights), fmt::arg("name", name),
-                  fmt::arg("functors", writer.functors), fmt::arg("net", net),
-                  fmt::arg("logits", logits), fmt::arg("classes", classes_text(model.classes)));
+  std::string text = fmt::format(
+      fmt::runtime(before_weights), fmt::arg("name", name), fmt::arg("functors", writer.functors),
+      fmt::arg("net", net), fmt::arg("logits", logits),
+      fmt::arg("classes", classes_text(model.classes) + sample_rate_text(model.sample_rate)));
   append_weights(model, real, text);
-  text += fmt::format(fmt::runtime(after_weights), fmt::arg("name", name), fmt::arg("real", real));
+  const std::string stream = model.network.input.rank == 2
+                                 ? fmt::format(fmt::runtime(stream_text), fmt::arg("real", real))
+                                 : "";
+  text += fmt::format(fmt::runtime(after_weights), fmt::arg("name", name), fmt::arg("real", real),
+                      fmt::arg("stream", stream));
   return text;
 }
 

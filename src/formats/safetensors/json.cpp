@@ -1,5 +1,6 @@
 #include "src/formats/safetensors/json.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -17,8 +18,8 @@ using ParsedJson = nlohmann::json;
 // would silently keep one of two members of the same name.
 class Screening final : public nlohmann::json_sax<ParsedJson> {
  public:
-  Screening(const std::string& where, std::int64_t most_values)
-      : where_(where), most_values_(most_values) {}
+  Screening(const std::string& where, std::string_view text, std::int64_t most_values)
+      : where_(where), text_(text), most_values_(most_values) {}
 
   bool null() override { return count(); }
   bool boolean(bool /*value*/) override { return count(); }
@@ -45,7 +46,11 @@ class Screening final : public nlohmann::json_sax<ParsedJson> {
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const ParsedJson::exception& /*error*/) override {
-    fail("{} is not valid JSON at byte {}", where_, position);
+    const char* cause = position > text_.size() ? ": it is cut short" : "";
+    // Python writes these words, which JSON does not have.
+    const std::string_view rest = text_.substr(std::min(position - 1, text_.size()));
+    if (rest.starts_with("NaN") || rest.starts_with("Infinity")) cause = ": a number is not finite";
+    fail("{} is not valid JSON at byte {}{}", where_, position, cause);
   }
 
  private:
@@ -56,6 +61,7 @@ class Screening final : public nlohmann::json_sax<ParsedJson> {
   }
 
   const std::string& where_;
+  std::string_view text_;
   std::int64_t most_values_;
   std::int64_t values_ = 0;
   std::vector<std::set<std::string>> keys_;
@@ -64,10 +70,9 @@ class Screening final : public nlohmann::json_sax<ParsedJson> {
 }  // namespace
 
 JsonValue JsonValue::parse(std::string_view text, std::string where, const FileLimits& limits) {
-  Screening screening(where, limits.header_bytes / 16);
+  Screening screening(where, text, limits.header_bytes / 16);
   ParsedJson::sax_parse(text.begin(), text.end(), &screening);
-  return {std::make_shared<const ParsedJson>(ParsedJson::parse(text.begin(), text.end())),
-          std::move(where)};
+  return {std::make_shared<const ParsedJson>(ParsedJson::parse(text.begin(), text.end())), std::move(where)};
 }
 
 void JsonValue::refuse(std::string_view complaint) const { fail("{} {}", where_, complaint); }
@@ -102,6 +107,14 @@ double JsonValue::real() const {
   return (word == "inf" ? 1 : -1) * std::numeric_limits<double>::infinity();
 }
 
+double JsonValue::positive() const {
+  if (!value_->is_number() || real() <= 0) refuse("must be a number above 0");
+  return real();
+}
+
+bool JsonValue::is_flag() const { return value_->is_boolean(); }
+bool JsonValue::is_text() const { return value_->is_string(); }
+bool JsonValue::is_object() const { return value_->is_object(); }
 bool JsonValue::is_null() const { return value_->is_null(); }
 bool JsonValue::is_list() const { return value_->is_array(); }
 
@@ -113,6 +126,18 @@ std::size_t JsonValue::length() const {
 JsonValue JsonValue::element(std::size_t index) const {
   if (index >= length()) refuse(fmt::format("must have at least {} elements", index + 1));
   return {{value_, &(*value_)[index]}, fmt::format("{}[{}]", where_, index)};
+}
+
+std::vector<double> JsonValue::numbers() const {
+  std::vector<double> all(length());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Json& number = (*value_)[i];
+    if (!number.is_number()) element(i).refuse("must be a number");
+    all[i] = number.get<double>();
+    if (std::abs(all[i]) > std::numeric_limits<float>::max())
+      element(i).refuse("is too large for a float");
+  }
+  return all;
 }
 
 bool JsonValue::has(const std::string& key) const {

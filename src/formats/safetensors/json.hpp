@@ -15,6 +15,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace kinglet::detail {
 
@@ -27,12 +28,18 @@ class JsonValue {
   [[nodiscard]] bool flag() const;
   [[nodiscard]] int integer() const;
   [[nodiscard]] std::uint64_t count() const;
-  [[nodiscard]] double real() const;  // also "inf", "-inf" and "nan"
+  [[nodiscard]] double real() const;      // also "inf", "-inf" and "nan"
+  [[nodiscard]] double positive() const;  // and finite
 
   [[nodiscard]] bool is_null() const;
+  [[nodiscard]] bool is_flag() const;
+  [[nodiscard]] bool is_text() const;
+  [[nodiscard]] bool is_object() const;
   [[nodiscard]] bool is_list() const;
   [[nodiscard]] std::size_t length() const;
   [[nodiscard]] JsonValue element(std::size_t index) const;
+  // Of a list of numbers that a float can hold.
+  [[nodiscard]] std::vector<double> numbers() const;
 
   [[nodiscard]] bool has(const std::string& key) const;
   [[nodiscard]] JsonValue member(const std::string& key) const;

@@ -110,6 +110,11 @@ std::vector<std::string> ModelFile::classes_for(const Plan& plan) const {
   return names;
 }
 
+std::optional<double> ModelFile::sample_rate() const {
+  if (!is_kinglets() || !metadata.contains(sample_rate_key)) return std::nullopt;
+  return JsonValue::parse(metadata.at(sample_rate_key), "its sample rate", limits_).positive();
+}
+
 std::vector<StoredLayer> ModelFile::pair_foreign(const Plan& plan,
                                                  const std::vector<std::string>& listed) const {
   if (!effective_) effective_.emplace(*this);
@@ -159,11 +164,17 @@ SafetensorsWriter model_writer(const Plan& plan, const T* stored,
   return writer;
 }
 
+void write_sample_rate(SafetensorsWriter& writer, std::optional<double> rate) {
+  if (rate) writer.metadata[sample_rate_key] = fmt::format("{}", *rate);
+}
+
 template <class T>
 void save_model(const ModelCore<T>& model, const std::string& path) {
   const FlushSubnormals standard_mode;
   const ModelState<T>& state = *model.state("save");
-  model_writer(state.plan, state.stored.data(), state.classes).write("save", path);
+  SafetensorsWriter writer = model_writer(state.plan, state.stored.data(), state.classes);
+  write_sample_rate(writer, state.sample_rate);
+  writer.write("save", path);
 }
 
 template <class T>
@@ -177,6 +188,7 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
   with_model_file(source, options.limits, [&](const ModelFile& file) {
     const std::vector<StoredLayer> layers = file.layers_for(state.plan, options);
     std::vector<std::string> classes = file.classes_for(state.plan);
+    const std::optional<double> sample_rate = file.sample_rate();
     std::optional<double> epsilon;
     if (!file.is_kinglets()) epsilon = options.epsilon;
     std::vector<T> stored(state.plan.stored_count());
@@ -185,6 +197,7 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
     // Nothing from here on can fail. PyTorch's weights say nothing of classes.
     std::ranges::copy(stored, state.stored.begin());
     if (file.is_kinglets()) state.classes = std::move(classes);
+    if (file.is_kinglets()) state.sample_rate = sample_rate;
   });
 }
 

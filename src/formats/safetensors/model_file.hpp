@@ -27,6 +27,7 @@ inline constexpr int format_version = 2;
 inline constexpr const char* version_key = "kinglet.version";
 inline constexpr const char* network_key = "kinglet.network";
 inline constexpr const char* classes_key = "kinglet.classes";
+inline constexpr const char* sample_rate_key = "kinglet.sample_rate";
 inline constexpr const char* trainer_key = "kinglet.trainer";
 inline constexpr const char* minimizer_key = "kinglet.minimizer";
 inline constexpr std::string_view trainer_prefix = "trainer.";
@@ -49,6 +50,7 @@ class ModelFile : public SafetensorsFile {
   [[nodiscard]] std::vector<std::string> classes() const;
   // None unless they are one for each of the plan's outputs.
   [[nodiscard]] std::vector<std::string> classes_for(const Plan& plan) const;
+  [[nodiscard]] std::optional<double> sample_rate() const;
 
   // The tensors that `load` takes for the plan's layers.
   [[nodiscard]] std::vector<StoredLayer> layers_for(const Plan& plan,
@@ -66,6 +68,8 @@ class ModelFile : public SafetensorsFile {
 template <class T>
 SafetensorsWriter model_writer(const Plan& plan, const T* stored,
                                const std::vector<std::string>& classes, bool narrows = false);
+
+void write_sample_rate(SafetensorsWriter& writer, std::optional<double> rate);
 
 // Returns `use(file)`, and names the file in any Error.
 template <class Use>

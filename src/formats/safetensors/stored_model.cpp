@@ -30,28 +30,24 @@ BasicStoredModel<T> read_stored(const ModelFile& file, const FileLimits& limits)
   // Only now is it known that the file really has this many values.
   std::vector<T> values(plan.stored_count());
   read_layers(file, layers, std::nullopt, values.data());
-  return {std::move(saved.description), std::move(values), is_double, std::move(classes)};
-}
-
-template <class T>
-BasicStoredModel<T> read_from(const FileOrBytes& source, const FileLimits& limits) {
-  return with_model_file(source, limits,
-                         [&](const ModelFile& file) { return read_stored<T>(file, limits); });
+  return {std::move(saved.description), std::move(values), is_double, std::move(classes),
+          file.sample_rate()};
 }
 
 }  // namespace
 
 template <class T>
-BasicStoredModel<T> read_model_file(const std::string& path, const FileLimits& limits) {
-  return read_from<T>(path, limits);
+BasicStoredModel<T> read_model_file(const FileOrBytes& source, const FileLimits& limits) {
+  return with_model_file(source, limits,
+                         [&](const ModelFile& file) { return read_stored<T>(file, limits); });
 }
 
-template BasicStoredModel<float> read_model_file(const std::string&, const FileLimits&);
-template BasicStoredModel<double> read_model_file(const std::string&, const FileLimits&);
+template BasicStoredModel<float> read_model_file(const FileOrBytes&, const FileLimits&);
+template BasicStoredModel<double> read_model_file(const FileOrBytes&, const FileLimits&);
 
 StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::string& name,
                              const FileLimits& limits) {
-  return read_from<double>({bytes, size, name}, limits);
+  return read_model_file({bytes, size, name}, limits);
 }
 
 void write_model_file(const StoredModel& model, const std::string& path) {
@@ -63,6 +59,7 @@ void write_model_file(const StoredModel& model, const std::string& path) {
   }
   SafetensorsWriter writer =
       model_writer(plan, model.values.data(), model.classes, !model.is_double);
+  write_sample_rate(writer, model.sample_rate);
   writer.write(call, path);
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/detail/network_description.hpp>
 #include <kinglet/file_limits.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +16,7 @@ struct BasicStoredModel {
   std::vector<T> values;  // Plan::stored_count() of them, in the plan's order
   bool is_double = false;
   std::vector<std::string> classes = {};  // a classifier's labels, by output
+  std::optional<double> sample_rate = {};
 };
 
 using StoredModel = BasicStoredModel<double>;
@@ -21,7 +24,7 @@ using StoredModel = BasicStoredModel<double>;
 // Reads a model or a checkpoint that Kinglet wrote. The network has passed its shape rules and the
 // limits. A user's own layer is refused by name.
 template <class T = double>
-BasicStoredModel<T> read_model_file(const std::string& path, const FileLimits& limits = {});
+BasicStoredModel<T> read_model_file(const FileOrBytes& source, const FileLimits& limits = {});
 
 // The same from memory. Messages call the bytes `name`.
 StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::string& name,

@@ -2,6 +2,7 @@
 #include <kinglet/kinglet.hpp>
 #include <limits>
 
+#include "amp.hpp"
 #include "branching.hpp"
 #include "everything.hpp"
 #include "precise.hpp"
@@ -60,6 +61,42 @@ TEST(GeneratedHeader, NetAndLogitsLoadTheFileAndTrainFurther) {
   EXPECT_NEAR(before, -std::log(model.predict(x)[2]), 1e-5);
   trainer.fit(x, label, {.epochs = 20});
   EXPECT_LT(trainer.evaluate(x, label).loss, before);
+}
+
+TEST(GeneratedHeader, StreamsFromAStateThatCanBeCopiedAndReset) {
+  static_assert(amp::sample_rate == 44100 && amp::Net::input_size == 40);
+  static_assert(std::is_trivially_copyable_v<amp::State>);
+  const Values inputs = scattered(40);
+  const std::vector<float> x(inputs.begin(), inputs.end());
+  std::vector<float> y(40);
+  amp::State state;
+  ASSERT_TRUE(amp::process(state, std::span(x).first(7), std::span(y).first(7)));
+  amp::State copy = state;
+  EXPECT_FALSE(amp::process(state, x, std::span(y).last(1)));
+  ASSERT_TRUE(amp::process(copy, std::span(x).subspan(7), std::span(y).subspan(7)));
+  expect_close(Values(y.begin(), y.end()),
+               outputs_of(detail::read_model_file(KINGLET_GENERATED "/amp.safetensors"), inputs));
+
+  state = {};
+  std::vector<float> again = x;
+  ASSERT_TRUE(amp::process(state, again, again));
+  EXPECT_EQ(again, y);
+}
+
+TEST(GeneratedHeader, AnAmpTrainsFurtherAndKeepsItsSampleRate) {
+  Model<amp::Net> model;
+  load(model, KINGLET_GENERATED "/amp.safetensors");
+  const std::vector<float> x(40, 0.5F);
+  Trainer trainer(model, MeanSquaredError{}, Adam{.learning_rate = 1e-2});
+  const double before = trainer.evaluate(x, x).loss;
+  trainer.fit(x, x, {.epochs = 50});
+  EXPECT_LT(trainer.evaluate(x, x).loss, before / 2);
+
+  const Folder folder;
+  save(model, folder / "model.safetensors");
+  save(trainer, folder / "checkpoint.safetensors");
+  EXPECT_EQ(AnyStream(folder / "model.safetensors").sample_rate(), 44100);
+  EXPECT_EQ(AnyStream(folder / "checkpoint.safetensors").sample_rate(), 44100);
 }
 
 TEST(GeneratedHeader, KeepsEveryBitOfADouble) {

@@ -1,7 +1,9 @@
 // Writes the models whose headers generated_test.cpp includes.
 
+#include <fstream>
 #include <limits>
 
+#include "tests/convert/amp_files.hpp"
 #include "tests/convert/every_layer.hpp"
 
 int main() {
@@ -11,6 +13,7 @@ int main() {
   write_model_file(kl::test::everything_model(), "everything.safetensors");
   write_model_file(kl::test::with_weights(describe<kl::test::Branching>()),
                    "branching.safetensors");
+  std::ofstream("amp.nam") << kl::test::gated_wavenet();
 
   const std::vector<double> hard{
       0.1, -0.0, 1e22, Limits::denorm_min(), Limits::max(), -Limits::infinity()};

@@ -12,6 +12,16 @@ bool run(const T* stored, const T* x, T* y) {
   return embed::predict<Net>(stored, x, y);
 }
 
+bool stream(const float* stored, std::span<const float> x, std::span<float> y, std::size_t frames) {
+  embed::State<Streamed> state;
+  static_assert(std::is_trivially_copyable_v<decltype(state)>);
+  for (; !x.empty(); x = x.subspan(2 * frames), y = y.subspan(3 * frames)) {
+    if (!embed::process<Streamed>(stored, state, x.first(2 * frames), y.first(3 * frames)))
+      return false;
+  }
+  return true;
+}
+
 template <class T, class... Nets>
 constexpr std::array<Embedded<T>, sizeof...(Nets)> table_of(List<Nets...> /*networks*/) {
   return {&run<Nets, T>...};
@@ -31,6 +41,7 @@ constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming
                                          table_of<float>(Networks{}),
                                          &run<Flat, double>,
                                          &run<ImageBranches, double>,
-                                         table_of<float>(KnownNetworks{})};
+                                         table_of<float>(KnownNetworks{}),
+                                         &stream};
 
 }  // namespace kinglet::test

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <kinglet/activations.hpp>
 #include <kinglet/detail/network_description.hpp>
+#include <span>
 
 #include "tests/support/known_results.hpp"
 
@@ -74,7 +75,14 @@ using SignalBranches =
           LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>>>;
 // Each layer takes more steps than kinglet::embed first makes room for.
 using ManySteps = Chain<Input<2, 3>, PRelu, PRelu, PRelu, PRelu, PRelu, PRelu, PRelu>;
-using Networks = List<Flat, Images, Signals, ImageBranches, SignalBranches, ManySteps>;
+using Recurrent = Chain<Input<2, 19>, Lstm<17, Bidirectional, InitialState>, Gru<3, LastStep>>;
+using Networks = List<Flat, Images, Signals, ImageBranches, SignalBranches, ManySteps, Recurrent>;
+
+using Streamed =
+    Chain<Input<2, 150>, Conv<6, 3, Causal, Dilation<40>>, BatchNorm, PRelu,
+          Residual<Gru<6, InitialState>, Conv<6, 1>>, Permute<1, 0>, LayerNormWith<LastAxis>,
+          Permute<1, 0>,
+          Concat<Slice<1, 3>, Block<ReduceMax<0>, Padding<2, 0, Edge>, Slice<0, 150, 1>>>>;
 
 template <class T>
 using Embedded = bool (*)(const T* stored, const T* x, T* y);
@@ -89,6 +97,9 @@ struct EmbedBuild {
   Embedded<double> double_flat;
   Embedded<double> double_branches;
   std::array<Embedded<float>, KnownNetworks::size> known_networks;
+  // From a new State, in calls of so many frames.
+  bool (*stream)(const float* stored, std::span<const float> x, std::span<float> y,
+                 std::size_t frames);
 };
 
 extern const EmbedBuild plain_build;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
+#include <cstring>
 #include <initializer_list>
 #include <kinglet/detail/data_layout.hpp>
 #include <span>
@@ -69,6 +71,39 @@ template <Numbers Data>
     }
     return block == sample_size;
   }
+}
+
+// Whether the types allow a result of `outputs` values for each sample of `inputs`.
+template <class X, class Y>
+constexpr bool sizes_agree(std::size_t inputs, std::size_t outputs) {
+  constexpr std::size_t x_size = fixed_size<X>;
+  constexpr std::size_t y_size = fixed_size<std::remove_cvref_t<Y>>;
+  return y_size % outputs == 0 &&
+         (x_size == 0 || y_size == 0 || x_size / inputs == y_size / outputs);
+}
+
+// Whether the objects do. If not, a container `y` is filled with NaN.
+template <class T, std::size_t StoredCount, bool IsEmbeddable, class Stored, class X, class Y>
+[[gnu::always_inline]] inline bool check_arguments(const Stored& stored, const X& x, Y& y,
+                                                   std::size_t inputs, std::size_t outputs) {
+  static_assert(
+      std::same_as<NumberOf<const Stored>, T> && std::same_as<NumberOf<const X>, T> &&
+          std::same_as<NumberOf<Y>, T>,
+      "the stored values, x, y and the Workspace or State must all be float, or all double");
+  static_assert(fixed_size<Stored> == 0 || fixed_size<Stored> == StoredCount || !IsEmbeddable,
+                "the network needs embed::stored_count<Net> stored values");
+  const std::size_t given = count_in(x, inputs);
+  const std::size_t room = count_in(y, outputs);
+  if (count_in(stored, StoredCount) == StoredCount && given % inputs == 0 &&
+      room == given / inputs * outputs && holds_rows_of(x, inputs) && holds_rows_of(y, outputs)) {
+    return true;
+  }
+  if constexpr (!Pointer<Y>) {
+    if (room != 0 && detail::layout_of(y).order != DataLayout::Order::scattered) {
+      std::memset(first_number(y), 0xFF, room * sizeof(T));  // all ones is a NaN
+    }
+  }
+  return false;
 }
 
 }  // namespace kinglet::detail::embedded

@@ -5,15 +5,14 @@
 #include <kinglet/detail/embed/functions.hpp>
 #include <kinglet/detail/graph/builder.hpp>
 #include <kinglet/detail/sample/lower.hpp>
+#include <kinglet/detail/stream_check.hpp>
 #include <kinglet/layers/custom.hpp>
 #include <type_traits>
+#include <utility>
 
 // Builds and lowers a network's graph at compile time.
 namespace kinglet::detail::embedded {
 inline namespace KINGLET_EMBED_ARCHITECTURE {
-
-template <class Net>
-using ShapesOf = decltype(detail::shapes_of(static_cast<const Net*>(nullptr)));
 
 // Of some layers and all those inside them.
 struct Census {
@@ -56,13 +55,14 @@ struct ConstantSteps {
   int needed = 0;  // the arrays are left empty if this is more than Capacity
   int count = 0;
   std::int64_t values_size = 0;
+  std::int64_t state_size = 0;
   std::int64_t stored_count = 0;
   sample::Step list[Capacity] = {};
   sample::Place sources[Capacity] = {};
   typename CompiledFunctions<L>::Function functions[Capacity] = {};
 };
 
-template <class L, class Net, int Capacity>
+template <class L, class Net, bool Streams, int Capacity>
 constexpr ConstantSteps<L, Capacity> lower_network() {
   using Shapes = ShapesOf<Net>;
   GraphBuilder<CompiledFunctions<L>> builder(Shapes::input, static_cast<int>(Net::parameter_count));
@@ -75,11 +75,19 @@ constexpr ConstantSteps<L, Capacity> lower_network() {
   } else if (!std::is_constant_evaluated()) {
     report_custom_layer<Net>();
   }
-  const sample::Steps steps = sample::lower(graph, {L::lanes}, &CompiledFunctions<L>::recognize);
+  constexpr auto recognize = &CompiledFunctions<L>::recognize;
+  sample::Steps steps;
+  if constexpr (Streams && is_embeddable<Net>) {
+    sample::StreamSteps lowered =
+        sample::lower_stream(graph, Shapes::input, Shapes::output, 0, {L::lanes}, recognize);
+    steps = std::move(lowered.steps);
+  } else {
+    steps = sample::lower(graph, {L::lanes}, recognize);
+  }
 
   ConstantSteps<L, Capacity> result{
       static_cast<int>(sample::greater(steps.sources.size(), graph.functions.size())),
-      steps.list.size(), steps.values_size, builder.stored_count()};
+      steps.list.size(), steps.values_size, steps.state_size, builder.stored_count()};
   if (result.needed > Capacity) return result;
   for (int i = 0; const sample::Step& step : steps.list) result.list[i++] = step;
   for (int i = 0; const sample::Place& source : steps.sources) result.sources[i++] = source;
@@ -87,14 +95,16 @@ constexpr ConstantSteps<L, Capacity> lower_network() {
   return result;
 }
 
-template <class L, class Net, int Capacity>
-inline constexpr ConstantSteps<L, Capacity> steps_within = lower_network<L, Net, Capacity>();
+template <class L, class Net, bool Streams, int Capacity>
+inline constexpr ConstantSteps<L, Capacity> steps_within =
+    lower_network<L, Net, Streams, Capacity>();
 
 // Only a network that has more steps than is usual for its layers is lowered a second time.
-template <class L, class Net, int Guess = 3 * census<Net>.layers + 8>
+template <class L, class Net, bool Streams, int Guess = 3 * census<Net>.layers + 8>
 inline constexpr const auto& steps_of =
-    steps_within<L, Net,
-                 static_cast<int>(sample::greater(Guess, steps_within<L, Net, Guess>.needed))>;
+    steps_within<L, Net, Streams,
+                 static_cast<int>(
+                     sample::greater(Guess, steps_within<L, Net, Streams, Guess>.needed))>;
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE
 }  // namespace kinglet::detail::embedded

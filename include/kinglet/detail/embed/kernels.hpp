@@ -60,19 +60,7 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 #include <kinglet/detail/kernels/math/sigmoids.h>
 #include <kinglet/detail/kernels/math/trigonometry.h>
 #include <kinglet/detail/kernels/math/operators.h>
-#include <kinglet/detail/kernels/tile/tile.h>
-#include <kinglet/detail/kernels/tile/panel.h>
-#include <kinglet/detail/kernels/tile/block.h>
-#include <kinglet/detail/kernels/tile/running_sum.h>
-#include <kinglet/detail/kernels/sample/arrays.h>
-#include <kinglet/detail/kernels/sample/conv.h>
-#include <kinglet/detail/kernels/sample/conv_transpose.h>
-#include <kinglet/detail/kernels/sample/dense.h>
-#include <kinglet/detail/kernels/sample/move.h>
-#include <kinglet/detail/kernels/sample/norms.h>
-#include <kinglet/detail/kernels/sample/pool.h>
-#include <kinglet/detail/kernels/sample/reduce.h>
-#include <kinglet/detail/kernels/sample/calls.h>
+#include <kinglet/detail/kernels/sample/all.h>
 // clang-format on
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE

@@ -13,6 +13,7 @@ struct Target {
   // A window that covers a whole plane is summed as one run. That changes the rounding, so each
   // target keeps to what it has always done.
   bool flattens_windows = false;
+  bool streams = false;
 };
 
 constexpr bool is_dense(const op::Linear& linear, Target target) {

@@ -2,30 +2,16 @@
 
 #include <cstdlib>
 #include <kinglet/detail/graph/graph.hpp>
+#include <kinglet/detail/sample/bypass_dropout.hpp>
 #include <kinglet/detail/sample/choices.hpp>
+#include <kinglet/detail/sample/frame_calls.hpp>
+#include <kinglet/detail/sample/framing.hpp>
 #include <kinglet/detail/sample/placement.hpp>
 #include <kinglet/detail/sample/steps.hpp>
 #include <utility>
 
-// The one way from a forward graph to the steps for one sample.
+// The one way from a forward graph to the steps for one sample, or for a stream.
 namespace kinglet::detail::sample {
-
-// Makes the readers of a Dropout read its input, which leaves it unneeded.
-template <class Function>
-constexpr void bypass_dropout(BasicGraph<Function>& graph) {
-  auto replacements = List<ValueId>::filled(graph.values.size(), -1);
-  const auto replace = [&replacements](ValueId& value) {
-    if (replacements[value] >= 0) value = replacements[value];
-  };
-  for (Operation& operation : graph.operations) {
-    for (ValueId& value : operation.inputs) replace(value);
-    const auto* scale = operation.as<op::ScaleByBits>();
-    if (scale != nullptr && scale->is_dropout) {
-      replacements[operation.outputs[0]] = operation.inputs[0];
-    }
-  }
-  replace(graph.output);
-}
 
 template <class Function>
 class Lowering {
@@ -33,8 +19,11 @@ class Lowering {
   // Says which activation a function is, of those that kernels have built in.
   using Recognizer = Fused (*)(const Function& function);
 
-  constexpr Lowering(const BasicGraph<Function>& graph, Target target, Recognizer recognize)
+  // For a stream, the graph and `pasts` are a Framing's.
+  constexpr Lowering(const BasicGraph<Function>& graph, Target target, Recognizer recognize,
+                     List<Past> pasts = {})
       : graph_(graph),
+        pasts_(std::move(pasts)),
         target_(target),
         recognize_(recognize),
         only_readers_(List<int>::filled(graph.values.size(), unread)),
@@ -55,11 +44,13 @@ class Lowering {
   constexpr Steps finish() && {
     steps_.list.reserve(graph_.operations.size() + 2);
     steps_.sources.reserve(graph_.operations.size() + 2);
+    if (target_.streams) buffered(graph_.input);
     for (int index = 0; const Operation& operation : graph_.operations) {
+      if (target_.streams) past_ = pasts_[index];
       if (needs_step_[index++]) lower(operation);
     }
-    add(call::Copy{size_of(graph_.output)}, buffered(graph_.output), {Area::output});
-    place_values(steps_, graph_.values, target_.lanes);
+    add(callers_copy(graph_.output, false), buffered(graph_.output), {Area::output});
+    place_values(steps_, graph_.values, target_.lanes, target_.streams ? block_frames : 1);
     return std::move(steps_);
   }
 
@@ -74,9 +65,14 @@ class Lowering {
     return {value == graph_.input && !has_copied_input_ ? Area::input : Area::values, value};
   }
 
+  [[nodiscard]] constexpr Call callers_copy(ValueId value, bool is_input) const {
+    if (target_.streams) return InterleaveStep{size_of(value), is_input};
+    return call::Copy{size_of(value)};
+  }
+
   constexpr Place buffered(ValueId value) {
     if (value == graph_.input && !std::exchange(has_copied_input_, true)) {
-      add(call::Copy{size_of(value)}, {Area::input}, {Area::values, value});
+      add(callers_copy(value, true), {Area::input}, {Area::values, value});
     }
     return {Area::values, value};
   }
@@ -108,18 +104,20 @@ class Lowering {
 
   constexpr void lower_linear(const op::Linear& linear, const op::Move* padding, ValueId x,
                               ValueId y) {
+    const ValueId product = y;
     const auto* norm = target_.owns_weights ? only_reader<op::BatchNorm>(y) : nullptr;
     const bool folds = norm != nullptr && norm->planes.channels == linear.output.channels;
     const LinearWeights weights = folds ? LinearWeights{linear, *norm} : LinearWeights{linear};
     if (folds) y = absorb_reader(y);
 
-    const bool is_flat = padding == nullptr && is_dense(linear, target_);
+    const bool is_flat = padding == nullptr && !target_.streams && is_dense(linear, target_);
     const bool is_packed = is_flat && target_.owns_weights &&
                            !prefers_rows(linear.fan_in(), linear.output.channels, target_.lanes);
     const auto* map = only_reader<op::Map>(y);
     Fused fused = map == nullptr ? Fused::none : recognize_(graph_.functions[map->function]);
     if (fused == Fused::tanh && !is_packed) fused = Fused::none;
     if (fused != Fused::none) y = absorb_reader(y);
+    if (target_.streams) return add_frame_conv(weights, fused == Fused::relu, x, product, y);
 
     const Place source = is_packed ? exact(x) : buffered(x);
     if (is_flat) {
@@ -131,18 +129,44 @@ class Lowering {
     }
   }
 
+  // It takes in a Sum with a value that was written before its own `product`.
+  constexpr void add_frame_conv(const LinearWeights& weights, bool rectifies, ValueId x,
+                                ValueId product, ValueId y) {
+    Operation operands{{}, {x}, {y}};
+    if (only_reader<op::Sum>(y) != nullptr) {
+      const List<ValueId>& terms = graph_.operations[only_readers_[y]].inputs;
+      const ValueId other = terms[terms[0] == y ? 1 : 0];
+      if (other < product) operands = {{}, {x, other}, {absorb_reader(y)}};
+    }
+    add(frame_conv(steps_, weights, past_, rectifies, operands.inputs.size() > 1), operands);
+  }
+
+  constexpr void lower_pool(const Pooling& pool, Pooled kind, const Operation& operation) {
+    add(target_.streams ? frame_pool(steps_, pool, kind, past_) : pool_call(pool, kind, target_),
+        operation);
+  }
+
+  // Without weights of its own, a stream keeps the packed ones behind the state.
+  constexpr void lower_scan(const op::Scan& scan, const Operation& operation) {
+    const ScanStep step{scan, steps_.state_size};
+    if (target_.streams) {
+      steps_.state_size +=
+          step.state_size() + (target_.owns_weights ? 0 : step.packed_size(target_.lanes));
+    }
+    add(step, operation);
+  }
+
   constexpr void lower_move(const op::Move& move, const Operation& operation) {
     const ValueId y = operation.outputs[0];
-    const auto* linear = only_reader<op::Linear>(y);
+    const auto* linear = target_.streams ? nullptr : only_reader<op::Linear>(y);
     if (linear == nullptr || !is_padding_for(move, *linear)) return add(plan_move(move), operation);
     lower_linear(*linear, &move, operation.inputs[0], absorb_reader(y));
   }
 
   constexpr void lower_concat(const Operation& operation) {
-    Place part{Area::values, operation.outputs[0]};
-    for (const ValueId value : operation.inputs) {
-      add(call::Copy{size_of(value)}, exact(value), part);
-      part.offset += size_of(value);
+    for (int skipped = 0; const ValueId value : operation.inputs) {
+      add(call::Copy{size_of(value), skipped}, exact(value), {Area::values, operation.outputs[0]});
+      skipped += size_of(value);
     }
   }
 
@@ -163,11 +187,12 @@ class Lowering {
     } else if (const auto* scale = operation.as<op::ScaleChannels>()) {
       add(*scale, operation, scales_in_place(scale->planes, target_.lanes));
     } else if (const auto* largest = operation.as<op::WindowMax>()) {
-      add(pool_call(largest->pooling, Pooled::largest, target_), operation);
+      lower_pool(largest->pooling, Pooled::largest, operation);
     } else if (const auto* sum = operation.as<op::WindowSum>()) {
-      add(pool_call(sum->pooling, sum->averages ? Pooled::mean : Pooled::sum, target_), operation);
+      lower_pool(sum->pooling, sum->averages ? Pooled::mean : Pooled::sum, operation);
     } else if (const auto* parameters = operation.as<op::Parameters>()) {
-      add(call::Copy{size_of(y)}, {Area::stored, -1, parameters->first}, {Area::values, y});
+      add(target_.streams ? Call(SpreadStep{size_of(y)}) : Call(call::Copy{size_of(y)}),
+          {Area::stored, -1, parameters->first}, {Area::values, y});
     } else if (operation.is<op::Concat>()) {
       lower_concat(operation);
     } else if (const auto* transpose = operation.as<op::LinearTranspose>()) {
@@ -177,6 +202,8 @@ class Lowering {
       add(*softmax, operation);
     } else if (const auto* layer_norm = operation.as<op::LayerNorm>()) {
       add(*layer_norm, operation);
+    } else if (const auto* scan = operation.as<op::Scan>()) {
+      lower_scan(*scan, operation);
     } else if (const auto* host = operation.as<op::Host>()) {
       add(*host, operation);
     } else {
@@ -185,6 +212,8 @@ class Lowering {
   }
 
   const BasicGraph<Function>& graph_;
+  List<Past> pasts_;
+  Past past_;  // of the operation that is being lowered
   Target target_;
   Recognizer recognize_;
   List<int> only_readers_;  // of each value
@@ -199,6 +228,24 @@ constexpr Steps lower(BasicGraph<Function>& graph, Target target,
                       typename Lowering<Function>::Recognizer recognize) {
   sample::bypass_dropout(graph);
   return Lowering<Function>(graph, target, recognize).finish();
+}
+
+// The same for a stream, whose steps are of no use if the verdict is a refusal.
+struct StreamSteps {
+  Progress verdict;
+  Steps steps = {};
+};
+
+// It leaves the graph of one frame. `layers` is the network's count of them.
+template <class Function>
+constexpr StreamSteps lower_stream(BasicGraph<Function>& graph, Shape input, Shape output,
+                                   int layers, Target target,
+                                   typename Lowering<Function>::Recognizer recognize) {
+  Framing framing(graph, input, output, layers);
+  if (framing.progress.result.refused) return {framing.progress};
+  target.streams = true;
+  return {framing.progress,
+          Lowering<Function>(graph, target, recognize, std::move(framing.pasts)).finish()};
 }
 
 }  // namespace kinglet::detail::sample

@@ -22,7 +22,8 @@ struct Lifetimes {
   std::int64_t peak = 0;
 };
 
-constexpr Lifetimes find_lifetimes(const Steps& steps, const List<Value>& values, int lanes) {
+constexpr Lifetimes find_lifetimes(const Steps& steps, const List<Value>& values, int lanes,
+                                   int frames) {
   auto reads_left = List<int>::filled(values.size(), 0);
   for (const Place& source : steps.sources) {
     if (source.area == Area::values) ++reads_left[source.value];
@@ -42,7 +43,8 @@ constexpr Lifetimes find_lifetimes(const Steps& steps, const List<Value>& values
       if (--reads_left[source->value] == 0 && step.may_overwrite && target < 0) target = neighbour;
     }
     if (target < 0 && step.target.area == Area::values) {
-      const std::int64_t size = buffer_size(values[step.target.value].size, lanes);
+      const std::int64_t size =
+          buffer_size(std::int64_t{values[step.target.value].size} * frames, lanes);
       target = all.buffers.push_back({size, neighbour});
       all.changes.push_back(target);
       live += size;
@@ -60,9 +62,10 @@ constexpr Lifetimes find_lifetimes(const Steps& steps, const List<Value>& values
   return all;
 }
 
-// A result goes to the far end from its source if it can, so a chain leaves no gap unused.
-constexpr void place_values(Steps& steps, const List<Value>& values, int lanes) {
-  Lifetimes all = find_lifetimes(steps, values, lanes);
+// A result goes to the far end from its source if it can, so a chain leaves no gap unused. Each
+// value has room for so many frames.
+constexpr void place_values(Steps& steps, const List<Value>& values, int lanes, int frames) {
+  Lifetimes all = find_lifetimes(steps, values, lanes, frames);
   Arena arena;
   for (const int index : all.changes) {
     Buffer& buffer = all.buffers[index];

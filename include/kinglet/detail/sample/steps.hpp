@@ -4,8 +4,10 @@
 #include <kinglet/detail/graph/list.hpp>
 #include <kinglet/detail/graph/primitives.hpp>
 #include <kinglet/detail/sample/conv_plan.hpp>
+#include <kinglet/detail/sample/frame_plan.hpp>
 #include <kinglet/detail/sample/move_plan.hpp>
 #include <kinglet/detail/sample/plans.hpp>
+#include <kinglet/detail/sample/scan_plan.hpp>
 #include <optional>
 #include <variant>
 
@@ -26,6 +28,7 @@ namespace call {
 // It touches nothing beyond `count` values on either side.
 struct Copy {
   int count = 0;
+  int skipped = 0;  // of the target
 };
 
 struct Rectify {
@@ -65,12 +68,25 @@ struct Pool {
   PoolStep step;
 };
 
+struct FrameConv {
+  LinearWeights weights;
+  FrameConvStep step;
+};
+
 }  // namespace call
+
+// As in frame_plan.hpp.
+constexpr call::Copy widened(call::Copy step, int pitch) {
+  return {step.count * pitch, step.skipped * pitch};
+}
+constexpr call::Rectify widened(call::Rectify step, int pitch) { return {step.count * pitch}; }
+constexpr call::Add widened(call::Add step, int pitch) { return {step.count * pitch}; }
 
 using Call =
     std::variant<call::Copy, call::Dense, call::Conv, call::Rectify, call::Add, call::Map,
                  call::Pool<false>, call::Pool<true>, call::ConvTranspose, MoveStep, ReduceStep,
-                 op::ScaleChannels, op::BatchNorm, op::Softmax, op::LayerNorm, op::Host>;
+                 op::ScaleChannels, op::BatchNorm, op::Softmax, op::LayerNorm, op::Host, ScanStep,
+                 InterleaveStep, SpreadStep, call::FrameConv, FramePoolStep>;
 
 // Only `values` has slack behind each array. The last two are the caller's x and y.
 enum class Area { values, stored, input, output };
@@ -78,7 +94,7 @@ enum class Area { values, stored, input, output };
 struct Place {
   Area area = Area::values;
   ValueId value = -1;
-  std::int64_t offset = 0;  // in the area; until values are placed, in the value
+  std::int64_t offset = 0;  // in the area
 };
 
 struct Step {
@@ -94,6 +110,7 @@ struct Steps {
   List<Step> list;
   List<Place> sources;  // of each step in turn
   std::int64_t values_size = 0;
+  std::int64_t state_size = 0;  // of a stream
 };
 
 }  // namespace kinglet::detail::sample

@@ -1,4 +1,4 @@
-#include "tests/prediction/expected.hpp"
+#include "tests/support/expected.hpp"
 
 #include <cmath>
 
