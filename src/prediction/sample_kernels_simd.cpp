@@ -57,7 +57,7 @@ struct Runners {
     } else if constexpr (block.is_packed) {
       conv_packed<L, block.rows, block.vectors>(conv, terms, memory + step.weights, x, y,
                                                 memory + step.scratch);
-    } else {
+    } else if constexpr (block.fits(L::lanes)) {
       conv_by_positions<L, block.rows, block.vectors>(conv, terms, memory + step.weights, x, y,
                                                       memory + step.scratch);
     }

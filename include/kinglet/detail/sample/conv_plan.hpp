@@ -23,17 +23,22 @@ struct ConvShape {
 };
 
 // Either `rows` channels by `vectors` of positions, or, on packed weights, `rows` positions by
-// `vectors` of channels. Each fits 16 registers.
+// `vectors` of channels.
 struct ConvBlock {
   bool is_packed;
   int rows;
   int vectors;
   bool is_depthwise = false;  // each lane is a group
+
+  // In 16 registers, or the 32 that come with the widest vectors.
+  [[nodiscard]] constexpr bool fits(int lanes) const {
+    return rows * vectors <= (lanes == widest_vector ? 24 : 12);
+  }
 };
 
 inline constexpr ConvBlock conv_blocks[] = {
     {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},     {false, 1, 8},
-    {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8},  {true, 8, 1, true}};
+    {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8},  {true, 8, 1, true}, {false, 6, 4}};
 inline constexpr int conv_block_count = sizeof(conv_blocks) / sizeof(ConvBlock);
 
 struct ConvStep {
@@ -73,11 +78,12 @@ struct ConvStep {
   }
 };
 
-// Two multiply-adds or two loads a cycle, and fewer than ten sums wait on one another.
+// Two multiply-adds or two loads a cycle, and fewer than ten sums wait on one another. Each
+// term also takes a turn of the loop.
 constexpr double block_cost(ConvBlock block, int terms) {
   const int products = block.rows * block.vectors;
   const int loads = block.rows + block.vectors * (block.is_packed ? 2 : 3) / 2 + 1;
-  return static_cast<double>(greater(greater(products, loads), 10) * terms + 4 * products + 30);
+  return static_cast<double>((greater(greater(products, loads), 10) + 1) * terms + 4 * products + 30);
 }
 
 constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) {
@@ -162,6 +168,7 @@ constexpr ConvStep plan_conv(ConvShape shape, int lanes, bool may_pack, bool rec
     if (step.cost >= 0 && step.cost < best.cost) best = step;
   };
   for (int index = 0; index < conv_block_count; ++index) {
+    if (!conv_blocks[index].fits(lanes)) continue;
     if (!conv_blocks[index].is_packed) {
       consider(by_positions(shape, index, lanes, false));
       consider(by_positions(shape, index, lanes, true));
