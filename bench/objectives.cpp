@@ -20,10 +20,10 @@ constexpr Adam slow{.learning_rate = 1e-6};  // so that the last step is like th
 
 // It counts the products of four streams: u and its three derivatives.
 Subject burgers_step(int threads) {
-  constexpr std::size_t points = 4096;
-  const auto fit = std::make_shared<BurgersFit<float>>(slow, ObjectiveOptions{threads}, points);
+  const auto fit =
+      std::make_shared<BurgersFit<float>>(slow, ObjectiveOptions{threads}, burgers_points);
   return {.calls = timed([fit] { fit->step(); }),
-          .flops = 4 * points * step_flops(make_plan(describe<BurgersField>())),
+          .flops = 4 * burgers_points * step_flops(make_plan(describe<BurgersField>())),
           .peak = [=] { return measure_peak(chosen_instruction_set(), threads); }};
 }
 

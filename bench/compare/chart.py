@@ -31,15 +31,13 @@ def draw_panel(axes, rows):
     longest = 1
     for place, (column, colour) in enumerate(COLOURS.items()):
         offset = (place - (len(COLOURS) - 1) / 2) * thickness
-        speeds = [each["Kinglet"] / each[column] for each in times]
+        timed = {row: each for row, each in enumerate(times) if column in each}
+        speeds = [each["Kinglet"] / each[column] for each in timed.values()]
         bars = axes.barh(
-            [row + offset for row in range(len(rows))],
-            speeds,
-            0.85 * thickness,
-            color=colour,
-            label=column,
+            [row + offset for row in timed], speeds, 0.85 * thickness, color=colour, label=column
         )
-        axes.bar_label(bars, [duration(each[column]) for each in times], padding=3, fontsize=8.5)
+        labels = [duration(each[column]) for each in timed.values()]
+        axes.bar_label(bars, labels, padding=3, fontsize=8.5)
         longest = max(longest, *speeds)
     axes.set_title(threads_text(rows[0]["threads"]).capitalize(), loc="left", fontweight="bold")
     axes.set_yticks(range(len(rows)), [row["name"] for row in rows], fontweight="bold", fontsize=10)
@@ -51,7 +49,7 @@ def draw_panel(axes, rows):
 
 def write_chart(results, path):
     with matplotlib.rc_context(STYLE):
-        figure = Figure(figsize=(8.5, 6.6), layout="constrained")
+        figure = Figure(figsize=(8.5, 10.5), layout="constrained")
         counts = results.thread_counts()
         panels = figure.subplots(1, len(counts), sharex=True, sharey=True, squeeze=False)[0]
         longest = max(

@@ -33,7 +33,8 @@ ONEDNN = [Entrant("oneDNN", "onednn", each) for each in ("whole", "tiled")]
 
 PARTS = ["steps", "batches", "prediction", "kernels"]
 CONVOLUTIONAL = ["opnorm", "lenet", "cnn64", "resnet8", "keywords"]
-WORKLOADS = [*CONVOLUTIONAL, "mlp784", "wide", "matexp", "tiny"]
+RECURRENT = ["amp", "tagger"]
+WORKLOADS = [*CONVOLUTIONAL, "mlp784", "wide", "matexp", "tiny", "burgers", *RECURRENT]
 BATCHES = {
     "matexp": [1, 16, 64, 512],
     "lenet": [1, 4, 16, 64, 512],
@@ -70,7 +71,9 @@ def contests(threads):
     for name in WORKLOADS:
         # XLA's convolutions are several times slower inside a loop.
         jax = [JAX] if name in CONVOLUTIONAL else [JAX, JAX_LOOPED]
-        yield Contest("steps", {"name": name}, "step", threads, [*EAGER, COMPILED, *jax])
+        # torch.compile does not take nn.LSTM or nn.GRU.
+        compiled = [] if name in RECURRENT else [COMPILED]
+        yield Contest("steps", {"name": name}, "step", threads, [*EAGER, *compiled, *jax])
     for name, batches in BATCHES.items():
         for batch in batches:
             subject = {"name": name, "batch": batch}

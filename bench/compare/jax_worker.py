@@ -31,10 +31,38 @@ def convolve(layer, tensors, x):
 
 def batch_norm(layer, tensors, x):
     centered = x - x.mean((0, 1, 2))
-    return centered * lax.rsqrt(jnp.square(centered).mean((0, 1, 2)) + 1e-5) * tensors[0] + tensors[1]
+    variance = jnp.square(centered).mean((0, 1, 2))
+    return centered * lax.rsqrt(variance + 1e-5) * tensors[0] + tensors[1]
+
+
+def lstm_cell(state, projected, recurrent):
+    i, f, g, o = jnp.split(projected + recurrent, 4, axis=1)
+    cell = jax.nn.sigmoid(f) * state[1] + jax.nn.sigmoid(i) * jnp.tanh(g)
+    return jax.nn.sigmoid(o) * jnp.tanh(cell), cell
+
+
+def gru_cell(state, projected, recurrent):
+    (x_r, x_z, x_n), (h_r, h_z, h_n) = (jnp.split(each, 3, 1) for each in (projected, recurrent))
+    update = jax.nn.sigmoid(x_z + h_z)
+    return ((1 - update) * jnp.tanh(x_n + jax.nn.sigmoid(x_r + h_r) * h_n) + update * state[0],)
+
+
+def recur(layer, tensors, x):
+    input_weights, weights, input_biases, biases = tensors
+    cell, parts = {"Lstm": (lstm_cell, 2), "Gru": (gru_cell, 1)}[layer["kind"]]
+
+    def step(state, projected):
+        state = cell(state, projected, state[0] @ weights + biases)
+        return state, state[0]
+
+    zeros = (jnp.zeros((len(x), len(weights))),) * parts
+    steps = lax.scan(step, zeros, x[:, 0].swapaxes(0, 1) @ input_weights + input_biases)[1]
+    return steps.swapaxes(0, 1)[:, None]
 
 
 LAYERS = {
+    "Lstm": recur,
+    "Gru": recur,
     "Dense": lambda layer, tensors, x: x @ tensors[0] + tensors[1],
     "Conv": convolve,
     "BatchNorm": batch_norm,
@@ -50,12 +78,25 @@ def apply(layer, tensors, x):
     return ACTIVATIONS[layer["activation"]](x) if "activation" in layer else x
 
 
+def burgers(network, points):
+    along_x, along_t = (jnp.broadcast_to(axis, points.shape) for axis in jnp.eye(2))
+    jvp = jax.jvp
+    (u, u_x), (_, u_xx) = jvp(lambda at: jvp(network, (at,), (along_x,)), (points,), (along_x,))
+    u_t = jvp(network, (points,), (along_t,))[1]
+    return jnp.mean(jnp.square(u_t + u * u_x - 0.003 * u_xx))
+
+
 def make_step(problem):
     adam = problem.adam
     beta1, beta2 = adam["beta1"], adam["beta2"]
 
     def loss(parameters, x, y):
-        outputs = run_layers(problem.layers, iter(parameters), x, apply)
+        def network(inputs):
+            return run_layers(problem.layers, iter(parameters), inputs, apply)
+
+        if problem.loss == "burgers":
+            return burgers(network, x)
+        outputs = network(x).reshape(len(x), -1)
         if problem.loss == "squared":
             return jnp.mean(jnp.square(outputs - y))
         return -jnp.mean(jnp.take_along_axis(jax.nn.log_softmax(outputs), y[:, None], axis=1))

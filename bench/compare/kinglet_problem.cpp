@@ -2,6 +2,7 @@
 
 #include <kinglet/optimizers.hpp>
 
+#include "src/cli/networks/burgers.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/graph/make_plan.hpp"
 
@@ -21,6 +22,9 @@ detail::Workload workload_of(const Json& subject) {
       .name = subject.at("name"), .network = {}, .loss = detail::workload("matexp").loss};
   if (subject.contains("input")) {
     result.network = single_layer(subject);
+  } else if (result.name == "burgers") {
+    result.network = detail::describe<detail::BurgersField>();
+    result.batch_size = detail::burgers_points;
   } else {
     result = detail::workload(result.name);
   }
@@ -81,6 +85,7 @@ Json export_problem(const Json& request) {
                      {"beta1", adam.beta1},
                      {"beta2", adam.beta2},
                      {"epsilon", adam.epsilon}}}};
+  if (problem.workload.name == "burgers") description["loss"] = "burgers";
   for (const auto& layer : problem.plan.layers) description["layers"].push_back(layer_json(layer));
 
   const auto write = [&](const std::string& name, const auto& values) {

@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "bench/compare/kinglet_problem.hpp"
+#include "src/cli/networks/burgers.hpp"
 #include "src/model/make_executor.hpp"
 #include "src/runtime/cpu/launch_timer.hpp"
 
@@ -16,6 +17,21 @@ namespace comparison {
 namespace {
 
 using SharedProblem = std::shared_ptr<const KingletProblem>;
+
+template <std::invocable Step>
+Prepared checked(Step step, int checked_steps) {
+  std::vector<float> losses(static_cast<std::size_t>(checked_steps));
+  std::ranges::generate(losses, [&] { return static_cast<float>(step()); });
+  return {losses, by_the_clock(step)};
+}
+
+Prepared prepare_burgers(const KingletProblem& problem, int checked_steps) {
+  const auto fit = std::make_shared<detail::BurgersFit<float>>(
+      kinglet::Adam{}, kinglet::ObjectiveOptions{}, problem.data.samples);
+  std::ranges::copy(problem.data.parameters, fit->field.parameters().begin());
+  std::ranges::copy(problem.data.inputs, fit->points.begin());
+  return checked([fit] { return fit->step(); }, checked_steps);
+}
 
 // What Trainer::step does, with the default threads: one for each processor that it is pinned to.
 Prepared prepare_steps(const SharedProblem& problem, int checked_steps) {
@@ -30,9 +46,7 @@ Prepared prepare_steps(const SharedProblem& problem, int checked_steps) {
     return data.labels.empty() ? trainer->step({x, detail::Values<float>(data.targets)}, &adam)
                                : trainer->step({x, detail::Labels(data.labels)}, &adam);
   };
-  std::vector<float> losses(static_cast<std::size_t>(checked_steps));
-  std::ranges::generate(losses, [&] { return static_cast<float>(step()); });
-  return {losses, by_the_clock(step)};
+  return checked(step, checked_steps);
 }
 
 Prepared prepare_prediction(const SharedProblem& problem) {
@@ -88,6 +102,7 @@ Prepared prepare_kernel(const SharedProblem& problem, const std::string& name) {
 Prepared prepare(const Json& request) {
   const auto problem = std::make_shared<const KingletProblem>(request);
   const std::string task = request.at("task");
+  if (problem->workload.name == "burgers") return prepare_burgers(*problem, request.at("steps"));
   if (task == "step") return prepare_steps(problem, request.at("steps"));
   if (task == "predict") return prepare_prediction(problem);
   return prepare_kernel(problem, task);

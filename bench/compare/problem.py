@@ -51,7 +51,8 @@ class Problem:
 
     def inputs(self):
         shape = self.layers[0]["input"]
-        return self.read("inputs").reshape(self.batch, *(as_image(shape) if len(shape) == 2 else shape))
+        shape = as_image(shape) if len(shape) == 2 else shape
+        return self.read("inputs").reshape(self.batch, *shape)
 
     def targets(self):
         if self.loss == "cross_entropy":

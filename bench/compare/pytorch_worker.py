@@ -21,7 +21,17 @@ def convolve(layer, tensors, x):
     return F.conv2d(x, *tensors, stride=layer["stride"], padding=before, groups=layer["groups"])
 
 
+def recur(layer, tensors, x):
+    """What nn.LSTM and nn.GRU call."""
+    zeros = x.new_zeros(1, len(x), layer["output"][0])
+    run, state = (torch.lstm, (zeros, zeros)) if layer["kind"] == "Lstm" else (torch.gru, zeros)
+    steps = run(x[:, :, 0].permute(2, 0, 1), state, tensors, True, 1, 0.0, True, False, False)[0]
+    return steps.permute(1, 2, 0)[:, :, None]
+
+
 LAYERS = {
+    "Lstm": recur,
+    "Gru": recur,
     "Dense": lambda layer, tensors, x: F.linear(x, *tensors),
     "Conv": convolve,
     "BatchNorm": lambda layer, tensors, x: F.batch_norm(x, None, None, *tensors, training=True),
@@ -37,13 +47,39 @@ def apply(layer, tensors, x):
     return ACTIVATIONS[layer["activation"]](x) if "activation" in layer else x
 
 
-def make_loss(problem):
-    layers, loss = problem.layers, LOSSES[problem.loss]
-    return lambda parameters, x, y: loss(run_layers(layers, iter(parameters), x, apply), y)
+def burgers_by_autograd(network, points):
+    def gradient(values):
+        return torch.autograd.grad(values.sum(), points, create_graph=True)[0].unbind(1)
+
+    points = points.detach().requires_grad_()
+    u = network(points)[:, 0]
+    u_x, u_t = gradient(u)
+    return (u_t + u * u_x - 0.003 * gradient(u_x)[0]).square().mean()
+
+
+def burgers_by_jvp(network, points):
+    """torch.compile cannot differentiate a backward pass."""
+    along_x, along_t = (axis.expand_as(points) for axis in torch.eye(2))
+    jvp = torch.func.jvp
+    (u, u_x), (_, u_xx) = jvp(lambda at: jvp(network, (at,), (along_x,)), (points,), (along_x,))
+    u_t = jvp(network, (points,), (along_t,))[1]
+    return (u_t + u * u_x - 0.003 * u_xx).square().mean()
+
+
+def make_loss(problem, burgers):
+    def loss(parameters, x, y):
+        def network(inputs):
+            return run_layers(problem.layers, iter(parameters), inputs, apply)
+
+        if problem.loss == "burgers":
+            return burgers(network, x)
+        return LOSSES[problem.loss](network(x).flatten(1), y)
+
+    return loss
 
 
 def eager_step(problem, parameters, x, y):
-    loss = make_loss(problem)
+    loss = make_loss(problem, burgers_by_autograd)
     adam = problem.adam
     optimizer = torch.optim.Adam(
         [each.requires_grad_() for each in parameters],
@@ -67,7 +103,7 @@ def compiled_step(problem, parameters, x, y):
     """Adam is written out, since autograd's engine and torch.optim would each split the graph."""
     if not pick_vec_isa():
         raise RuntimeError("torch.compile cannot build vector code here, and would be slowed")
-    gradient_and_loss = torch.func.grad_and_value(make_loss(problem))
+    gradient_and_loss = torch.func.grad_and_value(make_loss(problem, burgers_by_jvp))
     rate, beta1, beta2, epsilon = (
         problem.adam[name] for name in ("learning_rate", "beta1", "beta2", "epsilon")
     )

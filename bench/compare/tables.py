@@ -43,8 +43,8 @@ def paragraph(text):
 
 
 def table(rows):
-    """Each row is a dict from headings to cells."""
-    lines = [rows[0], *(row.values() for row in rows)]
+    """Each row is a dict from headings to cells, and the first has them all."""
+    lines = [rows[0], *([row.get(heading, "") for heading in rows[0]] for row in rows)]
     lines = ["| " + " | ".join(map(str, cells)) + " |" for cells in lines]
     return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:]])
 

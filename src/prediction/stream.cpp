@@ -15,7 +15,7 @@
 namespace kinglet::detail {
 namespace {
 
-constexpr std::string_view call = "Stream";
+constexpr std::string_view stream_call = "Stream";
 
 template <class T>
 std::unique_ptr<Streamer<T>> open_stream(const FileOrBytes& source, const FileLimits& limits) {
@@ -43,7 +43,7 @@ std::unique_ptr<Streamer<T>> open_stream(const FileOrBytes& source, const FileLi
 
 template <class T>
 StreamCore<T>::StreamCore(const ModelCore<T>& model) {
-  const ModelState<T>& state = *model.state(call);
+  const ModelState<T>& state = *model.state(stream_call);
   streamer_ =
       std::make_unique<Streamer<T>>(state.plan, state.stored.data(), chosen_instruction_set());
   streamer_->sample_rate = state.sample_rate;
@@ -72,7 +72,7 @@ StreamCore<T>::~StreamCore() = default;
 
 template <class T>
 Streamer<T>& StreamCore<T>::streamer() const {
-  if (!streamer_) fail("{}: it has been moved from", call);
+  if (!streamer_) fail("{}: it has been moved from", stream_call);
   return *streamer_;
 }
 
@@ -80,19 +80,19 @@ template <class T>
 void StreamCore<T>::operator()(const Values<T>& x, const OutputValues<T>& y) {
   const std::size_t inputs = input_channels();
   const std::size_t outputs = output_channels();
-  if (x.size != 0) check_frames({call, "x"}, x.layout, inputs);
+  if (x.size != 0) check_frames({stream_call, "x"}, x.layout, inputs);
   if (x.size % inputs != 0) {
-    fail("{}: x holds {} values, which is no multiple of the {} in one frame", call, x.size,
+    fail("{}: x holds {} values, which is no multiple of the {} in one frame", stream_call, x.size,
          inputs);
   }
   const std::size_t frames = x.size / inputs;
   if (y.size != frames * outputs) {
-    fail("{}: y holds {} values, but the {} frames of x give {}", call, y.size, frames,
+    fail("{}: y holds {} values, but the {} frames of x give {}", stream_call, y.size, frames,
          frames * outputs);
   }
-  if (y.size != 0) check_frames({call, "y"}, y.layout, outputs);
+  if (y.size != 0) check_frames({stream_call, "y"}, y.layout, outputs);
   if (y.start != x.begin() || outputs > inputs) {
-    check_apart<T>({call, "y"}, y, "x", {x.begin(), x.size});
+    check_apart<T>({stream_call, "y"}, y, "x", {x.begin(), x.size});
   }
   streamer_->run(x.begin(), y.start, frames);
 }

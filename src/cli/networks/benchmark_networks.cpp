@@ -26,15 +26,21 @@ using Keywords =
     Chain<Input<1, 49, 10>, Conv<64, Size{10, 4}, Relu, Stride<2>, Pad<Size{4, 1}, Size{5, 1}>>,
           Separable, Separable, Separable, Separable, GlobalAvgPool, Dense<12>>;
 
+using Amp = Chain<Input<1, 512>, Lstm<40>, Conv<1, 1>>;
+using Tagger = Chain<Input<6, 128>, Gru<32>, Conv<1, 1>>;
+
 using Policy = Chain<Input<16>, Dense<64, Relu>, Dense<64, Relu>, Dense<4>>;
 
 }  // namespace
 
 const std::vector<Workload>& benchmark_networks() {
+  static const LossPlan squared = workloads().front().loss;
   static const std::vector<Workload> all{{"resnet8", describe<Resnet8>(), CrossEntropyPlan{}, 64},
                                          {"photo", describe<Photo>(), CrossEntropyPlan{}, 1},
                                          {"sound", describe<Sound>(), CrossEntropyPlan{}, 1},
                                          {"keywords", describe<Keywords>(), CrossEntropyPlan{}, 64},
+                                         {"amp", describe<Amp>(), squared, 64},
+                                         {"tagger", describe<Tagger>(), squared, 64},
                                          {"policy", describe<Policy>(), CrossEntropyPlan{}, 1}};
   return all;
 }

@@ -13,6 +13,8 @@ namespace kinglet::detail {
 using TwoHidden = Block<Dense<20, Tanh>, Dense<20, Tanh>>;
 using BurgersField = Chain<Input<2>, TwoHidden, TwoHidden, TwoHidden, TwoHidden, Dense<1>>;
 
+inline constexpr std::size_t burgers_points = 4096;
+
 template <class T>
 struct BurgersFit {
   BurgersFit(const Adam& adam, const ObjectiveOptions& options, std::size_t point_count)
@@ -20,8 +22,9 @@ struct BurgersFit {
         minimizer(adam, field),
         points(2 * point_count) {
     const RandomStream random(1, RandomUse::shuffle);
-    for (std::size_t i = 0; T & value : points)
+    for (std::size_t i = 0; T & value : points) {
       value = static_cast<float>(2 * random.fraction(i++) - 1);
+    }
   }
 
   [[nodiscard]] TracedVector<1> squared_residual(TracedVector<2> point) const {

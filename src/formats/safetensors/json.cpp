@@ -72,7 +72,8 @@ class Screening final : public nlohmann::json_sax<ParsedJson> {
 JsonValue JsonValue::parse(std::string_view text, std::string where, const FileLimits& limits) {
   Screening screening(where, text, limits.header_bytes / 16);
   ParsedJson::sax_parse(text.begin(), text.end(), &screening);
-  return {std::make_shared<const ParsedJson>(ParsedJson::parse(text.begin(), text.end())), std::move(where)};
+  return {std::make_shared<const ParsedJson>(ParsedJson::parse(text.begin(), text.end())),
+          std::move(where)};
 }
 
 void JsonValue::refuse(std::string_view complaint) const { fail("{} {}", where_, complaint); }

@@ -37,7 +37,7 @@ struct ConvBlock {
 };
 
 inline constexpr ConvBlock conv_blocks[] = {
-    {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},     {false, 1, 8},
+    {false, 6, 2}, {false, 4, 3}, {false, 3, 3}, {false, 2, 4}, {false, 8, 1},      {false, 1, 8},
     {true, 6, 2},  {true, 4, 2},  {true, 8, 1},  {true, 1, 8},  {true, 8, 1, true}, {false, 6, 4}};
 inline constexpr int conv_block_count = sizeof(conv_blocks) / sizeof(ConvBlock);
 
@@ -83,7 +83,8 @@ struct ConvStep {
 constexpr double block_cost(ConvBlock block, int terms) {
   const int products = block.rows * block.vectors;
   const int loads = block.rows + block.vectors * (block.is_packed ? 2 : 3) / 2 + 1;
-  return static_cast<double>((greater(greater(products, loads), 10) + 1) * terms + 4 * products + 30);
+  return static_cast<double>((greater(greater(products, loads), 10) + 1) * terms + 4 * products +
+                             30);
 }
 
 constexpr ConvStep staged_for(const ConvShape& shape, int block, Extent phases) {
