@@ -137,7 +137,9 @@ struct JoinStrips {
     if (self.is_transposed != 0) fill_feature<L>(tile, feature, L::zero());
     for (int strip = 0; strip < self.count; ++strip) {
       const int place = tile.tables[self.places + item.x * self.count + strip];
-      if (place < 0) continue;
+      if (place < 0) {
+        continue;
+      }
       KINGLET_DEVICE Real* const own = feature_at<L>(tile, feature) + strip;
       KINGLET_DEVICE Real* const joined =
           feature_at<L>(tile, self.image + item.y * self.image_pitch + place);
