@@ -7,10 +7,9 @@
 namespace kinglet::detail {
 namespace {
 
-using enum Operator;
-
 // These two move a negation outwards, until a subtraction takes it in. No bit changes by that.
 int sum_of(ExpressionBuilder& builder, int a, int b) {
+  using enum Operator;
   const Node first = builder.node(a);
   const Node second = builder.node(b);
   if (a == b && first.op == negate) {
@@ -22,6 +21,7 @@ int sum_of(ExpressionBuilder& builder, int a, int b) {
 }
 
 int product_of(ExpressionBuilder& builder, int a, int b) {
+  using enum Operator;
   bool is_negative = false;
   for (int* const factor : {&a, &b}) {
     if (builder.node(*factor).op != negate) continue;
@@ -34,6 +34,8 @@ int product_of(ExpressionBuilder& builder, int a, int b) {
 
 // The derivative of each smooth operator, which both modes share.
 class ChainRule {
+  using enum Operator;
+
  public:
   explicit ChainRule(ExpressionBuilder& builder) : builder_(builder) {}
 
@@ -97,6 +99,7 @@ class ChainRule {
 
 // Where min or max does not take operand `index`.
 int loses(ExpressionBuilder& builder, const Node& node, int index) {
+  using enum Operator;
   const int own = node.operands[index];
   const int other = node.operands[1 - index];
   return node.op == max ? builder.apply(less, own, other) : builder.apply(less, other, own);
@@ -104,6 +107,7 @@ int loses(ExpressionBuilder& builder, const Node& node, int index) {
 
 // What each operand of min or max gets of `g` unless it loses: half in a tie.
 int share_of(ExpressionBuilder& builder, const Node& node, int g) {
+  using enum Operator;
   const int is_tie = builder.apply(equal, node.operands[0], node.operands[1]);
   return builder.apply(select, is_tie, builder.apply(multiply, g, builder.constant(0.5)), g);
 }
@@ -111,6 +115,7 @@ int share_of(ExpressionBuilder& builder, const Node& node, int g) {
 }  // namespace
 
 int tangent_of(ExpressionBuilder& builder, int node, std::array<int, 3> tangents) {
+  using enum Operator;
   const Node self = builder.node(node);
   const int zero = builder.constant(0);
   if (self.op == select) {
@@ -141,14 +146,14 @@ void Adjoints::propagate(int node) {
   const Node self = builder_.node(node);
   const auto [a, b, c] = self.operands;
   const auto [g, where] = *adjoint;
-  if (self.op == select) {
+  if (self.op == Operator::select) {
     add(b, {g, within(where, a)});
-    add(c, {g, within(where, builder_.apply(invert, a))});
-  } else if (self.op == min || self.op == max) {
+    add(c, {g, within(where, builder_.apply(Operator::invert, a))});
+  } else if (self.op == Operator::min || self.op == Operator::max) {
     const int share = share_of(builder_, self, g);
     const std::array lost{loses(builder_, self, 0), loses(builder_, self, 1)};
-    add(a, {share, within(where, builder_.apply(invert, lost[0]))});
-    add(b, {share, within(where, builder_.apply(invert, lost[1]))});
+    add(a, {share, within(where, builder_.apply(Operator::invert, lost[0]))});
+    add(b, {share, within(where, builder_.apply(Operator::invert, lost[1]))});
   } else {
     const std::vector terms = ChainRule(builder_).terms(self, node, g);
     for (std::size_t i = 0; i < terms.size(); ++i) add(self.operands[i], {terms[i], where});
@@ -168,11 +173,11 @@ void Adjoints::add(int node, Term term) {
 
 int Adjoints::masked(Term term) {
   if (term.where == always) return term.value;
-  return builder_.apply(select, term.where, term.value, builder_.constant(0));
+  return builder_.apply(Operator::select, term.where, term.value, builder_.constant(0));
 }
 
 int Adjoints::within(int where, int mask) {
-  return where == always ? mask : builder_.apply(both, where, mask);
+  return where == always ? mask : builder_.apply(Operator::both, where, mask);
 }
 
 std::optional<Adjoints::Term> Adjoints::sum_of_terms(int node) {
@@ -180,12 +185,12 @@ std::optional<Adjoints::Term> Adjoints::sum_of_terms(int node) {
   for (const auto& [where, value] : terms_[node]) {
     if (!sum) {
       sum = {value, where};
-    } else if (sum->where != always && builder_.apply(invert, sum->where) == where) {
-      sum = {builder_.apply(select, sum->where, sum->value, value), always};
+    } else if (sum->where != always && builder_.apply(Operator::invert, sum->where) == where) {
+      sum = {builder_.apply(Operator::select, sum->where, sum->value, value), always};
     } else {
       const int so_far = masked(*sum);
       sum = {builder_.apply(Operator::add, so_far, masked({value, where})),
-             sum->where == always ? always : builder_.apply(either, sum->where, where)};
+             sum->where == always ? always : builder_.apply(Operator::either, sum->where, where)};
     }
   }
   return sum;
