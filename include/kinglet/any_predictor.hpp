@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <kinglet/detail/file_name.hpp>
+#include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/file_limits.hpp>
 #include <kinglet/layer_tiles.hpp>
 #include <kinglet/predictor.hpp>
@@ -22,17 +22,17 @@ struct OpenedModel {
 };
 
 template <class T>
-OpenedModel<T> open_model(const std::string& path, const FileLimits& limits);
+OpenedModel<T> open_model(const FileOrBytes& source, const FileLimits& limits);
 
 }  // namespace detail
 
-/// A Predictor for a file that `save` or `kinglet convert` wrote, whatever its network. It computes
-/// in T, whichever precision the file has.
+/// A Predictor for a file that `save` or `kinglet convert` wrote, or for its bytes, whatever its
+/// network. It computes in T, whichever precision the file has.
 template <detail::Precision T>
 class BasicAnyPredictor {
  public:
-  explicit BasicAnyPredictor(const detail::FileName& path, const FileLimits& limits = {})
-      : model_(detail::open_model<T>(path.string(), limits)) {}
+  explicit BasicAnyPredictor(const detail::FileOrBytes& source, const FileLimits& limits = {})
+      : model_(detail::open_model<T>(source, limits)) {}
 
   /// Writes the outputs of the samples in `x` to `y`. For one sample, the two may overlap.
   void operator()(const detail::Values<T>& x, const detail::OutputValues<T>& y) {

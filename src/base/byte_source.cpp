@@ -125,10 +125,6 @@ std::unique_ptr<ByteSource> open_byte_source(const FileOrBytes& file, const File
   return limit_expansion(file.name, open_gzip(file.name, std::move(source)), reopen, limits);
 }
 
-void fail_to_read(std::string_view path, std::string_view cause) {
-  fail("cannot read \"{}\": {}", path, cause);
-}
-
 void refuse_other_formats(std::string_view path, std::string_view head) {
   constexpr std::pair<std::string_view, std::string_view> formats[] = {
       {"\x93NUMPY", "an .npy file; use read_npy"},

@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -60,20 +59,6 @@ void check_weights(std::string_view call, const Values<T>& weights, std::size_t 
 
 }  // namespace
 
-void check_samples(Argument argument, std::size_t size, const DataLayout& layout, Shape sample,
-                   std::size_t count) {
-  if (size != 0) check_layout(argument, layout, sample);
-  const auto each = static_cast<std::size_t>(sample.size());
-  if (size % each != 0) {
-    fail("{}: {} holds {} values, which is no multiple of the {} in one sample; x holds {} samples",
-         argument.call, argument.name, size, each, count);
-  }
-  if (size / each != count) {
-    fail("{}: x holds {} samples but {} holds {} ({} values where {} are needed)", argument.call,
-         count, argument.name, size / each, size, count * each);
-  }
-}
-
 void check_parameter_count(Argument argument, std::size_t size, const DataLayout& layout,
                            const Plan& plan) {
   check_contiguous(argument, layout);
@@ -120,22 +105,9 @@ Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& 
   return batch;
 }
 
-template <class T>
-void check_apart(Argument argument, const OutputValues<T>& output, std::string_view other_name,
-                 std::span<const T> other) {
-  const std::less<const T*> before;
-  if (output.size == 0 || other.empty() || !before(output.start, other.data() + other.size()) ||
-      !before(other.data(), output.start + output.size)) {
-    return;
-  }
-  fail("{}: {} overlaps {}; give it memory of its own", argument.call, argument.name, other_name);
-}
-
-#define KINGLET_INSTANTIATE(T)                                                                \
-  template Batch<T> checked_inputs(std::string_view, const Plan&, const Values<T>&);          \
-  template Batch<T> checked_batch(std::string_view, const Plan&, const LossPlan&, Samples<T>, \
-                                  bool);                                                      \
-  template void check_apart(Argument, const OutputValues<T>&, std::string_view, std::span<const T>)
+#define KINGLET_INSTANTIATE(T)                                                       \
+  template Batch<T> checked_inputs(std::string_view, const Plan&, const Values<T>&); \
+  template Batch<T> checked_batch(std::string_view, const Plan&, const LossPlan&, Samples<T>, bool)
 KINGLET_INSTANTIATE(float);
 KINGLET_INSTANTIATE(double);
 

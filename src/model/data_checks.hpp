@@ -13,10 +13,6 @@
 // Each of these throws in the name of `call`, and allocates nothing unless it does.
 namespace kinglet::detail {
 
-// That the argument holds one `sample` for each of the `count` in x.
-void check_samples(Argument argument, std::size_t size, const DataLayout& layout, Shape sample,
-                   std::size_t count);
-
 // That the argument holds one value for each parameter.
 void check_parameter_count(Argument argument, std::size_t size, const DataLayout& layout,
                            const Plan& plan);
@@ -30,10 +26,5 @@ Batch<T> checked_inputs(std::string_view call, const Plan& plan, const Values<T>
 template <class T>
 Batch<T> checked_batch(std::string_view call, const Plan& plan, const LossPlan& loss,
                        Samples<T> samples, bool may_be_empty);
-
-// That writing `output` leaves `other` as it is.
-template <class T>
-void check_apart(Argument argument, const OutputValues<T>& output, std::string_view other_name,
-                 std::span<const T> other);
 
 }  // namespace kinglet::detail

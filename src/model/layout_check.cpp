@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -93,5 +94,35 @@ void check_frames(Argument argument, const DataLayout& layout, std::size_t chann
        argument.call, argument.name, join(data, "x"),
        is_by_columns ? " in column-major layout" : "", channels);
 }
+
+void check_samples(Argument argument, std::size_t size, const DataLayout& layout, Shape sample,
+                   std::size_t count) {
+  if (size != 0) check_layout(argument, layout, sample);
+  const auto each = static_cast<std::size_t>(sample.size());
+  if (size % each != 0) {
+    fail("{}: {} holds {} values, which is no multiple of the {} in one sample; x holds {} samples",
+         argument.call, argument.name, size, each, count);
+  }
+  if (size / each != count) {
+    fail("{}: x holds {} samples but {} holds {} ({} values where {} are needed)", argument.call,
+         count, argument.name, size / each, size, count * each);
+  }
+}
+
+template <class T>
+void check_apart(Argument argument, const OutputValues<T>& output, std::string_view other_name,
+                 std::span<const T> other) {
+  const std::less<const T*> before;
+  if (output.size == 0 || other.empty() || !before(output.start, other.data() + other.size()) ||
+      !before(other.data(), output.start + output.size)) {
+    return;
+  }
+  fail("{}: {} overlaps {}; give it memory of its own", argument.call, argument.name, other_name);
+}
+
+template void check_apart(Argument, const OutputValues<float>&, std::string_view,
+                          std::span<const float>);
+template void check_apart(Argument, const OutputValues<double>&, std::string_view,
+                          std::span<const double>);
 
 }  // namespace kinglet::detail

@@ -74,12 +74,6 @@ ModelCore<T>& ModelCore<T>::operator=(const ModelCore& other) {
 }
 
 template <class T>
-const std::shared_ptr<ModelState<T>>& ModelCore<T>::state(std::string_view call) const {
-  if (!state_) fail("{}: the Model has been moved from", call);
-  return state_;
-}
-
-template <class T>
 std::span<T> ModelCore<T>::parameters() const {
   return state("Model::parameters")->parameters();
 }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "src/base/aligned_buffer.hpp"
+#include "src/base/fail.hpp"
 #include "src/base/random.hpp"
 #include "src/graph/plan.hpp"
 #include "src/model/executor_pool.hpp"
@@ -36,6 +37,12 @@ struct ModelState {
     return RandomStream(seed, RandomUse::dropout).bits(number);
   }
 };
+
+template <class T>
+const std::shared_ptr<ModelState<T>>& ModelCore<T>::state(std::string_view call) const {
+  if (!state_) fail("{}: the Model has been moved from", call);
+  return state_;
+}
 
 // All stored values of a new model.
 template <class T>

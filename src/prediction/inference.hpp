@@ -3,13 +3,11 @@
 #include <cstddef>
 #include <kinglet/detail/float_mode.hpp>
 #include <memory>
-#include <optional>
 #include <span>
-#include <vector>
 
 #include "src/base/aligned_buffer.hpp"
 #include "src/prediction/sample_program.hpp"
-#include "src/runtime/cpu/tile_runner.hpp"
+#include "src/prediction/tiles.hpp"
 
 namespace kinglet::detail {
 
@@ -41,14 +39,12 @@ class Inference {
   struct Code {
     Plan plan;
     SampleProgram<T> program;
-    std::optional<TileRunner<T>> tiles = {};
-    std::size_t panel_width = 0;
   };
 
   std::shared_ptr<const Code> code_;
   AlignedBuffer<T> memory_;
-  Workspace<T> tile_memory_;
   AlignedBuffer<T> spare_sample_;
+  Tiles<T> tiles_;
 };
 
 }  // namespace kinglet::detail

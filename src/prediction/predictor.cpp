@@ -2,7 +2,7 @@
 #include <string_view>
 
 #include "src/base/fail.hpp"
-#include "src/model/data_checks.hpp"
+#include "src/model/layout_check.hpp"
 #include "src/model/model_state.hpp"
 #include "src/prediction/inference.hpp"
 

@@ -8,7 +8,7 @@
 #include "src/base/text.hpp"
 #include "src/formats/safetensors/stored_model.hpp"
 #include "src/graph/make_plan.hpp"
-#include "src/model/data_checks.hpp"
+#include "src/model/layout_check.hpp"
 #include "src/model/model_state.hpp"
 #include "src/prediction/streamer.hpp"
 

@@ -9,7 +9,6 @@
 #include "src/base/flush_subnormals.hpp"
 #include "src/formats/safetensors/architecture.hpp"
 #include "src/formats/safetensors/json.hpp"
-#include "src/formats/safetensors/json_writer.hpp"
 #include "src/formats/safetensors/load_report.hpp"
 #include "src/model/model_state.hpp"
 
@@ -151,33 +150,6 @@ std::vector<StoredLayer> ModelFile::layers_for(const Plan& plan, const LoadOptio
 }
 
 template <class T>
-SafetensorsWriter model_writer(const Plan& plan, const T* stored,
-                               const std::vector<std::string>& classes, bool narrows) {
-  const NetworkDescription network = network_of(plan);
-  SafetensorsWriter writer(narrows);
-  writer.make_room<T>(plan.stored_count() + plan.fixed_count);  // a Normalize adds its variances
-  writer.metadata = {{"format", "pt"},  // tells other tools that the layouts are PyTorch's
-                     {version_key, std::to_string(version_needed(network.layers))},
-                     {network_key, network_json(network)}};
-  if (!classes.empty()) writer.metadata[classes_key] = json_text(classes);
-  write_layers(plan, stored, writer);
-  return writer;
-}
-
-void write_sample_rate(SafetensorsWriter& writer, std::optional<double> rate) {
-  if (rate) writer.metadata[sample_rate_key] = fmt::format("{}", *rate);
-}
-
-template <class T>
-void save_model(const ModelCore<T>& model, const std::string& path) {
-  const FlushSubnormals standard_mode;
-  const ModelState<T>& state = *model.state("save");
-  SafetensorsWriter writer = model_writer(state.plan, state.stored.data(), state.classes);
-  write_sample_rate(writer, state.sample_rate);
-  writer.write("save", path);
-}
-
-template <class T>
 void load_model(const ModelCore<T>& model, const FileOrBytes& source, const LoadOptions& options) {
   const FlushSubnormals standard_mode;  // the caller's rounding must not change the weights
   ModelState<T>& state = *model.state("load");
@@ -201,12 +173,6 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
   });
 }
 
-template SafetensorsWriter model_writer(const Plan&, const float*, const std::vector<std::string>&,
-                                        bool);
-template SafetensorsWriter model_writer(const Plan&, const double*, const std::vector<std::string>&,
-                                        bool);
-template void save_model(const ModelCore<float>&, const std::string&);
-template void save_model(const ModelCore<double>&, const std::string&);
 template void load_model(const ModelCore<float>&, const FileOrBytes&, const LoadOptions&);
 template void load_model(const ModelCore<double>&, const FileOrBytes&, const LoadOptions&);
 

@@ -13,12 +13,6 @@
 namespace kinglet::detail {
 namespace {
 
-// With this variance, a BatchNorm of the default epsilon divides by 1.
-constexpr double unit_variance = 1 - default_batch_norm_epsilon;
-
-// A Normalize's mean, scale and shift, in the order of PlannedLayer::fixed.
-constexpr const char* normalize_names[] = {"running_mean", "weight", "bias"};
-
 template <class T>
 std::vector<T> values_or(const SafetensorsFile& file, const TensorGroup& group, const char* name,
                          std::size_t count, T missing) {
@@ -168,25 +162,6 @@ std::vector<StoredLayer> stored_layers(const Plan& plan) {
 }
 
 template <class T>
-void write_layers(const Plan& plan, const T* stored, SafetensorsWriter& writer) {
-  for (const StoredLayer& source : stored_layers(plan)) {
-    const std::string start = source.prefix + '.';
-    for (const ParameterTensor& tensor : source.plain_tensors()) {
-      writer.add(start + tensor.name, tensor.shape, stored + tensor.offset);
-    }
-    if (source.is<NormalizeSpec>()) {
-      const std::vector<ParameterTensor>& fixed = source.layer->fixed;
-      for (std::size_t i = 0; i < fixed.size(); ++i) {
-        writer.add(start + normalize_names[i], fixed[i].shape, stored + fixed[i].offset);
-      }
-      const std::vector<T> variances(source.channels(), static_cast<T>(unit_variance));
-      writer.add(start + "running_var", fixed[0].shape, variances.data());
-    }
-    if (source.takes_batch_norm()) writer.add_zero_counter(start + batch_counter);
-  }
-}
-
-template <class T>
 void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& layers,
                  std::optional<double> epsilon, T* stored) {
   for (const StoredLayer& target : layers) {
@@ -199,8 +174,6 @@ void read_layers(const SafetensorsFile& file, const std::vector<StoredLayer>& la
   }
 }
 
-template void write_layers(const Plan&, const float*, SafetensorsWriter&);
-template void write_layers(const Plan&, const double*, SafetensorsWriter&);
 template void read_layers(const SafetensorsFile&, const std::vector<StoredLayer>&,
                           std::optional<double>, float*);
 template void read_layers(const SafetensorsFile&, const std::vector<StoredLayer>&,

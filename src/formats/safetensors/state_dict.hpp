@@ -17,6 +17,12 @@ namespace kinglet::detail {
 inline constexpr double default_batch_norm_epsilon = 1e-5;
 inline constexpr const char* batch_counter = "num_batches_tracked";
 
+// With this variance, a BatchNorm of the default epsilon divides by 1.
+inline constexpr double unit_variance = 1 - default_batch_norm_epsilon;
+
+// A Normalize's mean, scale and shift, in the order of PlannedLayer::fixed.
+inline constexpr const char* normalize_names[] = {"running_mean", "weight", "bias"};
+
 using TensorShapes = std::map<std::string, Dimensions>;
 
 // A layer's bias may come from the BatchNorm behind it, and PyTorch's initial states are zeros.
@@ -60,10 +66,6 @@ struct StoredLayer {
 };
 
 std::vector<StoredLayer> stored_layers(const Plan& plan);
-
-// `stored` is Plan::stored_count() values.
-template <class T>
-void write_layers(const Plan& plan, const T* stored, SafetensorsWriter& writer);
 
 // The layers have been paired with groups of the right shapes. Without an `epsilon`, the file is
 // one of Kinglet's, and a Normalize comes back bit for bit.

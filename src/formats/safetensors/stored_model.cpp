@@ -50,17 +50,4 @@ StoredModel read_model_bytes(const void* bytes, std::size_t size, const std::str
   return read_model_file({bytes, size, name}, limits);
 }
 
-void write_model_file(const StoredModel& model, const std::string& path) {
-  constexpr std::string_view call = "save";
-  const Plan plan = make_plan(model.network);
-  if (model.values.size() != plan.stored_count()) {
-    fail("{}: the network stores {} values, but there are {}", call, plan.stored_count(),
-         model.values.size());
-  }
-  SafetensorsWriter writer =
-      model_writer(plan, model.values.data(), model.classes, !model.is_double);
-  write_sample_rate(writer, model.sample_rate);
-  writer.write(call, path);
-}
-
 }  // namespace kinglet::detail
