@@ -135,7 +135,7 @@ TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
   EXPECT_EQ(allocations, when_ready);
 }
 
-using Amp = Chain<Input<1, 32>, Conv<4, 3, Causal, Dilation<50>, Softsign>, BatchNorm,
+using Effect = Chain<Input<1, 32>, Conv<4, 3, Causal, Dilation<50>, Softsign>, BatchNorm,
                   Multiply<Lstm<5, InitialState>, Gru<5>>, Conv<1, 1>>;
 
 // Every call that a stream has, and none that may allocate.
@@ -149,12 +149,12 @@ void use_stream(detail::StreamCore<float>& stream, std::span<float> signal) {
 TEST(Allocation, NoneInAStreamFromTheFirstCallOn) {
   std::vector<float> signal = noise(300);
   const std::size_t at_start = allocations;
-  const Model<Amp> model;
+  const Model<Effect> model;
   Stream original(model);
   Stream copy = original;
   const std::size_t when_ready = allocations;
   ASSERT_GT(when_ready, at_start) << "the counter sees nothing";
-  for (Stream<Amp>* stream : {&copy, &original}) {
+  for (Stream<Effect>* stream : {&copy, &original}) {
     use_stream(*stream, signal);
     stream->update(model);
   }
@@ -181,7 +181,7 @@ void expect_no_allocation_or_system_call(const std::function<void()>& calls) {
 }
 
 TEST(HeavyRealTime, NoAllocationOrSystemCallInAnyStream) {
-  const Model<Amp> model;
+  const Model<Effect> model;
   const std::string path = testing::TempDir() + "kinglet-stream-" + std::to_string(getpid());
   save(model, path);
   AnyStream any(path);
