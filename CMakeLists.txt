@@ -27,49 +27,20 @@ else()
 endif()
 
 find_package(hwy REQUIRED)
-find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
-find_path(KINGLET_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h REQUIRED)
-find_path(KINGLET_LIBZIP_INCLUDE_DIR zip.h REQUIRED)
-find_path(KINGLET_UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
-include(cmake/find_libraries.cmake)
 
-file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER kinglet_sources EXCLUDE REGEX "/src/(cli|cli/[^/]+|formats/amps|formats/header|formats/onnx)/[^/]*$")
-add_library(kinglet ${kinglet_sources})
-add_library(kinglet::kinglet ALIAS kinglet)
-target_compile_features(kinglet PUBLIC cxx_std_20)
-target_include_directories(
-  kinglet
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-  PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(kinglet PRIVATE hwy::hwy TBB::tbb fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
-target_link_libraries(kinglet PRIVATE kinglet::libzip kinglet::libutf8proc)
-target_include_directories(
-  kinglet SYSTEM PRIVATE ${KINGLET_LIBZIP_INCLUDE_DIR} ${KINGLET_UTF8PROC_INCLUDE_DIR}
-                         ${KINGLET_FAST_FLOAT_INCLUDE_DIR})
-if(TARGET kinglet::libiconv)
-  target_link_libraries(kinglet PRIVATE kinglet::libiconv)
-  # GNU's header renames the functions, so the header must be that of the library.
-  find_path(KINGLET_ICONV_INCLUDE_DIR iconv.h REQUIRED)
-  target_include_directories(kinglet SYSTEM PRIVATE ${KINGLET_ICONV_INCLUDE_DIR})
-endif()
-# Only headers, so the installed library does not need it.
-target_link_libraries(kinglet PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-set_target_properties(
-  kinglet
-  PROPERTIES POSITION_INDEPENDENT_CODE ON
-             VERSION ${PROJECT_VERSION}
-             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
-             INSTALL_RPATH_USE_LINK_PATH ON
-             CXX_VISIBILITY_PRESET default)
-kinglet_compile_as_kernels(kinglet)
-kinglet_precompile(kinglet)
-include(cmake/embed_kernels.cmake)
 include(cmake/header_only.cmake)
+include(cmake/inference.cmake)
+include(cmake/full_library.cmake)
+
+if(KINGLET_INSTALL)
+  include(cmake/install.cmake)
+endif()
+
+if(NOT TARGET kinglet)
+  return()
+endif()
 
 # The networks of the self-test, which tests and benchmarks share. Users' programs do without them.
 if(PROJECT_IS_TOP_LEVEL OR KINGLET_BUILD_COMMAND)
@@ -82,10 +53,6 @@ endif()
 
 if(KINGLET_BUILD_COMMAND)
   add_subdirectory(src/cli)
-endif()
-
-if(KINGLET_INSTALL)
-  include(cmake/install.cmake)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,9 +1,13 @@
 include(CMakePackageConfigHelpers)
 
-get_target_property(kinglet_library_type kinglet TYPE)
 set(kinglet_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kinglet)
 
-install(TARGETS kinglet kinglet_embed EXPORT kinglet-targets)
+install(TARGETS kinglet_embed kinglet_inference kinglet_c EXPORT kinglet-targets)
+set(kinglet_library_type "")
+if(TARGET kinglet)
+  get_target_property(kinglet_library_type kinglet TYPE)
+  install(TARGETS kinglet EXPORT kinglet-targets)
+endif()
 # In the checkout, include/kinglet/detail/kernels is a link to kernels/. The installed copy has the
 # xsimd policy alone, and none of the lists that need the checkout's include path.
 install(DIRECTORY include/kinglet TYPE INCLUDE REGEX "/detail/kernels$" EXCLUDE)
@@ -23,27 +27,37 @@ install(FILES ${PROJECT_BINARY_DIR}/kinglet-config.cmake cmake/find_libraries.cm
 # pkg-config. Paths are relative to the file, so that `cmake --install --prefix` works.
 file(RELATIVE_PATH pc_include_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# kinglet_install_pc(NAME DESCRIPTION [LINKER_FLAG...])
+function(kinglet_install_pc pc_name pc_description)
+  list(JOIN ARGN " " pc_libs)
+  configure_file(cmake/kinglet.pc.in ${pc_name}.pc.in @ONLY)
+  set(file ${PROJECT_BINARY_DIR}/pkgconfig$<CONFIG>/${pc_name}.pc)
+  file(GENERATE OUTPUT ${file} INPUT ${PROJECT_BINARY_DIR}/${pc_name}.pc.in)
+  install(FILES ${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
 # The dependencies are named as libraries: `Requires` would pass their compiler flags on to users.
-set(pc_dependencies
-    "-L$<TARGET_LINKER_FILE_DIR:hwy::hwy> -lhwy"
-    "-L$<TARGET_LINKER_FILE_DIR:TBB::tbb> -ltbb"
-    "-L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt"
-    "-L$<TARGET_LINKER_FILE_DIR:kinglet::libzip> -lzip"
-    "-L$<TARGET_LINKER_FILE_DIR:kinglet::libutf8proc> -lutf8proc"
-    "-lz -pthread")
-if(TARGET kinglet::libiconv)
-  list(APPEND pc_dependencies "-L$<TARGET_LINKER_FILE_DIR:kinglet::libiconv> -liconv")
-endif()
-if(CMAKE_DL_LIBS)
-  list(APPEND pc_dependencies -l${CMAKE_DL_LIBS})
-endif()
-list(JOIN pc_dependencies " " pc_dependencies)
+set(pc_dependencies "-L$<TARGET_LINKER_FILE_DIR:hwy::hwy> -lhwy"
+                    "-L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt")
+string(REPLACE "$<TARGET_FILE:" "\${libdir}/$<TARGET_FILE_NAME:" pc_options
+               "${kinglet_inference_link_options}")
+kinglet_install_pc(kinglet-inference "Runs saved neural networks" ${pc_options} ${pc_dependencies})
+kinglet_install_pc(kinglet-c "Runs saved neural networks from C")
+
 if(kinglet_library_type STREQUAL "STATIC_LIBRARY")
-  set(pc_libs ${pc_dependencies})
-else()
-  set(pc_libs "")
+  list(APPEND pc_dependencies
+       "-L$<TARGET_LINKER_FILE_DIR:TBB::tbb> -ltbb"
+       "-L$<TARGET_LINKER_FILE_DIR:kinglet::libzip> -lzip"
+       "-L$<TARGET_LINKER_FILE_DIR:kinglet::libutf8proc> -lutf8proc"
+       "-lz -pthread")
+  if(TARGET kinglet::libiconv)
+    list(APPEND pc_dependencies "-L$<TARGET_LINKER_FILE_DIR:kinglet::libiconv> -liconv")
+  endif()
+  if(CMAKE_DL_LIBS)
+    list(APPEND pc_dependencies -l${CMAKE_DL_LIBS})
+  endif()
+  kinglet_install_pc(kinglet "${PROJECT_DESCRIPTION}" ${pc_dependencies})
+elseif(TARGET kinglet)
+  kinglet_install_pc(kinglet "${PROJECT_DESCRIPTION}")
 endif()
-configure_file(cmake/kinglet.pc.in kinglet.pc.in @ONLY)
-file(GENERATE OUTPUT pkgconfig$<CONFIG>/kinglet.pc INPUT ${PROJECT_BINARY_DIR}/kinglet.pc.in)
-install(FILES ${PROJECT_BINARY_DIR}/pkgconfig$<CONFIG>/kinglet.pc
-        DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

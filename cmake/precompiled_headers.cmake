@@ -25,11 +25,16 @@ function(kinglet_join_folders target)
                UNITY_BUILD_CODE_BEFORE_INCLUDE "${before_each_file}")
 endfunction()
 
+# kinglet_precompile(TARGET [HEADER... | LIKE OTHER_TARGET])
 function(kinglet_precompile target)
   kinglet_join_folders(${target})
-  target_precompile_headers(
-    ${target} PRIVATE <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <optional>
-    <span> <string> <variant> <vector> <fmt/format.h> <kinglet/kinglet.hpp> ${ARGN})
+  if(ARGC EQUAL 3 AND ARGV1 STREQUAL "LIKE")
+    target_precompile_headers(${target} REUSE_FROM ${ARGV2})
+  else()
+    target_precompile_headers(
+      ${target} PRIVATE <algorithm> <array> <chrono> <cmath> <functional> <map> <memory> <optional>
+      <span> <string> <variant> <vector> <fmt/format.h> <kinglet/kinglet.hpp> ${ARGN})
+  endif()
   # These have flags of their own.
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
@@ -40,8 +45,7 @@ endfunction()
 function(kinglet_precompile_test target)
   get_property(first GLOBAL PROPERTY kinglet_first_test)
   if(first)
-    kinglet_join_folders(${target})
-    target_precompile_headers(${target} REUSE_FROM ${first})
+    kinglet_precompile(${target} LIKE ${first})
   else()
     kinglet_precompile(${target} <gmock/gmock.h> <gtest/gtest.h>)
     set_property(GLOBAL PROPERTY kinglet_first_test ${target})

@@ -19,6 +19,11 @@ if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
   kinglet_add_mpi_test(examples.several_machines 3 several_machines)
 endif()
 
+# A sanitizer's library does not load into a program that was built without it.
+if(BUILD_TESTING AND NOT CMAKE_CROSSCOMPILING AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_subdirectory(c)
+endif()
+
 # These train a network, convert it, and build a program from the header.
 foreach(name whole_way distortion)
   add_executable(${name}_train ${name}/train.cpp)

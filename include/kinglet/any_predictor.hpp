@@ -21,9 +21,6 @@ struct OpenedModel {
   std::vector<std::string> classes;
 };
 
-template <class T>
-OpenedModel<T> open_model(const FileOrBytes& source, const FileLimits& limits);
-
 }  // namespace detail
 
 /// A Predictor for a file that `save` or `kinglet convert` wrote, or for its bytes, whatever its
@@ -31,8 +28,12 @@ OpenedModel<T> open_model(const FileOrBytes& source, const FileLimits& limits);
 template <detail::Precision T>
 class BasicAnyPredictor {
  public:
-  explicit BasicAnyPredictor(const detail::FileOrBytes& source, const FileLimits& limits = {})
-      : model_(detail::open_model<T>(source, limits)) {}
+  explicit BasicAnyPredictor(const detail::FileOrBytes& source, const FileLimits& limits = {});
+  BasicAnyPredictor(const BasicAnyPredictor& other);
+  BasicAnyPredictor& operator=(const BasicAnyPredictor& other);
+  BasicAnyPredictor(BasicAnyPredictor&& other) noexcept;
+  BasicAnyPredictor& operator=(BasicAnyPredictor&& other) noexcept;
+  ~BasicAnyPredictor();
 
   /// Writes the outputs of the samples in `x` to `y`. For one sample, the two may overlap.
   void operator()(const detail::Values<T>& x, const detail::OutputValues<T>& y) {
@@ -52,7 +53,7 @@ class BasicAnyPredictor {
   /// A classifier's labels, by output, if the file lists them.
   [[nodiscard]] std::span<const std::string> classes() const { return model_.classes; }
 
-  void swap(BasicAnyPredictor& other) noexcept { std::swap(model_, other.model_); }
+  void swap(BasicAnyPredictor& other) noexcept { std::swap(*this, other); }
   friend void swap(BasicAnyPredictor& a, BasicAnyPredictor& b) noexcept { a.swap(b); }
 
  private:

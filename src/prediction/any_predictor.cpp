@@ -5,7 +5,9 @@
 #include "src/formats/safetensors/stored_model.hpp"
 #include "src/graph/make_plan.hpp"
 
-namespace kinglet::detail {
+namespace kinglet {
+namespace detail {
+namespace {
 
 template <class T>
 OpenedModel<T> open_model(const FileOrBytes& source, const FileLimits& limits) {
@@ -16,7 +18,26 @@ OpenedModel<T> open_model(const FileOrBytes& source, const FileLimits& limits) {
       {plan, model.values.data()}, plan.input_shape, plan.output_shape, std::move(model.classes)};
 }
 
-template OpenedModel<float> open_model(const FileOrBytes&, const FileLimits&);
-template OpenedModel<double> open_model(const FileOrBytes&, const FileLimits&);
+}  // namespace
+}  // namespace detail
 
-}  // namespace kinglet::detail
+template <detail::Precision T>
+BasicAnyPredictor<T>::BasicAnyPredictor(const detail::FileOrBytes& source, const FileLimits& limits)
+    : model_(detail::open_model<T>(source, limits)) {}
+
+// These are not inline for the reason that FileOrBytes gives.
+template <detail::Precision T>
+BasicAnyPredictor<T>::BasicAnyPredictor(const BasicAnyPredictor& other) = default;
+template <detail::Precision T>
+BasicAnyPredictor<T>& BasicAnyPredictor<T>::operator=(const BasicAnyPredictor& other) = default;
+template <detail::Precision T>
+BasicAnyPredictor<T>::BasicAnyPredictor(BasicAnyPredictor&& other) noexcept = default;
+template <detail::Precision T>
+BasicAnyPredictor<T>& BasicAnyPredictor<T>::operator=(BasicAnyPredictor&& other) noexcept = default;
+template <detail::Precision T>
+BasicAnyPredictor<T>::~BasicAnyPredictor() = default;
+
+template class BasicAnyPredictor<float>;
+template class BasicAnyPredictor<double>;
+
+}  // namespace kinglet

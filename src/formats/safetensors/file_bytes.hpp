@@ -1,9 +1,5 @@
 #pragma once
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
@@ -13,6 +9,7 @@
 #include <system_error>
 
 #include "src/base/fail.hpp"
+#include "src/base/system_file.hpp"
 
 namespace kinglet::detail {
 
@@ -25,7 +22,7 @@ class FileBytes {
     if (source.name.find('\0') != std::string::npos) {
       fail("a string is taken as a path; pass a file's contents as a std::span or a std::vector");
     }
-    file_.number = open(source.name.c_str(), O_RDONLY | O_CLOEXEC);
+    file_.number = open_to_read(source.name);
     struct stat status{};
     if (file_.number < 0 || fstat(file_.number, &status) != 0) fail_with_errno();
     if (S_ISDIR(status.st_mode)) fail("it is a folder, not a file");
@@ -37,7 +34,7 @@ class FileBytes {
   std::uint64_t available(std::uint64_t wanted) {
     while (is_pipe_ && size_ < wanted) {
       arrived_.resize(size_ + std::min<std::uint64_t>(wanted - size_, 1 << 16));
-      const ssize_t count = ::read(file_.number, &arrived_[size_], arrived_.size() - size_);
+      const ssize_t count = read_next(file_.number, std::span(arrived_).subspan(size_));
       if (count < 0 && errno != EINTR) fail_with_errno();
       if (count > 0) size_ += static_cast<std::uint64_t>(count);
       memory_ = arrived_;
@@ -55,7 +52,7 @@ class FileBytes {
     constexpr std::size_t most = std::size_t{1} << 30;  // macOS refuses 2 GiB at once
     while (!out.empty()) {
       const ssize_t count =
-          pread(file_.number, out.data(), std::min(out.size(), most), static_cast<off_t>(offset));
+          read_at(file_.number, static_cast<off_t>(offset), out.first(std::min(out.size(), most)));
       if (count == 0) fail("it shrank while it was being read");
       if (count < 0 && errno != EINTR) fail_with_errno();
       if (count < 0) continue;

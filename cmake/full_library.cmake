@@ -1,0 +1,58 @@
+# Defines kinglet::kinglet, which has everything, if the libraries for that are there.
+set(KINGLET_FULL AUTO CACHE STRING "Whether to build more than inference: AUTO, ON or OFF")
+if(NOT KINGLET_FULL)
+  return()
+endif()
+
+find_package(TBB QUIET)
+find_package(ZLIB QUIET)
+find_path(KINGLET_FAST_FLOAT_INCLUDE_DIR fast_float/fast_float.h)
+find_path(KINGLET_LIBZIP_INCLUDE_DIR zip.h)
+find_path(KINGLET_UTF8PROC_INCLUDE_DIR utf8proc.h)
+include(cmake/find_libraries.cmake)
+
+set(kinglet_missing "")
+macro(kinglet_need name)
+  if(NOT (${ARGN}))
+    list(APPEND kinglet_missing ${name})
+  endif()
+endmacro()
+kinglet_need(oneTBB TBB_FOUND)
+kinglet_need(zlib ZLIB_FOUND)
+kinglet_need(fast_float KINGLET_FAST_FLOAT_INCLUDE_DIR)
+kinglet_need(libzip KINGLET_LIBZIP_INCLUDE_DIR AND KINGLET_LIBZIP_LIBRARY)
+kinglet_need(utf8proc KINGLET_UTF8PROC_INCLUDE_DIR AND KINGLET_LIBUTF8PROC_LIBRARY)
+kinglet_need("a POSIX system" UNIX)
+if(kinglet_missing)
+  list(JOIN kinglet_missing ", " kinglet_missing)
+  if(NOT KINGLET_FULL STREQUAL "AUTO")
+    message(FATAL_ERROR "KINGLET_FULL is on, but kinglet::kinglet lacks: ${kinglet_missing}")
+  endif()
+  message(NOTICE "Kinglet builds for inference only, since kinglet::kinglet lacks: "
+                 "${kinglet_missing}. KINGLET_FULL=OFF asks for just that.")
+  return()
+endif()
+
+file(GLOB_RECURSE kinglet_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER kinglet_sources EXCLUDE
+     REGEX "/src/(cli|cli/[^/]+|formats/amps|formats/header|formats/onnx|inference)/[^/]*$")
+list(REMOVE_ITEM kinglet_sources ${kinglet_inference_sources})
+add_library(kinglet ${kinglet_sources})
+add_library(kinglet::kinglet ALIAS kinglet)
+kinglet_compile_as_library(kinglet)
+kinglet_link_as_library(kinglet)
+kinglet_precompile(kinglet LIKE kinglet_predict)
+target_sources(kinglet PRIVATE $<TARGET_OBJECTS:kinglet_predict>)
+include(cmake/embed_kernels.cmake)
+
+target_link_libraries(kinglet PRIVATE TBB::tbb ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_link_libraries(kinglet PRIVATE kinglet::libzip kinglet::libutf8proc)
+target_include_directories(
+  kinglet SYSTEM PRIVATE ${KINGLET_LIBZIP_INCLUDE_DIR} ${KINGLET_UTF8PROC_INCLUDE_DIR}
+                         ${KINGLET_FAST_FLOAT_INCLUDE_DIR})
+if(TARGET kinglet::libiconv)
+  target_link_libraries(kinglet PRIVATE kinglet::libiconv)
+  # GNU's header renames the functions, so the header must be that of the library.
+  find_path(KINGLET_ICONV_INCLUDE_DIR iconv.h REQUIRED)
+  target_include_directories(kinglet SYSTEM PRIVATE ${KINGLET_ICONV_INCLUDE_DIR})
+endif()
