@@ -10,6 +10,9 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
     DEPENDS ${kinglet_kernel_files} ${CMAKE_CURRENT_LIST_FILE}
     COMMENT "Embedding the text of the kernels"
     VERBATIM)
+  # On its own, the rule does not wait for what `kinglet` links, and nor do that target's files.
+  add_custom_target(kinglet_kernel_text DEPENDS ${PROJECT_BINARY_DIR}/kernel_files.cpp)
+  add_dependencies(kinglet kinglet_kernel_text)
   target_sources(kinglet PRIVATE ${PROJECT_BINARY_DIR}/kernel_files.cpp)
   return()
 endif()

@@ -1,4 +1,5 @@
-// A user's plug-in, on kinglet::inference alone.
+// A user's plug-in, on kinglet::inference alone. It has no list of exports, so it avoids what of
+// the standard library would itself prevent unloading: std::string and, unoptimised, std::ranges.
 
 #include <array>
 #include <cmath>
@@ -37,8 +38,8 @@ bool predicts(kinglet::AnyPredictor predict) {
 
 bool streams(kinglet::AnyStream stream) {
   Signal y{};
-  stream(std::span(input).first(2), std::span(y).first(2));
-  stream(std::span(input).subspan(2), std::span(y).subspan(2));
+  stream(std::span(input.data(), 2), std::span(y.data(), 2));
+  stream(std::span(&input[2], 4), std::span(&y[2], 4));
   return is_right(y) && stream.sample_rate() == 48000;
 }
 
@@ -75,5 +76,5 @@ bool play(const char* model) {
 #endif
   return predicts(kinglet::AnyPredictor(path)) && predicts(kinglet::AnyPredictor(bytes)) &&
          streams(kinglet::AnyStream(model)) && streams(kinglet::AnyStream(bytes)) &&
-         refuses(std::span(bytes).first(100));
+         refuses({bytes.data(), 100});
 }
