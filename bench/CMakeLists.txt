@@ -13,9 +13,10 @@ set(KINGLET_ALWAYS_OPTIMIZE OFF)
 list(PREPEND KINGLET_SIMD_OPTIONS -O2)
 kinglet_compile_as_kernels(kinglet_bench)
 
-# xsimd takes its instruction set from the compiler's flags.
-function(kinglet_add_xsimd_build name)
-  add_library(${name} OBJECT xsimd/build.cpp)
+# kinglet::embed takes its instruction set from the compiler's flags.
+function(kinglet_add_bench_build folder set)
+  set(name ${folder}_${set})
+  add_library(${name} OBJECT ${folder}/build.cpp)
   target_link_libraries(${name} PRIVATE kinglet::embed)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${name} PRIVATE KINGLET_BUILD=${name})
@@ -25,12 +26,15 @@ function(kinglet_add_xsimd_build name)
 endfunction()
 
 if(KINGLET_TARGETS_X86_64)
-  kinglet_add_xsimd_build(xsimd_sse4 -march=westmere -mtune=generic)
-  kinglet_add_xsimd_build(xsimd_avx2 -march=haswell -mtune=generic)
-  kinglet_add_xsimd_build(xsimd_avx512 -march=skylake-avx512 -mtune=generic)
-  set_target_properties(xsimd_sse4 xsimd_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # lint once
+  kinglet_add_bench_build(xsimd sse4 -march=westmere -mtune=generic)
+  kinglet_add_bench_build(xsimd avx2 -march=haswell -mtune=generic)
+  kinglet_add_bench_build(xsimd avx512 -march=skylake-avx512 -mtune=generic)
+  kinglet_add_bench_build(headers avx2 -march=haswell -mtune=generic)
+  kinglet_add_bench_build(headers avx512 -march=skylake-avx512 -mtune=generic)
+  set_target_properties(xsimd_sse4 xsimd_avx512 headers_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # lint once
 else()
-  kinglet_add_xsimd_build(xsimd_neon)
+  kinglet_add_bench_build(xsimd neon)
+  kinglet_add_bench_build(headers neon)
 endif()
 
 if(NOT BUILD_TESTING)
@@ -40,7 +44,7 @@ endif()
 # Rows find their parts by stage and by name, so a change of the schedule can leave one with none.
 add_test(NAME bench.rows_run
          COMMAND kinglet_bench --benchmark_min_time=0${seconds} --benchmark_repetitions=2
-                 "--benchmark_filter=^(kernel|library)/(sse4|neon)/|/65_to_17/|/tiny/|_one/mlp784|^stream/")
+                 "--benchmark_filter=^(kernel|library)/(sse4|neon)/|/65_to_17/|/tiny/|_one/mlp784|^(stream|header)/")
 set_tests_properties(bench.rows_run PROPERTIES FAIL_REGULAR_EXPRESSION "ERROR OCCURRED")
 
 # <kinglet/bench.hpp> is tested from an installed tree, by scripts/test-packaging.

@@ -16,6 +16,7 @@ std::vector<Benchmark> layer_benchmarks();
 std::vector<Benchmark> workload_benchmarks();
 std::vector<Benchmark> objective_benchmarks();
 std::vector<Benchmark> stream_benchmarks();
+std::vector<Benchmark> header_benchmarks();
 
 inline constexpr StepStage linear_stages[] = {StepStage::forward, StepStage::input_gradient,
                                               StepStage::parameter_gradient};

@@ -18,9 +18,9 @@ int main(int argc, char** argv) try {
   benchmark::AddCustomContext("instruction_set", std::string(kinglet::instruction_set()));
 
   namespace in = kinglet::detail;
-  for (const auto list :
-       {in::kernel_benchmarks, in::library_benchmarks, in::layer_benchmarks,
-        in::workload_benchmarks, in::objective_benchmarks, in::stream_benchmarks}) {
+  for (const auto list : {in::kernel_benchmarks, in::library_benchmarks, in::layer_benchmarks,
+                          in::workload_benchmarks, in::objective_benchmarks, in::stream_benchmarks,
+                          in::header_benchmarks}) {
     in::register_all(list());
   }
   const std::size_t matched = benchmark::RunSpecifiedBenchmarks();

@@ -1,5 +1,4 @@
-# kinglet::embed: the headers alone. Without xsimd the library still builds, and only
-# <kinglet/embed.hpp> does not compile.
+# kinglet::embed: the headers alone. They use xsimd if it is there.
 # The folder is looked up directly, since Debian's xsimd package file asks to link xtl.
 find_path(KINGLET_XSIMD_INCLUDE_DIR xsimd/xsimd.hpp)
 

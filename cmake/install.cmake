@@ -9,12 +9,10 @@ if(TARGET kinglet)
   install(TARGETS kinglet EXPORT kinglet-targets)
 endif()
 # In the checkout, include/kinglet/detail/kernels is a link to kernels/. The installed copy has the
-# xsimd policy alone, and none of the lists that need the checkout's include path.
+# policy of kinglet::embed alone, and none of the lists that need the checkout's include path.
 install(DIRECTORY include/kinglet TYPE INCLUDE REGEX "/detail/kernels$" EXCLUDE)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinglet/detail
-        PATTERN lanes EXCLUDE PATTERN all.h EXCLUDE)
-install(FILES kernels/lanes/host.h kernels/lanes/xsimd.h kernels/lanes/xsimd_vector.h
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinglet/detail/kernels/lanes)
+        REGEX "/lanes/(cuda|gpu|highway|metal)|/(math|tile)/all" EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
 
 # find_package(kinglet)

@@ -28,7 +28,7 @@ endif()
 foreach(name whole_way distortion)
   add_executable(${name}_train ${name}/train.cpp)
   target_link_libraries(${name}_train PRIVATE kinglet::kinglet)
-  if(TARGET kinglet_command AND KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
+  if(TARGET kinglet_command AND NOT CMAKE_CROSSCOMPILING)
     add_test(
       NAME examples.${name}
       COMMAND ${CMAKE_COMMAND} -E env "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${kinglet_test_flags}"

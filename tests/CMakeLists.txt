@@ -85,6 +85,10 @@ if(KINGLET_MPI_TESTS AND MPI_CXX_FOUND)
   add_subdirectory(mpi)
 endif()
 
+if(TARGET kinglet_command AND NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(portable)
+endif()
+
 if(TARGET kinglet_convert)
   add_subdirectory(convert)
 endif()

@@ -12,6 +12,6 @@ namespace {
 }  // namespace embedded
 
 constinit const SharedKernels KINGLET_BUILD =  // NOLINT(readability-identifier-naming)
-    embedded::shared_kernels<embedded::XsimdLanes<float>>();
+    embedded::shared_kernels<embedded::WidestLanes<float>>();
 
 }  // namespace kinglet::detail

@@ -11,8 +11,6 @@ cd "$build/examples/$example"
 
 "$build/examples/${example}_train"
 for model in *.safetensors; do "$build/kinglet" convert "$model" "${model%.*}.hpp"; done
-# Apple's Clang does not look where Homebrew keeps xsimd.
-if command -v brew >/dev/null; then CXXFLAGS="${CXXFLAGS-} -idirafter '$(brew --prefix)/include'"; fi
 # xargs splits the flags into words, and honours their quotes.
 # shellcheck disable=SC2086 # CXX may hold several words
 echo "${CXXFLAGS-} -o app" |

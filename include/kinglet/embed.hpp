@@ -1,7 +1,6 @@
 #pragma once
 
-// Prediction with nothing to link. This header needs xsimd, and includes the layers and
-// activations.
+// Prediction with nothing to link. This header includes the layers and activations.
 
 #include <concepts>
 #include <cstddef>
@@ -9,9 +8,8 @@
 #include <kinglet/activations.hpp>
 #include <kinglet/chain.hpp>
 #include <kinglet/detail/embed/arguments.hpp>
+#include <kinglet/detail/embed/prediction.hpp>
 #include <kinglet/detail/embed/process.hpp>
-#include <kinglet/detail/embed/program.hpp>
-#include <kinglet/detail/float_mode.hpp>
 #include <kinglet/detail/layer_list.hpp>
 #include <type_traits>
 
@@ -21,13 +19,13 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 /// How many values `predict` needs: the parameters, then those of each Normalize and BatchNorm that
 /// are not trained.
 template <Network Net>
-inline constexpr std::size_t stored_count = detail::embedded::Program<Net, float>::stored_count;
+inline constexpr std::size_t stored_count = detail::embedded::Prediction<Net, float>::stored_count;
 
 /// The memory that `predict` works in. It serves one call at a time.
 template <Network Net, class T = float>
   requires std::same_as<T, float> || std::same_as<T, double>
 struct Workspace {
-  alignas(64) T values[detail::embedded::Program<Net, T>::size] = {};
+  alignas(64) T values[detail::embedded::Prediction<Net, T>::size] = {};
 };
 
 /// Writes the outputs of the samples in `x` to `y`. Each argument is a container, or a pointer to
@@ -36,34 +34,35 @@ struct Workspace {
 template <Network Net, detail::embedded::Numbers Stored, class T,
           detail::embedded::Numbers X = std::initializer_list<T>, detail::embedded::Numbers Y>
 bool predict(const Stored& stored, const X& x, Y&& y, Workspace<Net, T>& workspace) noexcept {
-  namespace in = detail::embedded;
-  using Program = in::Program<Net, T>;
-  static_assert(in::fixed_size<X> % Net::input_size == 0,
-                "x must hold whole samples of Net::input_size");
-  static_assert(in::sizes_agree<X, Y>(Net::input_size, Net::output_size),
-                "y must hold Net::output_size values for each sample in x");
-  if (!in::check_arguments<T, Program::stored_count, in::is_embeddable<Net>>(
-          stored, x, y, Net::input_size, Net::output_size)) {
-    return false;
-  }
-  const std::size_t samples = in::count_in(x, Net::input_size) / Net::input_size;
-  T* const results = in::first_number(y);
-  const detail::KernelMode mode;
-  for (std::size_t i = 0; i < samples; ++i) {
-    Program::run(in::first_number(stored), in::first_number(x) + i * Net::input_size,
-                 results + i * Net::output_size, workspace.values);
-  }
-  return true;
+  return detail::embedded::Prediction<Net, T>::run(stored, x, y, workspace.values);
 }
 
-/// The same, with a Workspace on the stack. Any number of threads may call this at once.
+/// The same, with that memory on the stack. Any number of threads may call this at once.
 template <
     Network Net, detail::embedded::Numbers Stored,
     detail::embedded::Numbers X = std::initializer_list<detail::embedded::NumberOf<const Stored>>,
     detail::embedded::Numbers Y>
 bool predict(const Stored& stored, const X& x, Y&& y) noexcept {
-  Workspace<Net, detail::embedded::NumberOf<const Stored>> workspace;
-  return embed::predict<Net>(stored, x, y, workspace);
+  using T = detail::embedded::NumberOf<const Stored>;
+  return detail::embedded::Prediction<Net, T>::run(stored, x, y);
+}
+
+/// The same two for stored values that are a constexpr array. They are faster, as the compiler
+/// packs the weights.
+template <Network Net, const auto& Stored, class T,
+          detail::embedded::Numbers X = std::initializer_list<T>, detail::embedded::Numbers Y>
+bool predict(const X& x, Y&& y, Workspace<Net, T>& workspace) noexcept {
+  using Known = detail::embedded::Constants<Stored>;
+  return detail::embedded::Prediction<Net, T, Known>::run(Stored, x, y, workspace.values);
+}
+
+template <Network Net, const auto& Stored,
+          detail::embedded::Numbers X =
+              std::initializer_list<typename detail::embedded::Constants<Stored>::Real>,
+          detail::embedded::Numbers Y>
+bool predict(const X& x, Y&& y) noexcept {
+  using Known = detail::embedded::Constants<Stored>;
+  return detail::embedded::Prediction<Net, typename Known::Real, Known>::run(Stored, x, y);
 }
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE

@@ -8,6 +8,7 @@
 template <class L, class T = typename L::Real>
 KINGLET_FUNCTION typename L::Vector load_first(const T* from, int count) {
   if (count >= L::lanes) return L::load(from);
+  if constexpr (requires { L::load_first(from, count); }) return L::load_first(from, count);
   T values[L::lanes];
   KINGLET_UNROLL
   for (int lane = 0; lane < L::lanes; ++lane) values[lane] = lane < count ? from[lane] : T{0};
@@ -83,9 +84,10 @@ KINGLET_FUNCTION typename L::Vector largest_of(const T* x, int count) {
   for (int i = 0; i < count; i += L::lanes) {
     largest = L::larger(largest, L::select(L::first_lanes(count - i), L::load(x + i), largest));
   }
-  T candidates[L::lanes];
-  L::store(candidates, largest);
-  for (const T candidate : candidates) largest = L::larger(largest, L::splat(candidate));
+  KINGLET_UNROLL
+  for (int left = L::lanes; left > 1; left /= 2) {
+    largest = L::larger(L::even_lanes(largest, largest), L::odd_lanes(largest, largest));
+  }
   return largest;
 }
 

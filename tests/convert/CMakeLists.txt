@@ -15,7 +15,7 @@ find_path(KINGLET_ONNX_CASES test_Linear/model.onnx
 target_compile_definitions(convert_tests PRIVATE KINGLET_ONNX_CASES="${KINGLET_ONNX_CASES}")
 
 # The headers that `kinglet convert` writes are compiled into a test, so the build has to run it.
-if(KINGLET_XSIMD_INCLUDE_DIR AND NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING)
   add_executable(write_models header/write_models.cpp)
   target_link_libraries(write_models PRIVATE kinglet_convert kinglet_test_support)
   add_custom_command(

@@ -62,6 +62,30 @@ TEST_P(Embed, EveryLayer) {
   check_network(detail::describe<ImageBranches>(), build.double_branches);
 }
 
+TEST_P(Embed, ConstantWeightsOnAnyNumberOfSamples) {
+  const std::vector networks = describe_all(ConstantNetworks{});
+  for (std::size_t i = 0; i < networks.size(); ++i) {
+    const auto [stored, run] = build.constant_networks.at(i);
+    constexpr std::size_t most = 70;
+    const Expected expected(networks[i], most, Values(stored.begin(), stored.end()));
+    const std::size_t inputs = expected.inputs.size() / most;
+    const std::size_t outputs = expected.outputs.size() / most;
+    for (std::size_t samples = 1; samples <= most; ++samples) {
+      SCOPED_TRACE(::testing::Message() << "network " << i << ", samples: " << samples);
+      std::vector x = converted<float>(expected.inputs, samples * inputs);
+      std::vector<float> y(samples * outputs);
+      ASSERT_TRUE(run(x, y));
+      EXPECT_TRUE(expected.matches(y));
+      // A NaN reaches its own sample, and no other.
+      x[x.size() - inputs] = std::numeric_limits<float>::quiet_NaN();
+      ASSERT_TRUE(run(x, y));
+      EXPECT_TRUE(std::isnan(y.back()));
+      y.resize(y.size() - outputs);
+      EXPECT_TRUE(expected.matches(y));
+    }
+  }
+}
+
 TEST_P(Embed, Streams) {
   const Expected expected(detail::describe<Streamed>(), 1);
   const std::vector x = converted<float>(transposed(expected.inputs, 2));
@@ -119,6 +143,7 @@ TEST_P(Embed, GivesTheKnownResults) {
 
 const Target targets[] = {{"plain", &plain_build, InstructionSet::baseline, 4, false},
                           {"fast_math", &fast_math_build, InstructionSet::baseline, 4, true},
+                          {"standard", &standard_build, InstructionSet::baseline, 1, false},
 #if defined(__x86_64__)
                           {"avx2", &avx2_build, InstructionSet::avx2, 8, true},
                           {"avx512", &avx512_build, InstructionSet::avx512, 16, false}

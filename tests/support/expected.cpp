@@ -1,16 +1,17 @@
 #include "tests/support/expected.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "src/graph/make_plan.hpp"
 #include "tests/support/networks.hpp"
 
 namespace kinglet::test {
 
-Expected::Expected(const detail::NetworkDescription& network, std::size_t samples)
+Expected::Expected(const detail::NetworkDescription& network, std::size_t samples, Values given)
     : plan(detail::make_plan(network)) {
   const detail::SyntheticProblem<double> problem(plan, squared_error(), samples);
-  stored = to_values(problem.parameters);
+  stored = given.empty() ? to_values(problem.parameters) : std::move(given);
   inputs = problem.inputs;
   for (std::size_t i = 0; i < samples; ++i) {
     const ReferencePass sample(plan, stored,

@@ -7,9 +7,10 @@
 
 namespace kinglet::test {
 
-// A network with random values that are exact in float, and the reference's outputs for them.
+// A network with random values that are exact in float, and the reference's outputs for them. The
+// stored values may be given.
 struct Expected {
-  Expected(const detail::NetworkDescription& network, std::size_t samples);
+  Expected(const detail::NetworkDescription& network, std::size_t samples, Values given = {});
 
   // `actual` holds the outputs of the first samples.
   template <class T>

@@ -82,8 +82,8 @@ void append_weights(const StoredModel& model, std::string_view real, std::string
     text += fmt::format("inline constexpr std::span<const {}> weights;\n", real);
     return;
   }
-  text +=
-      fmt::format("inline constexpr std::array<{}, {}> weights = {{", real, model.values.size());
+  text += fmt::format("alignas(64) inline constexpr std::array<{}, {}> weights = {{", real,
+                      model.values.size());
   constexpr std::size_t room_for_the_rest = 2000;
   text.reserve(text.size() + model.values.size() * (model.is_double ? 28 : 19) + room_for_the_rest);
   const std::size_t per_line = model.is_double ? 3 : 6;
@@ -145,13 +145,13 @@ using Workspace = kl::embed::Workspace<Net, {real}>;
 /// Writes the outputs of the samples in `x` to `y`, and returns false if their sizes do not fit.
 template <class X = std::initializer_list<{real}>, class Y>
 bool predict(const X& x, Y&& y) noexcept {{
-  return kl::embed::predict<Net>(weights, x, y);
+  return kl::embed::predict<Net, weights>(x, y);
 }}
 
 /// The same in the caller's memory, rather than on the stack.
 template <class X = std::initializer_list<{real}>, class Y>
 bool predict(const X& x, Y&& y, Workspace& workspace) noexcept {{
-  return kl::embed::predict<Net>(weights, x, y, workspace);
+  return kl::embed::predict<Net, weights>(x, y, workspace);
 }}
 {stream}
 }}  // namespace KINGLET_EMBED_ARCHITECTURE

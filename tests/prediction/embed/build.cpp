@@ -22,6 +22,28 @@ bool stream(const float* stored, std::span<const float> x, std::span<float> y, s
   return true;
 }
 
+// The values that are not parameters are positive, as variances have to be.
+template <class Net>
+constexpr auto constants = [] {
+  std::array<float, embed::stored_count<Net>> values{};
+  for (unsigned state = 1, index = 0; float& value : values) {
+    state = state * 1664525 + 1013904223;
+    value = static_cast<float>(state >> 16) / 0x1p17F +
+            (index++ < Net::parameter_count ? -0.25F : 0.5F);
+  }
+  return values;
+}();
+
+template <class Net>
+bool run_constant(std::span<const float> x, std::span<float> y) {
+  return embed::predict<Net, constants<Net>>(x, y);
+}
+
+template <class... Nets>
+constexpr std::array<WithConstants, sizeof...(Nets)> constant_table(List<Nets...> /*networks*/) {
+  return {WithConstants{constants<Nets>, &run_constant<Nets>}...};
+}
+
 template <class T, class... Nets>
 constexpr std::array<Embedded<T>, sizeof...(Nets)> table_of(List<Nets...> /*networks*/) {
   return {&run<Nets, T>...};
@@ -30,7 +52,7 @@ constexpr std::array<Embedded<T>, sizeof...(Nets)> table_of(List<Nets...> /*netw
 }  // namespace
 
 constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming)
-                                         detail::embedded::XsimdLanes<float>::lanes,
+                                         detail::embedded::WidestLanes<float>::lanes,
 #if __FINITE_MATH_ONLY__  // a pragma in xsimd 14 makes GCC forget __FAST_MATH__
                                          true,
 #else
@@ -42,6 +64,7 @@ constinit const EmbedBuild KINGLET_BUILD{// NOLINT(readability-identifier-naming
                                          &run<Flat, double>,
                                          &run<ImageBranches, double>,
                                          table_of<float>(KnownNetworks{}),
+                                         constant_table(ConstantNetworks{}),
                                          &stream};
 
 }  // namespace kinglet::test

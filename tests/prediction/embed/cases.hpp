@@ -78,6 +78,21 @@ using ManySteps = Chain<Input<2, 3>, PRelu, PRelu, PRelu, PRelu, PRelu, PRelu, P
 using Recurrent = Chain<Input<2, 19>, Lstm<17, Bidirectional, InitialState>, Gru<3, LastStep>>;
 using Networks = List<Flat, Images, Signals, ImageBranches, SignalBranches, ManySteps, Recurrent>;
 
+// With constant weights. Widths fall below, at and between powers of two, on each side of a Dense.
+using Widths = Chain<Input<7>, Dense<1>, Dense<5, Tanh>, Dense<16, Relu>, Dense<2, NoBias>,
+                     Dense<150, Tanh>, Dense<37>, Dense<64, Relu>, Dense<3>>;
+// It takes half of AVX-512's width. A spare lane would make its reciprocal infinite.
+using Narrow = Chain<Input<6>, Normalize, Dense<3, reciprocal_functor, NoBias>, Apply<Tanh>,
+                     Dense<8, Elu>, Dense<2>>;
+using FlatBranches =
+    Chain<Input<19>, Keep<"input">, Dense<4>, BatchNorm, PRelu, Residual<Dense<4, Relu>>,
+          Concat<Softmax, Block<Recall<"input">, Slice<2, 17>>>, LayerNorm, Dense<9>>;
+// Few positions, so that channels go across the lanes.
+using FewPositions =
+    Chain<Input<2, 4, 4>, Conv<34, 3, Relu, Groups<2>>, Conv<34, 3, Pad<1>, Groups<34>, NoBias>,
+          Reshape<34, 4>, Gru<5, InitialState, LastStep>>;
+using ConstantNetworks = List<Widths, Narrow, FlatBranches, FewPositions>;
+
 using Streamed =
     Chain<Input<2, 150>, Conv<6, 3, Causal, Dilation<40>>, BatchNorm, PRelu,
           Residual<Gru<6, InitialState>, Conv<6, 1>>, Permute<1, 0>, LayerNormWith<LastAxis>,
@@ -86,6 +101,11 @@ using Streamed =
 
 template <class T>
 using Embedded = bool (*)(const T* stored, const T* x, T* y);
+
+struct WithConstants {
+  std::span<const float> stored;
+  bool (*run)(std::span<const float> x, std::span<float> y);
+};
 
 // One compilation of embed/build.cpp.
 struct EmbedBuild {
@@ -97,6 +117,7 @@ struct EmbedBuild {
   Embedded<double> double_flat;
   Embedded<double> double_branches;
   std::array<Embedded<float>, KnownNetworks::size> known_networks;
+  std::array<WithConstants, ConstantNetworks::size> constant_networks;
   // From a new State, in calls of so many frames.
   bool (*stream)(const float* stored, std::span<const float> x, std::span<float> y,
                  std::size_t frames);
@@ -104,6 +125,7 @@ struct EmbedBuild {
 
 extern const EmbedBuild plain_build;
 extern const EmbedBuild fast_math_build;
+extern const EmbedBuild standard_build;
 #if defined(__x86_64__)
 extern const EmbedBuild avx2_build;
 extern const EmbedBuild avx512_build;

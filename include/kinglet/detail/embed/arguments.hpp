@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <initializer_list>
+#include <kinglet/detail/compiler.hpp>
 #include <kinglet/detail/data_layout.hpp>
 #include <span>
 #include <type_traits>
@@ -19,7 +20,7 @@ template <class Data>
 concept Numbers = Pointer<Data> || Contiguous<Data>;
 
 template <Numbers Data>
-[[gnu::always_inline]] inline auto* first_number(Data& data) {
+KINGLET_ALWAYS_INLINE inline auto* first_number(Data& data) {
   if constexpr (Pointer<Data>) {
     return data;
   } else {
@@ -47,7 +48,7 @@ inline constexpr std::size_t fixed_size<std::span<Element, Length>> =
 
 // A pointer is taken to have the `expected` count.
 template <Numbers Data>
-[[gnu::always_inline]] inline std::size_t count_in(Data& data, std::size_t expected) {
+KINGLET_ALWAYS_INLINE inline std::size_t count_in(Data& data, std::size_t expected) {
   if constexpr (Pointer<Data>) {
     return expected;
   } else {
@@ -57,7 +58,7 @@ template <Numbers Data>
 
 // False if the container's own shape shows that it does not hold one sample after another.
 template <Numbers Data>
-[[gnu::always_inline]] inline bool holds_rows_of(Data& data, std::size_t sample_size) {
+KINGLET_ALWAYS_INLINE inline bool holds_rows_of(Data& data, std::size_t sample_size) {
   if constexpr (Pointer<Data>) {
     return true;
   } else {
@@ -73,6 +74,13 @@ template <Numbers Data>
   }
 }
 
+// Whether the type allows so many samples.
+template <class Data>
+constexpr bool may_hold(std::size_t samples, std::size_t sample_size) {
+  constexpr std::size_t size = fixed_size<std::remove_cvref_t<Data>>;
+  return !Pointer<Data> && (size == 0 || size >= samples * sample_size);
+}
+
 // Whether the types allow a result of `outputs` values for each sample of `inputs`.
 template <class X, class Y>
 constexpr bool sizes_agree(std::size_t inputs, std::size_t outputs) {
@@ -84,8 +92,8 @@ constexpr bool sizes_agree(std::size_t inputs, std::size_t outputs) {
 
 // Whether the objects do. If not, a container `y` is filled with NaN.
 template <class T, std::size_t StoredCount, bool IsEmbeddable, class Stored, class X, class Y>
-[[gnu::always_inline]] inline bool check_arguments(const Stored& stored, const X& x, Y& y,
-                                                   std::size_t inputs, std::size_t outputs) {
+KINGLET_ALWAYS_INLINE inline bool check_arguments(const Stored& stored, const X& x, Y& y,
+                                                  std::size_t inputs, std::size_t outputs) {
   static_assert(
       std::same_as<NumberOf<const Stored>, T> && std::same_as<NumberOf<const X>, T> &&
           std::same_as<NumberOf<Y>, T>,

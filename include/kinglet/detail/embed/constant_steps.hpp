@@ -49,6 +49,10 @@ void report_custom_layer() {
                 "kinglet::embed cannot run a Custom layer; use kinglet::Predictor");
 }
 
+// What a call's steps take: one sample, a block of a stream, or any other number of samples.
+inline constexpr int one_sample = 1;
+inline constexpr int stream_block = 0;
+
 // Memory that was allocated cannot outlive a constant expression, so the lists become arrays.
 template <class L, int Capacity>
 struct ConstantSteps {
@@ -57,12 +61,13 @@ struct ConstantSteps {
   std::int64_t values_size = 0;
   std::int64_t state_size = 0;
   std::int64_t stored_count = 0;
+  ValueId input = -1;
   sample::Step list[Capacity] = {};
   sample::Place sources[Capacity] = {};
   typename CompiledFunctions<L>::Function functions[Capacity] = {};
 };
 
-template <class L, class Net, bool Streams, int Capacity>
+template <class L, class Net, int Samples, int Capacity>
 constexpr ConstantSteps<L, Capacity> lower_network() {
   using Shapes = ShapesOf<Net>;
   GraphBuilder<CompiledFunctions<L>> builder(Shapes::input, static_cast<int>(Net::parameter_count));
@@ -77,17 +82,23 @@ constexpr ConstantSteps<L, Capacity> lower_network() {
   }
   constexpr auto recognize = &CompiledFunctions<L>::recognize;
   sample::Steps steps;
-  if constexpr (Streams && is_embeddable<Net>) {
+  if constexpr (Samples == stream_block && is_embeddable<Net>) {
     sample::StreamSteps lowered =
         sample::lower_stream(graph, Shapes::input, Shapes::output, 0, {L::lanes}, recognize);
     steps = std::move(lowered.steps);
+  } else if constexpr (Samples > one_sample) {
+    steps = sample::lower_batch(graph, {.lanes = L::lanes, .frames = Samples}, recognize);
   } else {
     steps = sample::lower(graph, {L::lanes}, recognize);
   }
 
   ConstantSteps<L, Capacity> result{
       static_cast<int>(sample::greater(steps.sources.size(), graph.functions.size())),
-      steps.list.size(), steps.values_size, steps.state_size, builder.stored_count()};
+      steps.list.size(),
+      steps.values_size,
+      steps.state_size,
+      builder.stored_count(),
+      graph.input};
   if (result.needed > Capacity) return result;
   for (int i = 0; const sample::Step& step : steps.list) result.list[i++] = step;
   for (int i = 0; const sample::Place& source : steps.sources) result.sources[i++] = source;
@@ -95,16 +106,16 @@ constexpr ConstantSteps<L, Capacity> lower_network() {
   return result;
 }
 
-template <class L, class Net, bool Streams, int Capacity>
+template <class L, class Net, int Samples, int Capacity>
 inline constexpr ConstantSteps<L, Capacity> steps_within =
-    lower_network<L, Net, Streams, Capacity>();
+    lower_network<L, Net, Samples, Capacity>();
 
 // Only a network that has more steps than is usual for its layers is lowered a second time.
-template <class L, class Net, bool Streams, int Guess = 3 * census<Net>.layers + 8>
+template <class L, class Net, int Samples, int Guess = 3 * census<Net>.layers + 8>
 inline constexpr const auto& steps_of =
-    steps_within<L, Net, Streams,
+    steps_within<L, Net, Samples,
                  static_cast<int>(
-                     sample::greater(Guess, steps_within<L, Net, Streams, Guess>.needed))>;
+                     sample::greater(Guess, steps_within<L, Net, Samples, Guess>.needed))>;
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE
 }  // namespace kinglet::detail::embedded

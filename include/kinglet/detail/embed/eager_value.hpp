@@ -27,7 +27,7 @@ class EagerValue {
   template <class Number>
     requires std::is_arithmetic_v<Number>
   EagerValue(Number number)  // implicit, so that literals mix with values
-      : vector_(Vector::of(static_cast<typename L::Real>(number))) {}
+      : vector_(Vector::of(L::splat(static_cast<typename L::Real>(number)).raw)) {}
   explicit EagerValue(Vector vector) : vector_(vector) {}
 
   [[nodiscard]] Vector vector() const { return vector_; }
@@ -101,7 +101,7 @@ class EagerValue {
   // tests and the loop fold away.
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  [[gnu::always_inline]] friend EagerValue pow(EagerValue base, Number number) {
+  KINGLET_ALWAYS_INLINE friend EagerValue pow(EagerValue base, Number number) {
     const auto exponent = static_cast<double>(number);
     const double size = exponent < 0 ? -exponent : exponent;
     if (!is_finite_number(exponent) || size > 0x1p53) return pow(base, EagerValue(number));

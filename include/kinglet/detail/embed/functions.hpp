@@ -11,8 +11,8 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 
 // `y` may be one of the inputs.
 template <class L, class Functor, int... Index>
-[[gnu::flatten]] void apply_functor(const typename L::Real* const* inputs, typename L::Real* y,
-                                    int count) {
+KINGLET_FLATTEN void apply_functor(const typename L::Real* const* inputs, typename L::Real* y,
+                                   int count) {
   const Functor functor{};
   const typename L::Real* const from[] = {inputs[Index]...};
   for (int i = 0; i < count; i += L::lanes) {

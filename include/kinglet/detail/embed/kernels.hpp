@@ -1,48 +1,37 @@
 #pragma once
 
+#include <bit>
+#include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <kinglet/detail/embed/architecture.hpp>
+#include <kinglet/detail/float_mode.hpp>
+#include <kinglet/detail/sample/diagonal_plan.hpp>
 #include <kinglet/detail/sample/steps.hpp>
 #include <limits>
 #include <type_traits>
 #include <utility>
-#include <xsimd/xsimd.hpp>
 
-/// The name of an inline namespace that differs with the compiler's -march and -m flags. Code that
-/// calls kinglet::embed from an inline function belongs in one, or the linker may pick a copy that
-/// was compiled for another processor.
-#if defined(__aarch64__)
-#define KINGLET_EMBED_ARCHITECTURE for_neon
-#elif defined(__AVX512VBMI__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx512_vbmi
-#elif defined(__AVX512VL__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx512_vl
-#elif defined(__AVX512F__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx512
-#elif defined(__AVX2__) && defined(__FMA__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx2_fma
-#elif defined(__AVX2__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx2
-#elif defined(__FMA__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx_fma
-#elif defined(__AVX__)
-#define KINGLET_EMBED_ARCHITECTURE for_avx
-#elif defined(__SSE4_2__)
-#define KINGLET_EMBED_ARCHITECTURE for_sse4_2
-#elif defined(__SSE4_1__)
-#define KINGLET_EMBED_ARCHITECTURE for_sse4_1
-#elif defined(__SSSE3__)
-#define KINGLET_EMBED_ARCHITECTURE for_ssse3
-#elif defined(__SSE3__)
-#define KINGLET_EMBED_ARCHITECTURE for_sse3
-#else
-#define KINGLET_EMBED_ARCHITECTURE for_sse2
+#if KINGLET_EMBED_XSIMD
+#include <xsimd/xsimd.hpp>
+#endif
+#if KINGLET_GNU && defined(__aarch64__)
+#include <arm_neon.h>
+#elif KINGLET_GNU && defined(__SSE4_1__)
+#include <immintrin.h>
+#elif !KINGLET_GNU || !defined(__SSE2__)
+#include <cmath>
 #endif
 
+#if KINGLET_GNU
 #include <kinglet/detail/kernels/lanes/host.h>
+#else
+#include <kinglet/detail/kernels/lanes/standard_host.h>
+#endif
 
 // Under -ffast-math Clang warns of any function named `infinity`. The policy's is made from bits.
-#pragma GCC diagnostic push
 #if defined(__clang__)
+#pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic ignored "-Wnan-infinity-disabled"
 #endif
@@ -51,8 +40,10 @@ namespace kinglet::detail::embedded {
 inline namespace KINGLET_EMBED_ARCHITECTURE {
 
 // clang-format off
-#include <kinglet/detail/kernels/lanes/xsimd_vector.h>
-#include <kinglet/detail/kernels/lanes/xsimd.h>
+#include <kinglet/detail/kernels/lanes/portable.h>
+#include <kinglet/detail/kernels/lanes/compiled_vector.h>
+#include <kinglet/detail/kernels/lanes/compiled_shuffles.h>
+#include <kinglet/detail/kernels/lanes/compiled.h>
 #include <kinglet/detail/kernels/math/fitted.h>
 #include <kinglet/detail/kernels/math/exp.h>
 #include <kinglet/detail/kernels/math/log.h>
@@ -61,9 +52,34 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 #include <kinglet/detail/kernels/math/trigonometry.h>
 #include <kinglet/detail/kernels/math/operators.h>
 #include <kinglet/detail/kernels/sample/all.h>
+#include <kinglet/detail/kernels/sample/diagonals.h>
 // clang-format on
+
+template <class T, int Bytes>
+using PortableLanes =
+    CompiledLanes<PortableRegisters<T, Bytes == 0 ? 1 : Bytes / static_cast<int>(sizeof(T))>>;
+
+#if KINGLET_EMBED_XSIMD
+#include <kinglet/detail/kernels/lanes/xsimd.h>
+template <class T>
+using WidestLanes = CompiledLanes<XsimdRegisters<T>>;
+#else
+template <class T>
+using WidestLanes = PortableLanes<T, KINGLET_EMBED_VECTOR_BYTES>;
+#endif
+
+// For networks that would leave many of AVX-512's lanes empty.
+#if KINGLET_EMBED_VECTOR_BYTES == 64 && defined(__AVX512VL__) && defined(__FMA__)
+template <class T>
+using NarrowerLanes = PortableLanes<T, 32>;
+#else
+template <class T>
+using NarrowerLanes = WidestLanes<T>;
+#endif
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE
 }  // namespace kinglet::detail::embedded
 
-#pragma GCC diagnostic pop
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif

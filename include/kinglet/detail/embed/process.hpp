@@ -17,8 +17,8 @@ inline namespace KINGLET_EMBED_ARCHITECTURE {
 // A network that cannot stream gets one error, and stands in as one that does nothing.
 template <class Net, class T>
 using StreamProgram =
-    Program<std::conditional_t<stream_verdict<Net>.result.refused, Chain<Input<1, 1>>, Net>, T,
-            sample::Frames<T>>;
+    ProgramFor<std::conditional_t<stream_verdict<Net>.result.refused, Chain<Input<1, 1>>, Net>, T,
+               stream_block>;
 
 }  // namespace KINGLET_EMBED_ARCHITECTURE
 }  // namespace detail::embedded
@@ -60,7 +60,7 @@ bool process(const Stored& stored, State<Net, T>& state, const X& x, Y&& y) noex
       const auto frames = static_cast<int>(count - done < block ? count - done : block);
       Program::run(in::first_number(stored), in::first_number(x) + done * inputs,
                    in::first_number(y) + done * outputs, state.values + Program::state_size,
-                   detail::sample::Frames<T>::of(state.values, frames, in::XsimdLanes<T>::lanes));
+                   detail::sample::Frames<T>::of(state.values, frames, Program::lanes));
     }
     return true;
   }

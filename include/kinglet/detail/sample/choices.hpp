@@ -14,6 +14,7 @@ struct Target {
   // target keeps to what it has always done.
   bool flattens_windows = false;
   bool streams = false;
+  int frames = block_frames;  // the most that a stream's steps take at once
 };
 
 constexpr bool is_dense(const op::Linear& linear, Target target) {

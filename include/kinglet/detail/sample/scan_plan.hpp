@@ -33,11 +33,26 @@ struct ScanStep {
   }
 };
 
+// A recurrent step is bound by loading its weights, or by its divisions. AVX2 does both faster than
+// AVX-512 where it spares an eighth of the lanes, but only if no other step slows the clock.
+struct WidthBalance {
+  int lanes = 2;  // of the wider vectors
+  double gain = 0;
+
+  constexpr void add(double other_flops) { gain -= 4 * other_flops; }
+  constexpr void add(const op::Scan& scan) {
+    const double flops = scan.flops(scan.inputs + scan.hidden);
+    if (8 * round_up(scan.hidden, lanes / 2) > 7 * round_up(scan.hidden, lanes)) return add(flops);
+    gain += flops;
+  }
+  [[nodiscard]] constexpr bool prefers_half() const { return gain > 0; }
+};
+
 // The kernel takes sigmoid(x) as (1 + tanh(x / 2)) / 2, so those gates' weights are halved. So are
 // the hidden weights of a Gru's candidate, which such a gate multiplies; their bias is the fourth.
 // The spare lanes of `packed` are left as they are, and must be zero.
 template <class T>
-void pack_scan(const op::Scan& scan, int lanes, const T* stored, T* packed) {
+constexpr void pack_scan(const op::Scan& scan, int lanes, const T* stored, T* packed) {
   constexpr int candidate = 2;
   const T half = T{1} / 2;
   const std::int64_t stride = std::int64_t{scan.gates()} * lanes;
