@@ -18,4 +18,17 @@ struct HighwaySampleLanes : HighwayLanes<T> {
     return hn::ConcatOdd(typename HighwayLanes<T>::Tag(), high, low);
 #endif
   }
+
+#if HWY_TARGET != HWY_SCALAR
+  // Each of four values in every lane, with one load.
+  KINGLET_FUNCTION void splat_four(const T* from, Vector* four)
+    requires(sizeof(T) == 4)
+  {
+    const Vector blocks = hn::LoadDup128(typename HighwayLanes<T>::Tag(), from);
+    four[0] = hn::Broadcast<0>(blocks);
+    four[1] = hn::Broadcast<1>(blocks);
+    four[2] = hn::Broadcast<2>(blocks);
+    four[3] = hn::Broadcast<3>(blocks);
+  }
+#endif
 };

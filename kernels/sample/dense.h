@@ -13,49 +13,97 @@ KINGLET_FUNCTION void join_chains(typename L::Vector (&sums)[Chains][Width]) {
 }
 
 template <class L, int Vectors, class T = typename L::Real>
-KINGLET_FUNCTION void add_input(typename L::Vector (&sums)[Vectors], const T* weights, T input) {
-  const typename L::Vector value = L::splat(input);
+KINGLET_FUNCTION void add_input(typename L::Vector (&sums)[Vectors], const T* weights,
+                                typename L::Vector value) {
   KINGLET_UNROLL
   for (int i = 0; i < Vectors; ++i) {
     sums[i] = L::mul_add(L::load(weights + i * L::lanes), value, sums[i]);
   }
 }
 
-// Outputs across the lanes. `packed` is [block][the bias, then each input][Vectors * lanes].
-// It reads nothing past the end of x.
-template <class L, int Vectors, class T = typename L::Real>
-KINGLET_FUNCTION void dense_packed(sample::DenseStep step, const T* packed, const T* x, T* y) {
-  constexpr int chains = Vectors == 1 ? 4 : 8 / Vectors;
+// Outputs across the lanes, for one block of them. `packed` is [the bias, then each input][Vectors
+// * lanes]. It reads nothing past the end of x.
+template <class L, int Vectors, int Chains = (Vectors == 1 ? 4 : 8 / Vectors),
+          class T = typename L::Real>
+KINGLET_FUNCTION void dense_block(int inputs, sample::Fused fused, const T* packed, const T* x,
+                                  T* y) {
   constexpr int width = Vectors * L::lanes;
-  for (const T* const end = y + step.outputs; y < end; y += width) {
-    typename L::Vector sums[chains][Vectors];
-    KINGLET_UNROLL
-    for (int i = 0; i < chains * Vectors; ++i) {
-      sums[i / Vectors][i % Vectors] = i < Vectors ? L::load(packed + i * L::lanes) : L::zero();
-    }
-    packed += width;
-    int input = 0;
-    for (; input + chains <= step.inputs; input += chains, packed += chains * width) {
+  constexpr int turn = Chains == 1 && Vectors < 8 ? 1 : 4;  // inputs in each turn of the loop
+  typename L::Vector sums[Chains][Vectors];
+  KINGLET_UNROLL
+  for (int i = 0; i < Chains * Vectors; ++i) {
+    sums[i / Vectors][i % Vectors] = i < Vectors ? L::load(packed + i * L::lanes) : L::zero();
+  }
+  packed += width;
+  const T* const end = x + inputs;
+  for (const T* const last = x + (inputs & -turn); x != last; x += turn, packed += turn * width) {
+    if constexpr (Vectors >= 4 && turn == 4 && requires { L::splat_four(x, sums[0]); }) {
+      typename L::Vector four[4];  // a wide block is bound by its loads
+      L::splat_four(x, four);
       KINGLET_UNROLL
-      for (int chain = 0; chain < chains; ++chain) {
-        add_input<L, Vectors>(sums[chain], packed + chain * width, x[input + chain]);
-      }
-    }
-    for (; chains > 1 && input < step.inputs; ++input, packed += width) {
-      add_input<L, Vectors>(sums[0], packed, x[input]);
-    }
-    join_chains<L, chains, Vectors>(sums);
-
-    if (step.fused == sample::Fused::tanh) {
-      KINGLET_UNROLL
-      for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, tanh_of<L>(sums[0][i]));
-    } else if (step.fused == sample::Fused::relu) {
-      KINGLET_UNROLL
-      for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, rectified<L>(sums[0][i]));
+      for (int i = 0; i < 4; ++i)
+        add_input<L, Vectors>(sums[i % Chains], packed + i * width, four[i]);
     } else {
       KINGLET_UNROLL
-      for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, sums[0][i]);
+      for (int i = 0; i < turn; ++i)
+        add_input<L, Vectors>(sums[i % Chains], packed + i * width, L::splat(x[i]));
     }
+  }
+  for (; turn > 1 && x != end; ++x, packed += width)
+    add_input<L, Vectors>(sums[0], packed, L::splat(*x));
+  join_chains<L, Chains, Vectors>(sums);
+
+  if (fused == sample::Fused::tanh) {
+    KINGLET_UNROLL
+    for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, tanh_of<L>(sums[0][i]));
+  } else if (fused == sample::Fused::relu) {
+    KINGLET_UNROLL
+    for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, rectified<L>(sums[0][i]));
+  } else {
+    KINGLET_UNROLL
+    for (int i = 0; i < Vectors; ++i) L::store(y + i * L::lanes, sums[0][i]);
+  }
+}
+
+// The same for any number of blocks, one after another in `packed`.
+template <class L, int Vectors, class T = typename L::Real>
+KINGLET_FUNCTION void dense_packed(sample::DenseStep step, const T* packed, const T* x, T* y) {
+  constexpr int width = Vectors * L::lanes;
+  for (const T* const end = y + step.outputs; y < end; y += width) {
+    dense_block<L, Vectors>(step.inputs, step.fused, packed, x, y);
+    packed += (step.inputs + ptrdiff_t{1}) * width;
+  }
+}
+
+// The last layer of most small networks: up to four outputs of a few vectors of inputs, with no
+// activation. It writes nothing past the end of y, but reads a vector past that of the weights.
+template <class L, int Outputs, class T = typename L::Real>
+KINGLET_FUNCTION void dense_head(sample::DenseStep step, const T* weights, const T* x, T* y) {
+  const ptrdiff_t inputs = step.inputs;
+  typename L::Vector sums[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+  KINGLET_UNROLL
+  for (int row = 0; row < Outputs; ++row) {
+    if (step.has_bias)
+      sums[row] = L::keep(L::first_lanes(1), L::load(weights + Outputs * inputs + row));
+  }
+  for (const T* const end = x + (inputs & -L::lanes); x != end;
+       x += L::lanes, weights += L::lanes) {
+    KINGLET_UNROLL
+    for (int row = 0; row < Outputs; ++row) {
+      sums[row] = L::mul_add(L::load(weights + row * inputs), L::load(x), sums[row]);
+    }
+  }
+  if (const int rest = step.inputs & (L::lanes - 1); rest != 0) {
+    KINGLET_UNROLL
+    for (int row = 0; row < Outputs; ++row) {
+      sums[row] =
+          sums[row] + L::keep(L::first_lanes(rest), L::load(weights + row * inputs) * L::load(x));
+    }
+  }
+  if constexpr (Outputs == 1) {
+    store_first<L>(y, L::sum_of_lanes(sums[0]), 1);
+  } else {
+    L::store_sums(y, sums, Outputs, false);
   }
 }
 

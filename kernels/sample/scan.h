@@ -7,12 +7,12 @@ KINGLET_FUNCTION const T* add_to_gates(typename L::Vector (&sums)[2][Gates], con
                                        const T* values, int count) {
   constexpr int width = Gates * L::lanes;
   for (const T* const end = values + count / 2 * 2; values != end; values += 2) {
-    add_input<L, Gates>(sums[0], weights, values[0]);
-    add_input<L, Gates>(sums[1], weights + width, values[1]);
+    add_input<L, Gates>(sums[0], weights, L::splat(values[0]));
+    add_input<L, Gates>(sums[1], weights + width, L::splat(values[1]));
     weights += 2 * width;
   }
   if (count % 2 == 0) return weights;
-  add_input<L, Gates>(sums[0], weights, *values);
+  add_input<L, Gates>(sums[0], weights, L::splat(*values));
   return weights + width;
 }
 

@@ -1,5 +1,6 @@
 #include "src/prediction/lower_plan.hpp"
 
+#include <algorithm>
 #include <kinglet/activations.hpp>
 #include <kinglet/detail/sample/lower.hpp>
 #include <utility>
@@ -18,19 +19,23 @@ sample::Fused recognize(const Expression& function) {
 
 }  // namespace
 
-// A recurrent step is bound by loading its weights, or by its divisions. AVX2 does both faster than
-// AVX-512 where it spares an eighth of the lanes, but only if no other step slows the clock.
 InstructionSet fastest_set(const Plan& plan, InstructionSet widest, std::size_t bytes_per_value) {
   if (widest != InstructionSet::avx512) return widest;
-  const auto lanes = static_cast<std::int64_t>(64 / bytes_per_value);
-  double balance = 0;
-  for (const Operation& operation : plan.graph.operations) {
-    const auto* scan = operation.as<op::Scan>();
-    const bool is_narrow = scan != nullptr && 8 * sample::round_up(scan->hidden, lanes / 2) <=
-                                                  7 * sample::round_up(scan->hidden, lanes);
-    balance += is_narrow ? flops_of(operation) : -4 * flops_of(operation);
+  const auto lanes = static_cast<int>(64 / bytes_per_value);
+  // Where AVX2's vectors hold every value, wider ones only take longer to divide and to sum.
+  if (std::ranges::all_of(plan.graph.values,
+                          [&](const Value& value) { return 2 * value.size <= lanes; })) {
+    return InstructionSet::avx2;
   }
-  return balance > 0 ? InstructionSet::avx2 : widest;
+  sample::WidthBalance balance{lanes};
+  for (const Operation& operation : plan.graph.operations) {
+    if (const auto* scan = operation.as<op::Scan>()) {
+      balance.add(*scan);
+    } else {
+      balance.add(flops_of(operation));
+    }
+  }
+  return balance.prefers_half() ? InstructionSet::avx2 : widest;
 }
 
 sample::Steps lower_plan(const Plan& plan, Graph& graph, int lanes, bool streams) {

@@ -29,10 +29,18 @@ struct Runners {
   using L = HighwaySampleLanes<T>;
   using Step = SampleStep<T>;
 
-  template <int Vectors>
+  // Only the widest block can be needed more than once.
+  template <int Vectors, int Chains>
   static void run_packed(const Step& step, const T* x, T* y, T* memory) {
-    dense_packed<L, Vectors>(step.template get<sample::call::Dense>().step, memory + step.weights,
-                             x, y);
+    const sample::DenseStep dense = step.template get<sample::call::Dense>().step;
+    if constexpr (Vectors == 8) return dense_packed<L, Vectors>(dense, memory + step.weights, x, y);
+    dense_block<L, Vectors, Chains>(dense.inputs, dense.fused, memory + step.weights, x, y);
+  }
+
+  template <int Outputs>
+  static void run_head(const Step& step, const T* x, T* y, T* memory) {
+    dense_head<L, Outputs>(step.template get<sample::call::Dense>().step, memory + step.weights, x,
+                           y);
   }
 
   template <int Rows>
@@ -95,7 +103,11 @@ struct Runners {
                                 std::type_identity<std::variant<Calls...>> /*calls*/) {
     return {.lanes = L::lanes,
             .calls = {plain_runner<Calls>()...},
-            .dense_packed = {&run_packed<1>, &run_packed<2>, &run_packed<4>, &run_packed<8>},
+            .dense_packed = {&run_packed<1, 4>, &run_packed<2, 4>, &run_packed<4, 2>,
+                             &run_packed<8, 1>},
+            .dense_of_few_inputs = {&run_packed<1, 1>, &run_packed<2, 1>, &run_packed<4, 1>,
+                                    &run_packed<8, 1>},
+            .dense_head = {&run_head<1>, &run_head<2>, &run_head<3>, &run_head<4>},
             .dense_by_one_row = &run_rows<1>,
             .dense_by_four_rows = &run_rows<4>,
             .stage_input = &run_staging,

@@ -87,6 +87,7 @@ class Binder {
       if (step.run_frames == nullptr) step.run_frames = frame_kernels_.calls.at(step.call.index());
       program_.steps.push_back(std::move(step));
     }
+    skip_last_copy();
     const std::ptrdiff_t scratch = aligned(program_.weights.end());
     for (Step& step : program_.steps) {
       step.scratch = scratch;
@@ -111,6 +112,19 @@ class Binder {
     if (place.area != sample::Area::values) return Step::callers;
     check_buffer(graph_.values[place.value].size);
     return values_ + place.offset;
+  }
+
+  // A head can write the caller's y itself.
+  void skip_last_copy() {
+    std::vector<Step>& steps = program_.steps;
+    if (steps.size() < 2) return;
+    Step& head = steps[steps.size() - 2];
+    if (std::ranges::count(kernels_.dense_head, head.run) == 0 ||
+        head.target != steps.back().source) {
+      return;
+    }
+    head.target = Step::callers;
+    steps.pop_back();
   }
 
   void need_scratch(std::int64_t size) {
@@ -145,20 +159,28 @@ class Binder {
 
   void bind(const call::Dense& dense, Step& step) {
     const int outputs = dense.step.outputs;
+    const int inputs = dense.step.inputs;
+    if (outputs <= 4 && inputs > 4 && inputs <= 16 * kernels_.lanes &&
+        dense.step.fused == sample::Fused::none && step.source != Step::callers) {
+      step.run = kernels_.dense_head.at(static_cast<std::size_t>(outputs - 1));
+      step.weights = program_.weights.add_rows(dense.weights);
+      return;
+    }
     if (!dense.is_packed) {
       step.run = outputs == 1 ? kernels_.dense_by_one_row : kernels_.dense_by_four_rows;
       step.weights = program_.weights.add_rows(dense.weights);
       return;
     }
     // The widest blocks first. With few inputs, a vector to spare costs less than more steps.
-    const unsigned spare = dense.step.inputs < 64 ? 1 : 0;
+    const unsigned spare = inputs < 64 ? 1 : 0;
+    const auto& runners = inputs <= 4 ? kernels_.dense_of_few_inputs : kernels_.dense_packed;
     int& count = std::get<call::Dense>(step.call).step.outputs;
     for (int first = 0;; first += count, step.target += count) {
       const auto left = static_cast<unsigned>(sample::divide_up(outputs - first, kernels_.lanes));
       const unsigned vectors = std::min(8U, left == 1 ? 1U : std::bit_floor(left + spare));
       const int width = static_cast<int>(vectors) * kernels_.lanes;
       count = std::min(outputs - first, static_cast<int>((left + spare) / vectors) * width);
-      step.run = kernels_.dense_packed.at(static_cast<std::size_t>(std::countr_zero(vectors)));
+      step.run = runners.at(static_cast<std::size_t>(std::countr_zero(vectors)));
       step.weights = program_.weights.add_packed(dense.weights, first, count, width);
       if (first + count == outputs) return;
       program_.steps.push_back(step);

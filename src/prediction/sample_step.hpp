@@ -52,6 +52,8 @@ struct SampleKernels {
   int lanes;
   std::array<Runner, std::variant_size_v<sample::Call>> calls;  // null for those not in calls.h
   std::array<Runner, 4> dense_packed;                           // 1, 2, 4 and 8 vectors wide
+  std::array<Runner, 4> dense_of_few_inputs;                    // the same, with less to set up
+  std::array<Runner, 4> dense_head;                             // for 1 to 4 outputs
   Runner dense_by_one_row;
   Runner dense_by_four_rows;
   Runner stage_input;

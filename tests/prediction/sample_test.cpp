@@ -31,6 +31,19 @@ TEST(OneSample, DenseOfEverySize) {
   }
 }
 
+// It writes the caller's y itself, unless another step follows.
+TEST(OneSample, ALastDenseWithFewOutputs) {
+  for (const int inputs : {5, 8, 13, 16, 40, 257}) {
+    for (int outputs = 1; outputs <= 4; ++outputs) {
+      SCOPED_TRACE(fmt::format("{} to {}", inputs, outputs));
+      const detail::LayerDescription head{detail::DenseSpec{outputs, inputs % 2 == 0}};
+      check({{3}, {dense(inputs), head}});
+      check({{3}, {dense(inputs), head, batch_norm()}});
+      check({{3}, {dense(inputs), head, {Softmax::spec}}});
+    }
+  }
+}
+
 TEST(OneSample, ConvInEveryLayout) {
   Picker pick;
   std::set<std::pair<int, bool>> layouts;
