@@ -6,6 +6,7 @@ project(
   LANGUAGES CXX)
 
 option(KINGLET_ALWAYS_OPTIMIZE "Compile the library with -O2 whatever the build type" ON)
+option(KINGLET_EMBED_ONLY "Give kinglet::embed alone, which needs no other library" OFF)
 option(KINGLET_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KINGLET_BUILD_COMMAND "Build the kinglet command" ${PROJECT_IS_TOP_LEVEL})
 set(KINGLET_SIMD_OPTIONS "" CACHE STRING "A list of further compiler options for the kernels")
@@ -26,13 +27,14 @@ else()
   add_compile_options(-Wno-error)
 endif()
 
-find_package(hwy REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
-
 include(cmake/header_only.cmake)
-include(cmake/inference.cmake)
-include(cmake/full_library.cmake)
+if(NOT KINGLET_EMBED_ONLY)
+  find_package(hwy REQUIRED)
+  find_package(fmt REQUIRED)
+  find_package(nlohmann_json 3.9 REQUIRED)
+  include(cmake/inference.cmake)
+  include(cmake/full_library.cmake)
+endif()
 
 if(KINGLET_INSTALL)
   include(cmake/install.cmake)

@@ -2,7 +2,13 @@ include(CMakePackageConfigHelpers)
 
 set(kinglet_cmake_dir ${CMAKE_INSTALL_LIBDIR}/cmake/kinglet)
 
-install(TARGETS kinglet_embed kinglet_inference kinglet_c EXPORT kinglet-targets)
+install(TARGETS kinglet_embed EXPORT kinglet-targets)
+if(KINGLET_EMBED_ONLY)
+  set(kinglet_architecture ARCH_INDEPENDENT)
+else()
+  set(kinglet_architecture "")
+  install(TARGETS kinglet_inference kinglet_c EXPORT kinglet-targets)
+endif()
 set(kinglet_library_type "")
 if(TARGET kinglet)
   get_target_property(kinglet_library_type kinglet TYPE)
@@ -18,7 +24,8 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
 # find_package(kinglet)
 install(EXPORT kinglet-targets NAMESPACE kinglet:: DESTINATION ${kinglet_cmake_dir})
 configure_file(cmake/kinglet-config.cmake.in kinglet-config.cmake @ONLY)
-write_basic_package_version_file(kinglet-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(kinglet-config-version.cmake COMPATIBILITY SameMinorVersion
+                                 ${kinglet_architecture})
 install(FILES ${PROJECT_BINARY_DIR}/kinglet-config.cmake cmake/find_libraries.cmake
               ${PROJECT_BINARY_DIR}/kinglet-config-version.cmake DESTINATION ${kinglet_cmake_dir})
 
@@ -28,12 +35,19 @@ file(RELATIVE_PATH pc_include_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
 
 # kinglet_install_pc(NAME DESCRIPTION [LINKER_FLAG...])
 function(kinglet_install_pc pc_name pc_description)
-  list(JOIN ARGN " " pc_libs)
+  if(NOT pc_name STREQUAL "kinglet-embed")
+    string(JOIN " " pc_libs "-L\${libdir}" -l${pc_name} ${ARGN})
+  endif()
   configure_file(cmake/kinglet.pc.in ${pc_name}.pc.in @ONLY)
   set(file ${PROJECT_BINARY_DIR}/pkgconfig$<CONFIG>/${pc_name}.pc)
   file(GENERATE OUTPUT ${file} INPUT ${PROJECT_BINARY_DIR}/${pc_name}.pc.in)
   install(FILES ${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
+
+kinglet_install_pc(kinglet-embed "Runs neural networks from headers alone")
+if(KINGLET_EMBED_ONLY)
+  return()
+endif()
 
 # The dependencies are named as libraries: `Requires` would pass their compiler flags on to users.
 set(pc_dependencies "-L$<TARGET_LINKER_FILE_DIR:hwy::hwy> -lhwy"
