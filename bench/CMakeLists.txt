@@ -12,6 +12,8 @@ target_compile_definitions(kinglet_bench PRIVATE KINGLET_SECONDS_SUFFIX="${secon
 set(KINGLET_ALWAYS_OPTIMIZE OFF)
 list(PREPEND KINGLET_SIMD_OPTIONS -O2)
 kinglet_compile_as_kernels(kinglet_bench)
+# A term is put together in its caller, which would show in the smallest step.
+set_property(SOURCE objectives.cpp PROPERTY COMPILE_OPTIONS -O1)
 
 # kinglet::embed takes its instruction set from the compiler's flags.
 function(kinglet_add_bench_build folder set)

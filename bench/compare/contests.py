@@ -33,8 +33,9 @@ ONEDNN = [Entrant("oneDNN", "onednn", each) for each in ("whole", "tiled")]
 
 PARTS = ["steps", "batches", "prediction", "kernels"]
 CONVOLUTIONAL = ["opnorm", "lenet", "cnn64", "resnet8", "keywords"]
-RECURRENT = ["amp", "tagger"]
-WORKLOADS = [*CONVOLUTIONAL, "mlp784", "wide", "matexp", "tiny", "burgers", *RECURRENT]
+# torch.compile takes neither nn.LSTM and nn.GRU nor the derivative of a backward pass.
+UNCOMPILED = ["burgers", "amp", "tagger"]
+WORKLOADS = [*CONVOLUTIONAL, "mlp784", "wide", "matexp", "tiny", *UNCOMPILED]
 BATCHES = {
     "matexp": [1, 16, 64, 512],
     "lenet": [1, 4, 16, 64, 512],
@@ -71,8 +72,7 @@ def contests(threads):
     for name in WORKLOADS:
         # XLA's convolutions are several times slower inside a loop.
         jax = [JAX] if name in CONVOLUTIONAL else [JAX, JAX_LOOPED]
-        # torch.compile does not take nn.LSTM or nn.GRU.
-        compiled = [] if name in RECURRENT else [COMPILED]
+        compiled = [] if name in UNCOMPILED else [COMPILED]
         yield Contest("steps", {"name": name}, "step", threads, [*EAGER, *compiled, *jax])
     for name, batches in BATCHES.items():
         for batch in batches:

@@ -47,7 +47,7 @@ def apply(layer, tensors, x):
     return ACTIVATIONS[layer["activation"]](x) if "activation" in layer else x
 
 
-def burgers_by_autograd(network, points):
+def burgers(network, points):
     def gradient(values):
         return torch.autograd.grad(values.sum(), points, create_graph=True)[0].unbind(1)
 
@@ -57,16 +57,7 @@ def burgers_by_autograd(network, points):
     return (u_t + u * u_x - 0.003 * gradient(u_x)[0]).square().mean()
 
 
-def burgers_by_jvp(network, points):
-    """torch.compile cannot differentiate a backward pass."""
-    along_x, along_t = (axis.expand_as(points) for axis in torch.eye(2))
-    jvp = torch.func.jvp
-    (u, u_x), (_, u_xx) = jvp(lambda at: jvp(network, (at,), (along_x,)), (points,), (along_x,))
-    u_t = jvp(network, (points,), (along_t,))[1]
-    return (u_t + u * u_x - 0.003 * u_xx).square().mean()
-
-
-def make_loss(problem, burgers):
+def make_loss(problem):
     def loss(parameters, x, y):
         def network(inputs):
             return run_layers(problem.layers, iter(parameters), inputs, apply)
@@ -79,7 +70,7 @@ def make_loss(problem, burgers):
 
 
 def eager_step(problem, parameters, x, y):
-    loss = make_loss(problem, burgers_by_autograd)
+    loss = make_loss(problem)
     adam = problem.adam
     optimizer = torch.optim.Adam(
         [each.requires_grad_() for each in parameters],
@@ -103,7 +94,7 @@ def compiled_step(problem, parameters, x, y):
     """Adam is written out, since autograd's engine and torch.optim would each split the graph."""
     if not pick_vec_isa():
         raise RuntimeError("torch.compile cannot build vector code here, and would be slowed")
-    gradient_and_loss = torch.func.grad_and_value(make_loss(problem, burgers_by_jvp))
+    gradient_and_loss = torch.func.grad_and_value(make_loss(problem))
     rate, beta1, beta2, epsilon = (
         problem.adam[name] for name in ("learning_rate", "beta1", "beta2", "epsilon")
     )
