@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -86,7 +88,7 @@ TEST_F(Streaming, SilenceLeavesNoSubnormalAndTheCallersModeAlone) {
 }
 
 TEST_F(Streaming, OpensAFileOrItsBytes) {
-  const std::string path = testing::TempDir() + "kinglet-stream-test.safetensors";
+  const std::string path = testing::TempDir() + "kinglet-stream-" + std::to_string(getpid());
   save(model_, path);
   std::ifstream file(path, std::ios::binary);
   const std::vector<char> bytes(std::istreambuf_iterator<char>(file), {});

@@ -155,10 +155,6 @@ TEST_F(AnyPredictorTest, RunsAFileOfEitherPrecisionWithItsTracedActivations) {
     const Expected expected(sampler.network, 19);
     for (const bool is_double : {false, true}) {
       detail::write_model_file({sampler.network, expected.stored, is_double}, path);
-      if (sampler.name == "recurrent") {
-        EXPECT_THROW(AnyPredictor{path}, Error);
-        continue;
-      }
       AnyPredictor predict(path);
       EXPECT_EQ(predict.input_shape(), expected.plan.input_shape);
       EXPECT_EQ(predict.output_shape(), expected.plan.output_shape);

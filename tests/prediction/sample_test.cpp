@@ -78,7 +78,9 @@ TEST(OneSample, ConvInEveryLayout) {
   }
   // Six blocks of positions, compacted or not, and five of channels.
   if (!sweeps_are_sampled()) {
-    EXPECT_EQ(layouts.size(), 17U);
+    const bool has_widest =
+        detail::supported_instruction_sets().back() == detail::InstructionSet::avx512;
+    EXPECT_EQ(layouts.size(), has_widest ? 19U : 17U);
   }
 }
 

@@ -22,11 +22,6 @@ void check_in(const Expected& expected, detail::InstructionSet set) {
 }  // namespace
 
 void check(const Expected& expected) {
-  if (std::ranges::any_of(expected.plan.graph.operations,
-                          &detail::Operation::is<detail::op::Scan>)) {
-    EXPECT_THROW(check_in<float>(expected, detail::InstructionSet::baseline), Error);
-    return;
-  }
   for (const detail::InstructionSet set : detail::supported_instruction_sets()) {
     check_in<float>(expected, set);
     check_in<double>(expected, set);
