@@ -4,6 +4,7 @@
 #include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/file_limits.hpp>
 #include <kinglet/layer_tiles.hpp>
+#include <kinglet/model_port.hpp>
 #include <kinglet/predictor.hpp>
 #include <span>
 #include <string>
@@ -19,6 +20,7 @@ struct OpenedModel {
   Shape input;
   Shape output;
   std::vector<std::string> classes;
+  Ports ports;
 };
 
 }  // namespace detail
@@ -52,6 +54,11 @@ class BasicAnyPredictor {
 
   /// A classifier's labels, by output, if the file lists them.
   [[nodiscard]] std::span<const std::string> classes() const { return model_.classes; }
+
+  /// The parts of a sample, by the names of the ONNX file that the model came from. Any other model
+  /// has one "input" and one "output".
+  [[nodiscard]] std::span<const ModelPort> inputs() const { return model_.ports.inputs; }
+  [[nodiscard]] std::span<const ModelPort> outputs() const { return model_.ports.outputs; }
 
   void swap(BasicAnyPredictor& other) noexcept { std::swap(*this, other); }
   friend void swap(BasicAnyPredictor& a, BasicAnyPredictor& b) noexcept { a.swap(b); }

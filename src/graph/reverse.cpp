@@ -122,6 +122,7 @@ void ReversePass::add_parameter_gradient(const Primitive& primitive, List<ValueI
 
 bool ReversePass::trains(const Operation& operation) const {
   const StoredRun run = parameters_of(graph_, operation);
+  if (operation.is<op::Parameters>() && run.first >= wanted_.parameter_count) return false;
   return wanted_.parameter_count > 0 && run.count > 0 && !is_frozen(wanted_.skipped, run);
 }
 

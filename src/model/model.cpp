@@ -22,6 +22,7 @@ template <class T>
 void copy_contents(const ModelState<T>& source, ModelState<T>& target) {
   target.classes = source.classes;
   target.sample_rate = source.sample_rate;
+  target.ports = source.ports;
   target.seed = source.seed;
   target.scheme = source.scheme;
   target.stored.resize(source.stored.size());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <kinglet/model.hpp>
+#include <kinglet/model_port.hpp>
 #include <optional>
 #include <span>
 #include <string>
@@ -26,7 +27,8 @@ struct ModelState {
   std::vector<std::string> classes;
   ExecutorPool<T> predictors;
   NoiseCounters noise;
-  std::optional<double> sample_rate;  // from its file
+  std::optional<double> sample_rate;  // these two are from its file
+  Ports ports;
 
   std::span<T> parameters() { return {stored.data(), plan.parameter_count}; }
   std::span<T> fixed() { return std::span(stored).subspan(plan.parameter_count); }

@@ -1,21 +1,24 @@
+#include "src/model/summary.hpp"
+
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <iostream>
-#include <kinglet/summary.hpp>
 #include <vector>
 
 #include "src/base/shape_text.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/graph/make_plan.hpp"
+#include "src/graph/spelling.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-using Cells = std::array<std::string, 6>;
-constexpr std::array is_number{true, false, false, false, true, true};
+using Cells = std::array<std::string, 7>;
+constexpr std::array is_number{true, false, false, false, true, true, false};
 
 // 1234567 as "1,234,567", whatever the locale.
 std::string grouped(std::int64_t count) {
@@ -54,9 +57,7 @@ std::vector<std::int64_t> flops_in_layers(const Plan& plan) {
   return flops;
 }
 
-}  // namespace
-
-std::string summary_of(const NetworkDescription& network) {
+std::string layer_table(const NetworkDescription& network, bool shows_options) {
   const Plan plan = make_plan(network);
   std::vector<Cells> rows{{"#", "Layer", "Activation", "Output", "Parameters", "FLOPs"},
                           {"", "Input", "", join(plan.input_shape, "x"), "", ""}};
@@ -73,10 +74,22 @@ std::string summary_of(const NetworkDescription& network) {
                     activation ? built_in_name(*activation).value_or("functor") : "",
                     join(layer.output, "x"), blank_or_grouped(parameters),
                     blank_or_grouped(flops)});
+    if (!shows_options) continue;
+    rows.back().back() =
+        fmt::to_string(fmt::join(spelling_of(layer.description.spec).options, ", "));
+    if (!rows.back().back().empty()) rows.front().back() = "Options";
   }
   rows.push_back({"", "Total", "", "", grouped(static_cast<std::int64_t>(plan.parameter_count)),
                   grouped(all_flops)});
   return align(rows) + "FLOPs are those of products with weights in one sample's forward pass.\n";
+}
+
+}  // namespace
+
+std::string summary_of(const NetworkDescription& network) { return layer_table(network, false); }
+
+std::string summary_with_options(const NetworkDescription& network) {
+  return layer_table(network, true);
 }
 
 void print_summary(const NetworkDescription& network, std::ostream& stream) {

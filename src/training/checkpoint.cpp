@@ -37,6 +37,7 @@ struct Checkpoint {
   BestEpoch<T> best = {};
   std::vector<std::string> classes = {};
   std::optional<double> sample_rate = {};
+  Ports ports = {};
 };
 
 AnyOptimizer copy_of(const auto& pointer) {
@@ -93,6 +94,7 @@ Checkpoint<T> read_checkpoint(const ModelFile& file, const Plan& plan, const Rec
   check_fit<T>(file, record, plan, recipient);
   result.classes = file.classes_for(plan);
   result.sample_rate = file.sample_rate();
+  result.ports = read_ports(file, plan, limits);
   result.stored.resize(plan.stored_count());
   read_layers(file, layers, std::nullopt, result.stored.data());
 
@@ -122,6 +124,7 @@ SafetensorsWriter checkpoint_writer(std::string_view call, const ModelState<T>& 
   checked_optimizer<T>(call, settings);  // or a file that cannot be loaded replaces one that can
   SafetensorsWriter writer = model_writer(model.plan, model.stored.data(), model.classes);
   write_sample_rate(writer, model.sample_rate);
+  write_ports(writer, model.ports);
   record.optimizer = copy_of(settings);
   record.seed = model.seed;
   record.steps = optimizer.steps;
@@ -148,6 +151,7 @@ Checkpoint<T> restore(const char* recipient, ModelState<T>& model, OptimizerStat
   model.seed = saved.record.seed;
   model.classes = std::move(saved.classes);
   model.sample_rate = saved.sample_rate;
+  model.ports = std::move(saved.ports);
   optimizer = std::move(saved.optimizer);
   std::visit([&]<class Kind>(Kind* kind) { *kind = std::get<Kind>(saved.record.optimizer); },
              settings);

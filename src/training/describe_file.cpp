@@ -1,11 +1,11 @@
 #include "src/training/describe_file.hpp"
 
 #include <algorithm>
-#include <kinglet/summary.hpp>
 
 #include "src/formats/safetensors/architecture.hpp"
 #include "src/formats/safetensors/model_file.hpp"
 #include "src/graph/make_plan.hpp"
+#include "src/model/summary.hpp"
 #include "src/training/checkpoint.hpp"
 
 namespace kinglet::detail {
@@ -35,8 +35,10 @@ std::string describe_file(const ModelFile& file, const FileLimits& limits) {
         fmt::format("A Kinglet {}, format version {}\n\n",
                     file.is_checkpoint() ? "checkpoint" : "model", file.metadata.at(version_key));
     if (saved.custom_names.empty()) {
-      pair_by_name_alone(make_plan(saved.description), file.model_tensors());
-      text += summary_of(saved.description);
+      const Plan plan = make_plan(saved.description);
+      pair_by_name_alone(plan, file.model_tensors());
+      text += summary_with_options(saved.description);
+      text += describe_ports(read_ports(file, plan, limits));
     } else {
       text += outline_of(saved.description);
     }

@@ -119,6 +119,7 @@ std::vector<detail::LayerDescription> every_kind_of_layer() {
           {ReduceSum<1>::spec},
           {Lstm<3, InitialState>::spec},
           {Gru<2, LastStep, Bidirectional>::spec},
+          {ConstantTensor<4, 4>::spec},
           slice(1, 3),
           concat({block({}), conv(2, {})}),
           multiply({block({}), conv(1, {})})};

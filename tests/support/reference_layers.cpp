@@ -42,9 +42,11 @@ void run(const detail::PermuteSpec& spec, const LayerPass& pass, Tensors& tensor
 void run(const detail::SoftmaxSpec& spec, const LayerPass& pass, Tensors& tensors) {
   const int step = positions_of(pass);
   for (int i = 0; i < size_of(pass); ++i) {
+    double top = tensors.input(i);
+    for (int j = i % step; j < size_of(pass); j += step) top = std::max(top, tensors.input(j));
     double sum = 0;
-    for (int j = i % step; j < size_of(pass); j += step) sum += std::exp(tensors.input(j));
-    const auto probability = [&](int j) { return std::exp(tensors.input(j)) / sum; };
+    for (int j = i % step; j < size_of(pass); j += step) sum += std::exp(tensors.input(j) - top);
+    const auto probability = [&](int j) { return std::exp(tensors.input(j) - top) / sum; };
     tensors.add_value(i, spec.takes_log ? std::log(probability(i)) : probability(i));
     for (int j = i % step; tensors.backward() && j < size_of(pass); j += step) {
       const double slope_of_log = (i == j ? 1 : 0) - probability(j);
@@ -134,6 +136,12 @@ void run(const detail::NormalizeSpec& /*spec*/, const LayerPass& pass, Tensors& 
     };
     tensors.add_input(i, i, fixed(1));
     tensors.add_value(i, fixed(2) - fixed(0) * fixed(1));
+  }
+}
+
+void run(const detail::ConstantSpec& spec, const LayerPass& pass, Tensors& tensors) {
+  for (int i = 0; i < spec.shape.size(); ++i) {
+    tensors.add_value(i, tensors.stored(pass.layer.fixed[0], i));
   }
 }
 

@@ -6,6 +6,7 @@
 #include <kinglet/layers/block.hpp>
 #include <kinglet/layers/combine.hpp>
 #include <kinglet/layers/concat.hpp>
+#include <kinglet/layers/constant_tensor.hpp>
 #include <kinglet/layers/conv.hpp>
 #include <kinglet/layers/conv_transpose.hpp>
 #include <kinglet/layers/custom.hpp>
@@ -36,6 +37,6 @@ using LayerSpec = std::variant<DenseSpec, ConvSpec, MaxPoolSpec, AvgPoolSpec, Gl
                                SoftmaxSpec, LayerNormSpec, NormalizeSpec, ResidualSpec, CustomSpec,
                                BlockSpec, AddSpec, MultiplySpec, CombineSpec, ConcatSpec, SliceSpec,
                                KeepSpec, RecallSpec, BatchNormSpec, ConvTransposeSpec, UpsampleSpec,
-                               PReluSpec, PaddingSpec, ReduceSpec, LstmSpec, GruSpec>;
+                               PReluSpec, PaddingSpec, ReduceSpec, LstmSpec, GruSpec, ConstantSpec>;
 
 }  // namespace kinglet::detail

@@ -48,8 +48,8 @@ using SignalBranches =
     Chain<Input<2, 6>, Conv<4, 2, Causal, Dilation<2>>,
           Combine<Gate, Slice<0, 2>, Slice<2, 4>, ReduceMin<0>>, Upsample<2>, Padding<1, 2, Edge>,
           ConvTranspose<4, 2, Groups<2>, Dilation<2>, NoBias>, Slice<1, 14, 1>,
-          LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>>, LayerNormWith<NoWeight>,
-          Flatten, Dense<2>>;
+          LayerNormWith<LastAxis, NoBias>, Add<Block<>, ReduceSum<0>, ConstantTensor<1, 13>>,
+          LayerNormWith<NoWeight>, Flatten, Dense<2>>;
 
 using RecurrentSampler =
     Chain<Input<2, 5>, Lstm<3, InitialState>, Apply<Tanh>, Gru<2, Bidirectional, LastStep>>;

@@ -11,7 +11,9 @@
 #include "src/base/shape_text.hpp"
 #include "src/expression/known_activations.hpp"
 #include "src/formats/header/taken_names.hpp"
+#include "src/formats/safetensors/ports.hpp"
 #include "src/graph/layer_kinds.hpp"
+#include "src/graph/make_plan.hpp"
 #include "src/graph/spelling.hpp"
 
 namespace kinglet::detail {
@@ -107,6 +109,16 @@ std::string classes_text(const Texts& classes) {
   return text + "};\n\n";
 }
 
+std::string port_list_text(std::string_view name, const std::vector<ModelPort>& ports) {
+  std::string text =
+      fmt::format("inline constexpr std::array<Port, {}> {} = {{\n", ports.size(), name);
+  for (const ModelPort& port : ports) {
+    text += fmt::format("    Port{{std::string_view({}, {}), {}, {}}},\n",
+                        string_literal(port.name), port.name.size(), port.offset, port.size);
+  }
+  return text + "};\n";
+}
+
 std::string sample_rate_text(std::optional<double> rate) {
   if (!rate) return "";
   return fmt::format("/// In frames a second.\ninline constexpr double sample_rate = {};\n\n",
@@ -119,6 +131,7 @@ constexpr const char* before_weights =
 
 #include <array>
 #include <bit>
+#include <cstddef>
 #include <initializer_list>
 #include <kinglet/embed.hpp>
 #include <span>
@@ -133,6 +146,14 @@ namespace kl = ::kinglet;
 /// Net without a final Softmax or LogSoftmax, for further training.
 using Logits = {logits};
 
+/// Where one of the named inputs or outputs lies in a sample.
+struct Port {{
+  std::string_view name;
+  std::size_t offset;
+  std::size_t size;
+}};
+
+{ports}
 {classes}/// The parameters, then the values that each Normalize and BatchNorm stores beside them.
 )";
 
@@ -201,10 +222,13 @@ std::string header_text(const StoredModel& model, const std::string& name) {
   const bool has_softmax = entries.back() == "kl::Softmax" || entries.back() == "kl::LogSoftmax";
   entries.pop_back();
   const std::string logits = has_softmax ? list_type("kl::Chain", entries, indent) : "Net";
+  const Ports ports = with_default_names(model.ports, make_plan(model.network));
   const char* const real = model.is_double ? "double" : "float";
   std::string text = fmt::format(
       fmt::runtime(before_weights), fmt::arg("name", name), fmt::arg("functors", writer.functors),
       fmt::arg("net", net), fmt::arg("logits", logits),
+      fmt::arg("ports",
+               port_list_text("inputs", ports.inputs) + port_list_text("outputs", ports.outputs)),
       fmt::arg("classes", classes_text(model.classes) + sample_rate_text(model.sample_rate)));
   append_weights(model, real, text);
   const std::string stream = model.network.input.rank == 2

@@ -161,6 +161,7 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
     const std::vector<StoredLayer> layers = file.layers_for(state.plan, options);
     std::vector<std::string> classes = file.classes_for(state.plan);
     const std::optional<double> sample_rate = file.sample_rate();
+    Ports ports = read_ports(file, state.plan, options.limits);
     std::optional<double> epsilon;
     if (!file.is_kinglets()) epsilon = options.epsilon;
     std::vector<T> stored(state.plan.stored_count());
@@ -170,6 +171,7 @@ void load_model(const ModelCore<T>& model, const FileOrBytes& source, const Load
     std::ranges::copy(stored, state.stored.begin());
     if (file.is_kinglets()) state.classes = std::move(classes);
     if (file.is_kinglets()) state.sample_rate = sample_rate;
+    if (file.is_kinglets()) state.ports = std::move(ports);
   });
 }
 

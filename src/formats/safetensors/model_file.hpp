@@ -15,6 +15,7 @@
 #include "src/formats/safetensors/effective_weights.hpp"
 #include "src/formats/safetensors/network_json.hpp"
 #include "src/formats/safetensors/pairing.hpp"
+#include "src/formats/safetensors/ports.hpp"
 #include "src/formats/safetensors/safetensors.hpp"
 #include "src/graph/plan.hpp"
 

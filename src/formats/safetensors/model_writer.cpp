@@ -58,6 +58,7 @@ void save_model(const ModelCore<T>& model, const std::string& path) {
   const ModelState<T>& state = *model.state("save");
   SafetensorsWriter writer = model_writer(state.plan, state.stored.data(), state.classes);
   write_sample_rate(writer, state.sample_rate);
+  write_ports(writer, state.ports);
   writer.write("save", path);
 }
 
@@ -71,6 +72,7 @@ void write_model_file(const StoredModel& model, const std::string& path) {
   SafetensorsWriter writer =
       model_writer(plan, model.values.data(), model.classes, !model.is_double);
   write_sample_rate(writer, model.sample_rate);
+  write_ports(writer, model.ports);
   writer.write(call, path);
 }
 

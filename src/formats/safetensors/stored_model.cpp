@@ -30,8 +30,8 @@ BasicStoredModel<T> read_stored(const ModelFile& file, const FileLimits& limits)
   // Only now is it known that the file really has this many values.
   std::vector<T> values(plan.stored_count());
   read_layers(file, layers, std::nullopt, values.data());
-  return {std::move(saved.description), std::move(values), is_double, std::move(classes),
-          file.sample_rate()};
+  return {std::move(saved.description), std::move(values),  is_double,
+          std::move(classes),           file.sample_rate(), read_ports(file, plan, limits)};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <kinglet/detail/file_or_bytes.hpp>
 #include <kinglet/detail/network_description.hpp>
 #include <kinglet/file_limits.hpp>
+#include <kinglet/model_port.hpp>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,7 @@ struct BasicStoredModel {
   bool is_double = false;
   std::vector<std::string> classes = {};  // a classifier's labels, by output
   std::optional<double> sample_rate = {};
+  Ports ports = {};
 };
 
 using StoredModel = BasicStoredModel<double>;

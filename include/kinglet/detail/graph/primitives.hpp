@@ -68,7 +68,7 @@ struct Sum {};
 // Any number of values, one after another.
 struct Concat {};
 
-// Some of the model's parameters, the same for each sample. It takes no value.
+// Some of the model's stored values, the same for each sample. It takes no value.
 struct Parameters {
   int first = 0;
 };
