@@ -5,6 +5,7 @@
 
 #include "src/cli/commands.hpp"
 #include "src/cli/convert/convert.hpp"
+#include "src/cli/convert/import_options.hpp"
 #include "src/formats/amps/amps.hpp"
 #include "src/runtime/gpu/devices.hpp"
 
@@ -34,6 +35,25 @@ void add_limit_options(CLI::App& command, FileLimits& limits) {
   add("--workspace-bytes", limits.workspace_bytes, "Working memory for one sample");
   add("--layers", limits.layers, "Layers of the network");
   add("--operations", limits.operations, "Operations in its activations");
+}
+
+struct ImportArguments {
+  std::vector<std::string> outputs;
+  std::vector<std::string> shapes;
+  std::vector<std::string> fixed;
+};
+
+void add_import_options(CLI::App& command, ImportArguments& arguments) {
+  const auto add = [&](const char* name, std::vector<std::string>& list, const char* form,
+                       const char* meaning) {
+    command.add_option(name, list, meaning)
+        ->type_name(form)
+        ->allow_extra_args(false)
+        ->group("For a .onnx file; each may be repeated");
+  };
+  add("--output", arguments.outputs, "NAME", "Keep only these tensors as outputs, in this order");
+  add("--shape", arguments.shapes, "NAME=1x576", "An input's whole shape, for open axes");
+  add("--fix", arguments.fixed, "NAME=16000", "A constant in place of an input");
 }
 
 void add_bench_options(CLI::App& command, BenchOptions& options) {
@@ -98,9 +118,12 @@ int run_command(int argc, char** argv) {
                    "For a .nam or .json file: the frames in a sample, for further training")
       ->check(CLI::Range(1, 1'000'000'000).description(""))
       ->default_str(std::to_string(default_window));
+  ImportArguments import;
+  add_import_options(*convert, import);
   add_limit_options(*convert, limits);
   CLI::App* const inspect = app.add_subcommand("inspect", "Print what a model file holds");
   inspect->add_option("FILE", input, "A .onnx, .safetensors, .nam or .json file")->required();
+  add_import_options(*inspect, import);
   add_limit_options(*inspect, limits);
   CLI::App* const bench =
       app.add_subcommand("bench", "Time each layer and pass of a model's training step");
@@ -110,8 +133,10 @@ int run_command(int argc, char** argv) {
   CLI11_PARSE(app, argc, argv);
 
   if (convert->parsed() || inspect->parsed()) {
-    const std::string report = convert->parsed() ? convert_file(input, output, limits, window)
-                                                 : inspect_file(input, limits);
+    const auto choices = parse_import_options(import.outputs, import.shapes, import.fixed);
+    const std::string report = convert->parsed()
+                                   ? convert_file(input, output, limits, window, choices)
+                                   : inspect_file(input, limits, choices);
     std::fputs(report.c_str(), stdout);
     return 0;
   }

@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(TARGET kinglet_onnx)
   list(FILTER sources EXCLUDE REGEX "/unavailable_test\\.cpp$")
 else()
-  list(FILTER sources EXCLUDE REGEX "/onnx_file_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/onnx_(file|cases)_test\\.cpp$")
 endif()
 add_executable(convert_tests ${sources})
 target_link_libraries(convert_tests PRIVATE kinglet_convert kinglet_test_support GTest::gtest_main)
@@ -10,9 +10,8 @@ kinglet_precompile(convert_tests <gmock/gmock.h> <gtest/gtest.h>)
 # The scripts look for test programs there.
 set_target_properties(convert_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-find_path(KINGLET_ONNX_CASES test_Linear/model.onnx
-          PATHS /usr/share/libonnx-testdata/data/pytorch-converted)
-target_compile_definitions(convert_tests PRIVATE KINGLET_ONNX_CASES="${KINGLET_ONNX_CASES}")
+find_path(KINGLET_ONNX_TEST_DATA node/test_abs/model.onnx PATHS /usr/share/libonnx-testdata/data)
+target_compile_definitions(convert_tests PRIVATE KINGLET_ONNX_CASES="${KINGLET_ONNX_TEST_DATA}")
 
 # The headers that `kinglet convert` writes are compiled into a test, so the build has to run it.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -39,6 +39,7 @@ struct SkipsAnArgument {
 // All the others.
 using Branching =
     Chain<Input<2, 5, 4>, EveryBranch, Keep<"\">; #error\n?\?/ {name} \xc3\xa9">, Dense<1>,
+          Add<Block<>, ConstantTensor<2>>,
           Combine<SkipsAnArgument, Dense<2>, Block<>, Recall<"\">; #error\n?\?/ {name} \xc3\xa9">>>;
 
 inline std::vector<std::string> hostile_classes() {

@@ -1,4 +1,4 @@
-// The operators of layers that cannot be read back. scripts/check-onnx.py runs such files.
+// The operators that layers are written as. scripts/check-onnx.py runs such files.
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -6,7 +6,6 @@
 
 #include "src/formats/onnx/graph.hpp"
 #include "tests/convert/every_layer.hpp"
-#include "tests/support/errors.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -82,7 +81,7 @@ void expect_to_come_back() {
   expect_close(outputs_of(back, inputs), outputs_of(model, inputs));
 }
 
-TEST(Export, GivesTheSameResultsWhereItCanBeReadBack) {
+TEST(Export, GivesTheSameResultsWhenItIsReadBack) {
   expect_to_come_back<Block<Conv<2, 1>, BatchNorm>, Apply<Relu>, BatchNorm>();
   expect_to_come_back<Keep<"a">, Conv<2, 1, Tanh>, Add<Block<>, Recall<"a">>>();
   expect_to_come_back<Combine<SavedGate, Apply<Tanh>, Block<>>, Padding<1, 2>>();
@@ -91,10 +90,11 @@ TEST(Export, GivesTheSameResultsWhereItCanBeReadBack) {
   expect_to_come_back<ReduceMean<1>, ReduceMin<0>, ReduceMax<2>>();
 }
 
-TEST(Export, IsRefusedByNodeWhereItCannot) {
+TEST(Export, BringsBackEveryLayerWithBranches) {
   const detail::StoredModel model = with_weights(detail::describe<Branching>());
-  EXPECT_THAT(error_from([&] { graphs::import_graph(graphs::export_graph(model)); }),
-              testing::StartsWith("node "));
+  const Values inputs = scattered(Branching::input_size);
+  expect_close(outputs_of(graphs::import_graph(graphs::export_graph(model)), inputs),
+               outputs_of(model, inputs));
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ TEST(Import, RecognisesActivationsThatAreSpeltOut) {
   expect_close(s.run({-1, 2}), {-1, 1});
 }
 
-TEST(Import, FollowsLayerNormInBothSpellings) {
+TEST(Import, FollowsLayerNormInEachSpelling) {
   Sketch s({batch, 2});
   const graphs::Attributes last{{"axes", Integers{-1}}};
   Text gain = s.reals({2}, {2, 3});
@@ -61,6 +61,16 @@ TEST(Import, FollowsLayerNormInBothSpellings) {
   s("Add", {s("Mul", {"x", factor}), s("Sub", {bias, s("Mul", {mean, factor})})});
   EXPECT_EQ(s.layers(), "LayerNormWithEpsilon<3>");
   expect_close(s.run({4, 6}), {9, 21.5});
+
+  Text rest = s("ReduceMean", {centred}, last);
+  Text corrected = s("Max", {s("Sub", {variance, s("Mul", {rest, rest})}), s.number(0)});
+  Text inverse = s("Reciprocal", {s("Sqrt", {s("Add", {corrected, s.number(3)})})});
+  s("Add", {s("Mul", {centred, s("Mul", {inverse, gain})}), bias});
+  EXPECT_EQ(s.layers(), "LayerNormWithEpsilon<3>");
+  expect_close(s.run({4, 6}), {9, 21.5});
+
+  s("Div", {centred, variance});  // which is none
+  expect_close(s.run({2, 6}), {-0.5, 0.5});
 }
 
 TEST(Import, FoldsBatchNormOrMakesItANormalize) {
@@ -161,7 +171,7 @@ TEST(Import, TakesOneLongColumnOnlyAsTheOutput) {
   Text column = s("Reshape", {"x", s.list({-1, 1})});
   expect_close(s.run({1, 2, 3, 4}), {1, 2, 3, 4});
   s("Softmax", {column});
-  EXPECT_NE(s.refusal().find("batch"), std::string::npos);
+  expect_close(s.run({1, 2}), {1, 1});
 }
 
 TEST(Import, WorksOutShapesWithAnOpenBatch) {

@@ -2,13 +2,15 @@
 
 #include <gmock/gmock.h>
 
+#include <kinglet/any_predictor.hpp>
+#include <kinglet/files.hpp>
 #include <map>
 #include <sstream>
 
 #include "src/cli/convert/convert.hpp"
+#include "src/cli/convert/import_options.hpp"
 #include "src/formats/onnx/graph.hpp"
 #include "tests/convert/every_layer.hpp"
-#include "tests/files/little_memory.hpp"
 #include "tests/support/errors.hpp"
 
 namespace kinglet::test {
@@ -17,30 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 namespace graphs = detail::onnx_graph;
 using testing::HasSubstr;
-
-// The cases that Kinglet has no layer for, each with part of its message.
-std::map<std::string, std::string> refused_cases() {
-  std::map<std::string, std::string> cases;
-  const auto add = [&](const char* reason, std::initializer_list<const char*> names) {
-    for (const char* name : names) cases[std::string("test_") + name] = reason;
-  };
-  add("only 1-D and 2-D windows",
-      {"AvgPool3d", "AvgPool3d_stride", "AvgPool3d_stride1_pad0_gpu_input", "Conv3d",
-       "Conv3d_dilated", "Conv3d_dilated_strided", "Conv3d_groups", "Conv3d_no_bias",
-       "Conv3d_stride", "Conv3d_stride_padding", "MaxPool3d", "MaxPool3d_stride",
-       "MaxPool3d_stride_padding"});
-  add("(ConvTranspose): Kinglet has no such operator",
-      {"ConvTranspose2d", "ConvTranspose2d_no_bias"});
-  add("(Split): Kinglet has no such operator", {"GLU", "GLU_dim"});
-  add("holds int64", {"Embedding", "Embedding_sparse"});
-  add("(Pad): attribute value is 2", {"ConstantPad2d"});
-  add("(Pad): attribute mode", {"ReflectionPad2d", "ReplicationPad2d"});
-  add("(PRelu): input 2 must be one number",
-      {"PReLU_1d_multiparam", "PReLU_2d_multiparam", "PReLU_3d_multiparam"});
-  add("(Mul): its constant of shape [10, 10] differs between samples",
-      {"PoissonNLLLLoss_no_reduce"});
-  return cases;
-}
 
 TEST(RecurrentOnnx, BothOfPyTorchsExportersGiveItsOutputsInTheFewestLayers) {
   const std::map<char, std::string> layers{{'e', "Permute<1, 0> Lstm<2> Conv<1, 1> Reshape<4, 1> "},
@@ -61,25 +39,9 @@ TEST(RecurrentOnnx, BothOfPyTorchsExportersGiveItsOutputsInTheFewestLayers) {
   EXPECT_EQ(files, 6);
 }
 
-TEST(HeavyOnnxCases, MatchPyTorchOrAreRefusedForAKnownReason) {
-  if (!fs::is_directory(KINGLET_ONNX_CASES)) GTEST_SKIP() << "libonnx-testdata is not installed";
-  const auto refused = refused_cases();
-  int matched = 0;
-  for (const auto& entry : fs::directory_iterator(KINGLET_ONNX_CASES)) {
-    const fs::path& folder = entry.path();
-    SCOPED_TRACE(folder);
-    const auto import = [&] { return import_graph(graphs::read_graph(folder / "model.onnx")); };
-    if (const auto reason = refused.find(folder.filename()); reason != refused.end()) {
-      EXPECT_THAT(error_from(import), HasSubstr(reason->second));
-      continue;
-    }
-    const Values input = graphs::read_tensor(folder / "test_data_set_0/input_0.pb").values;
-    expect_close(outputs_of(import(), input),
-                 graphs::read_tensor(folder / "test_data_set_0/output_0.pb").values);
-    ++matched;
-  }
-  EXPECT_GE(matched, 56);
-}
+struct Twice {
+  auto operator()(auto x) const { return x * 2; }
+};
 
 TEST(OnnxFile, HoldsEveryLayerAndIsReplacedWhole) {
   const Folder folder;
@@ -99,6 +61,8 @@ TEST(OnnxFile, HoldsEveryLayerAndIsReplacedWhole) {
   EXPECT_THAT(report, HasSubstr("Input \"input\": float ?x9x8x2\n"));
   EXPECT_THAT(report, HasSubstr("4 \"Conv\"\n"));
   EXPECT_THAT(report, HasSubstr("Residual"));
+  EXPECT_THAT(report, HasSubstr("Stride<Size{1, 2}>, Pad<1, Size{2, 1}>\n"));
+  EXPECT_THAT(report, HasSubstr("Dilation<2>, Groups<2>, NoBias\n"));
   EXPECT_THAT(report, testing::Not(HasSubstr("\x1b")));
 }
 
@@ -152,6 +116,7 @@ TEST(OnnxFile, ReadsExternalDataOnlyFromItsOwnFolder) {
   for (const std::string& location : std::vector<std::string>{"../model2/w", outside, "link"}) {
     EXPECT_THAT(refusal(external(location)), HasSubstr("outside the model's folder"));
   }
+  EXPECT_THAT(refusal(external(std::string(5000, 'a'))), HasSubstr("too long a name"));
   EXPECT_THAT(refusal(external("absent")), HasSubstr("\"absent\" cannot be read"));
   EXPECT_THAT(refusal(external("weights")), HasSubstr("not a regular file"));
   EXPECT_THAT(refusal(external("weights/w", "5")), HasSubstr("4 bytes from offset 5"));
@@ -196,45 +161,6 @@ TEST(OnnxFile, ValuesAreReadInEveryForm) {
   EXPECT_THAT(error_from([&] { values(7, field(7, "\1\1\1")); }), HasSubstr("but it has 3"));
 }
 
-TEST(OnnxFile, ALargeFileIsJudgedWithoutItsWeights) {
-  const Folder folder;
-  constexpr std::uint64_t size = 200'000'000;
-  // Ends in one more graph, which is merged into the first. Its tensor's bytes are a hole.
-  const auto refusal = [&](std::string bytes, std::uint64_t count, std::uint64_t there) {
-    std::string end = varint(8 * 9 + 2) + varint(size);
-    end = field(1, count) + field(2, 1) + end;
-    for (const unsigned number : {5U, 7U}) {
-      end.insert(0, varint(8 * number + 2) + varint(end.size() + size));
-    }
-    bytes += end;
-    fs::resize_file(folder.write("large.onnx", bytes), bytes.size() + there);
-    return error_from([&] { detail::convert_file(folder / "large.onnx", folder / "out.hpp"); });
-  };
-  const std::string good = model_with(field(9, two()));
-  expect_little_memory([&] {
-    EXPECT_THAT(refusal(good, size / 4, size - 1), HasSubstr("cut short"));
-    EXPECT_THAT(refusal(good, size, size), HasSubstr("but it has 200000000"));
-    EXPECT_THAT(refusal(model_with(field(9, two()), "Det"), size / 4, size),
-                HasSubstr("no such operator"));
-  });
-}
-
-TEST(OnnxFile, ListsAndNamesCountButNotesDoNot) {
-  const Folder folder;
-  const std::string whole = model_with(field(9, two()));
-  const auto convert = [&](const std::string& node) {
-    detail::convert_file(folder.write("a.onnx", whole + field(7, field(1, node))), folder / "a.hpp",
-                         {.header_bytes = 2000});
-  };
-  EXPECT_NO_THROW(convert(field(6, std::string(3000, 'a'))));
-  EXPECT_THAT(error_from([&] { convert(field(3, std::string(3000, 'a'))); }),
-              HasSubstr("--header-bytes"));
-  EXPECT_THAT(error_from([&] { convert(field(5, field(8, std::string(100, '\1')))); }),
-              HasSubstr("--header-bytes"));
-  EXPECT_THAT(refusal_of(folder, model_with(external(std::string(5000, 'a')))),
-              HasSubstr("too long a name"));
-}
-
 TEST(OnnxFile, LinksDoNotMultiplyExternalData) {
   const Folder folder;
   std::string tensors;
@@ -244,6 +170,39 @@ TEST(OnnxFile, LinksDoNotMultiplyExternalData) {
   }
   EXPECT_THAT(refusal_of(folder, model_with(external("w")) + field(7, tensors)),
               HasSubstr("more than 8 times over"));
+}
+
+TEST(OnnxFile, AFunctionHasItsDefaults) {
+  const Folder folder;
+  const std::string slope = field(1, "alpha") + field(20, 1) + field(21, "slope");
+  const std::string node = field(1, "a") + field(2, "c") + field(4, "LeakyRelu") + field(5, slope);
+  const std::string standard = field(1, "slope") + field(20, 1) + varint(8 * 2 + 5) + two();
+  const std::string function = field(1, "Leak") + field(4, "a") + field(4, "b") + field(5, "c") +
+                               field(7, node) + field(11, standard);
+  const std::string path =
+      folder.write("a.onnx", model_with(field(9, two()), "Leak") + field(25, function));
+  expect_close(outputs_of(import_graph(graphs::read_graph(path)), {-3}), {-6});
+}
+
+TEST(OnnxFile, TheNamesOfInputsAndOutputsReachEveryUser) {
+  const Folder folder;
+  const std::string path = folder.write("a.onnx", model_with(field(9, two())));
+  const auto options = detail::parse_import_options({"y", "w"}, {"x=1"}, {});
+  EXPECT_THAT(detail::convert_file(path, folder / "a.safetensors", {}, {}, options),
+              testing::ContainsRegex("Output +1 +1  \"w\""));
+  Model<Chain<Input<1>, Apply<Twice>, Concat<Block<>, ConstantTensor<1>>>> model;
+  load(model, folder / "a.safetensors");
+  save(model, folder / "b.safetensors");
+  AnyPredictor any(folder / "b.safetensors");
+  EXPECT_THAT(any.inputs(), testing::ElementsAre(ModelPort{"x", 0, 1}));
+  EXPECT_THAT(any.outputs(), testing::ElementsAre(ModelPort{"y", 0, 1}, ModelPort{"w", 1, 1}));
+  std::array<float, 2> y{};
+  any({3.0F}, y);
+  EXPECT_THAT(y, testing::ElementsAre(6, 2));
+  detail::convert_file(folder / "b.safetensors", folder / "b.hpp");
+  EXPECT_THAT(folder.read("b.hpp"), HasSubstr("Port{std::string_view(\"w\", 1), 1, 1},"));
+  EXPECT_THAT(error_from([&] { detail::inspect_file(folder / "b.safetensors", {}, options); }),
+              HasSubstr("are for .onnx files"));
 }
 
 TEST(OnnxFile, InspectSaysWhyAModelDoesNotConvert) {

@@ -30,7 +30,7 @@ TEST(RecurrentOnnx, EachSetOfOptionsComesBackAsItWas) {
 
 // A GRU of three units, on five steps of two channels.
 struct GruSketch : Sketch {
-  explicit GruSketch(std::int64_t samples = batch) : Sketch({samples, 5, 2}) {}
+  GruSketch() : Sketch({batch, 5, 2}) {}
 
   std::string gru(std::vector<std::string> rest = {}, graphs::Attributes attributes = {}) {
     rest.insert(rest.begin(), {transpose("x", {1, 0, 2}), weights({1, 9, 2}), weights({1, 9, 3})});
@@ -63,42 +63,51 @@ TEST(RecurrentOnnx, AnyStepOrChannelCanBePicked) {
   EXPECT_THAT(s.refusal(), HasSubstr("index 5 is outside an axis of 5"));
 }
 
-TEST(RecurrentOnnx, SamplesAreNeverMixed) {
-  GruSketch s(5);
-  Text y = s.gru();
-  EXPECT_THAT(s.refusal(), HasSubstr("the batch must be the first axis of \"n2\""));
-  s("Softmax", {y}, {{"axis", 2}});
-  EXPECT_THAT(s.refusal(), HasSubstr("(Softmax): the batch must be the first axis"));
-  s("Reshape", {y, s.list({1, 1, 5, 15})});
-  EXPECT_THAT(s.refusal(), HasSubstr("the batch must keep its axis"));
-  s("Squeeze", {y, s.list({2})});
-  EXPECT_THAT(s.refusal(), HasSubstr("samples cannot be mixed"));
-  s.pick(y, 2, 0);
-  EXPECT_THAT(s.refusal(), HasSubstr("samples cannot be mixed"));
-  s.gru({"", "", s.weights({1, 5, 3})});
-  EXPECT_THAT(s.refusal(), HasSubstr("differs between samples"));
-  Sketch time_first({5, 1, 2});
-  time_first("LSTM", {"x", time_first.weights({1, 12, 2}), time_first.weights({1, 12, 3})});
-  EXPECT_THAT(time_first.refusal(), HasSubstr("has the batch first"));
+TEST(RecurrentOnnx, AStateThatIsAnInputGivesWhatALayerDoes) {
+  for (const auto& [type, gates] : {std::pair{"GRU", 3}, {"LSTM", 4}}) {
+    Sketch s({3, 1, 2});
+    s.options.shapes["x"] = {3, 1, 2};
+    std::vector<std::string> inputs{"x",
+                                    s.weights({2, 2 * gates, 2}),
+                                    s.weights({2, 2 * gates, 2}),
+                                    s.weights({2, 4 * gates}),
+                                    "",
+                                    "h"};
+    graphs::Attributes attributes{{"direction", "bidirectional"}};
+    if (gates == 3) attributes["linear_before_reset"] = 1;
+    if (gates == 4) inputs.emplace_back("h");
+    s.graph.inputs.push_back({"h", graphs::ElementType::float32, Integers{2, 1, 2}});
+    s(type, inputs, attributes);
+    s.graph.nodes.back().outputs.emplace_back("last");
+    s.graph.outputs.push_back({"last"});
+    const Values x = scattered(10, 1);
+    const Values written_out = s.run(x);
+    s.options.fixed["h"] = {x.begin() + 6, x.end()};
+    EXPECT_THAT(s.layers(), HasSubstr(gates == 3 ? "Gru<2>" : "Lstm<2>"));
+    expect_close(written_out, s.run(row_of(x, 0, 6)));
+  }
 }
 
-TEST(RecurrentOnnx, OtherCellsAreRefusedByName) {
+TEST(RecurrentOnnx, WhatItCannotBeIsRefusedByName) {
   for (const graphs::Attributes& attributes :
-       {graphs::Attributes{{"linear_before_reset", 0}},
-        {{"direction", "reverse"}},
-        {{"clip", 1.0}},
-        {{"layout", 1}},
+       {graphs::Attributes{{"direction", "sideways"}},
         {{"hidden_size", 0}},
-        {{"activations", std::vector<std::string>{"Sigmoid", "Relu"}}}}) {
+        {{"activations", std::vector<std::string>{"Sigmoid", "Affine"}}}}) {
     GruSketch s;
     s.gru({}, attributes);
     EXPECT_THAT(s.refusal(), HasSubstr(attributes.begin()->first));
   }
   GruSketch s;
-  s.gru({"", s.list({5})});
+  s.gru({"", s.list({4})});
   EXPECT_THAT(s.refusal(), HasSubstr("sequence_lens"));
   s.gru({s.weights({1, 9})});
   EXPECT_THAT(s.refusal(), HasSubstr("input 4 has the shape [1, 9], and must have [1, 18]"));
+  s.gru({}, {{"clip", 1.0}});
+  EXPECT_THAT(error_from([&] { graphs::import_graph(s.graph, {.layers = 100}); }),
+              HasSubstr("each of its 5 steps"));
+  Sketch time_first({batch, 1, 2});
+  time_first("LSTM", {"x", time_first.weights({1, 12, 2}), time_first.weights({1, 12, 3})});
+  EXPECT_THAT(time_first.refusal(), HasSubstr("--shape"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <kinglet/error.hpp>
+#include <sstream>
 
 #include "tests/convert/sketch.hpp"
 
@@ -21,18 +22,18 @@ void expect_refused(const Sketch& s, Text reason) {
 
 TEST(Refusal, NamesTheNodeTheOperatorAndTheAttribute) {
   Sketch s({batch, 2});
-  s("Gemm", {"x", s.weights({2, 2})}, {{"transA", 1}});
-  EXPECT_EQ(s.refusal(), "node 1 \"n1\" (Gemm): attribute transA is 1, and only 0 is supported");
-  s("RNN", {"x"});
-  expect_refused(s, "no such operator");
+  s("Det", {"x"});
+  EXPECT_EQ(s.refusal(),
+            "node 1 \"n1\" (Det): Kinglet has no such operator; export the model without it, or "
+            "stop before it with --output \"x\"");
   s("Relu", {"x"}, {{"alpha", 0.5}});
   expect_refused(s, "attribute \"alpha\" is not supported");
   s("LeakyRelu", {"x"}, {{"alpha", 1}});
   expect_refused(s, "attribute alpha has the wrong type");
-  s("Cast", {"x"}, {{"to", 7}});
-  expect_refused(s, "attribute to is int64");
+  s("Cast", {"x"}, {{"to", 8}});
+  expect_refused(s, "attribute to is string");
   s("BatchNormalization", {"x"}, {{"training_mode", 1}});
-  expect_refused(s, "attribute training_mode is 1");
+  expect_refused(s, "training mode");
   s("Relu", {"x"});
   s.graph.nodes.back().domain = "com.example";
   expect_refused(s, "com.example");
@@ -40,54 +41,34 @@ TEST(Refusal, NamesTheNodeTheOperatorAndTheAttribute) {
   expect_refused(s, "no earlier node gives \"\\033[2J\"");
 }
 
-TEST(Refusal, SamplesAreNeverMixed) {
-  for (const std::int64_t size : {batch, std::int64_t{2}}) {
-    Sketch s({size, 2, 2});
-    const auto refused = [&](Text /*node*/) { expect_refused(s, "batch"); };
-    refused(s("Softmax", {"x"}, {{"axis", 0}}));
-    refused(s("Flatten", {"x"}, {{"axis", 2}}));
-    refused(s("Flatten", {"x"}, {{"axis", 0}}));
-    refused(s("Transpose", {"x"}));
-    refused(s("ReduceMean", {"x"}));
-    refused(s("ReduceMax", {"x"}));
-    refused(s("Unsqueeze", {"x", s.list({0})}));
-    refused(s("Reshape", {"x", s.list({-1, 2})}));
-    refused(s("Reshape", {"x", s.list({1, -1})}));
-    refused(s("Add", {"x", s.weights({1, 1, 1, 1})}));
-    s("Add", {"x", s.weights({2, 1, 1})});
-    expect_refused(s, "differs between samples");
-  }
-  Sketch s({batch, 2});
-  s("Div", {"x", s("Cast", {s("Shape", {"x"}, {{"end", 1}})}, {{"to", 1}})});
-  expect_refused(s, "depends on the size of the batch");
+TEST(Refusal, ListsEveryObstacleWithItsRemedy) {
+  Sketch s({batch, batch, 2}, 99);
+  Text random = s("Multinomial", {s("Multinomial", {"x"})});
+  Text volume = s("MaxPool", {s("Relu", {random})}, {{"kernel_shape", Integers{2, 2, 2}}});
+  s("QuantizeLinear", {s("Resize", {volume}, {{"mode", "cubic"}})});
+  EXPECT_THAT(
+      s.refusal(),
+      testing::MatchesRegex(
+          "it has 6 obstacles:\n"
+          "  opset 99: .*; export .*\n"
+          "  input \"x\": axis 1 .*; pass --shape .*\n"
+          "  node 1 .*Multinomial. and 1 more: .*sample in your own code; .*--output \"x\"\n"
+          "  node 4 .*only 1-D and 2-D .*--output \"n3\"\n"
+          "  node 5 .*cubic.*--output \"n4\"\n"
+          "  node 6 .*before it is quantized.*"));
 }
 
-TEST(Refusal, WhatIsNoChainOfLayers) {
+TEST(Refusal, SamplesOfAnOpenBatchAreNeverMixed) {
   Sketch s({batch, 2, 2});
-  Text left = s("MatMul", {"x", s.weights({2, 2})});
-  Text right = s("MatMul", {"x", s.weights({2, 2})});
-  s("Add", {left, right});
-  expect_refused(s, "two branches");
-  s("Add", {left, s("Relu", {"x"})});
-  expect_refused(s, "two branches");
-  s("Sub", {left, "x"});
-  expect_refused(s, "a skip connection can only be added");
-  s("Mul", {left, "x"});
-  expect_refused(s, "results of different layers");
-  s("Concat", {left, right}, {{"axis", 1}});
-  expect_refused(s, "one chain");
-  s("LayerNormalization", {"x", s.weights({2})});
-  expect_refused(s, "attribute axis");
-  s("Sub", {"x", s("ReduceMean", {"x"}, {{"axes", Integers{-1}}})});
-  expect_refused(s, "which differ");
-  s("Add", {s("Less", {"x", s.number(0)}), "x"});
-  expect_refused(s, "comparisons");
-  s.graph.outputs = {{left}, {right}};
-  EXPECT_THAT(s.refusal(), HasSubstr("2 outputs"));
-  s.graph.inputs[0].shape = Integers{batch, batch, 2};
-  EXPECT_THAT(s.refusal(), HasSubstr("axis 1 of input \"x\" has no fixed size"));
-  s.graph.opset = 5;
-  EXPECT_THAT(s.refusal(), HasSubstr("opset 5"));
+  const auto refused = [&](Text /*node*/) { expect_refused(s, "samples cannot be mixed"); };
+  refused(s("Softmax", {"x"}, {{"axis", 0}}));
+  refused(s("ReduceMean", {"x"}));
+  refused(s("ArgMax", {"x"}));
+  refused(s("MatMul", {s("Transpose", {"x"}), s.weights({1, 2})}));
+  refused(s("ReduceSum", {s("Unsqueeze", {"x", s.list({0})}), s.list({1})}));
+  refused(s("LayerNormalization", {"x", s.number(1)}, {{"axis", 0}}));
+  s.options.shapes["x"] = {3, 2, 2};
+  EXPECT_EQ(s.model().network.input, (Shape{3, 2, 2}));
 }
 
 TEST(Refusal, AbsurdSizesAreNotAllocated) {
@@ -141,7 +122,7 @@ TEST(Refusal, RepeatedWorkOnOneTensorIsCounted) {
   EXPECT_THAT(refusal(labels), HasSubstr("--workspace-bytes"));
 }
 
-TEST(Refusal, WeightsAreFetchedOnceAndOnlyForASoundGraph) {
+TEST(Refusal, WeightsAreFetchedOnce) {
   Sketch s({batch, 1});
   int fetches = 0;
   const auto stored = [&](const Integers& shape) {
@@ -149,10 +130,8 @@ TEST(Refusal, WeightsAreFetchedOnceAndOnlyForASoundGraph) {
         {.shape = shape, .values = {}, .fetch = [&] { return Values{1.0 + ++fetches}; }});
   };
   const std::string weights = stored({1, 1});
-  const std::string product = s("MatMul", {s("MatMul", {"x", weights}), weights});
+  s("MatMul", {s("MatMul", {"x", weights}), weights});
   EXPECT_EQ(s.model().values, (Values{2, 2}));
-  s("Rflu", {product});
-  expect_refused(s, "no such operator");
   stored({50'000, 50'000});
   EXPECT_THAT(s.refusal(), HasSubstr("more than 2147483647 values"));
   EXPECT_EQ(fetches, 1);
@@ -162,10 +141,14 @@ TEST(Refusal, LimitsCanBeRaised) {
   Sketch s({batch, 1});
   std::string sum = s("MatMul", {"x", s.weights({1, 1})});
   for (int i = 0; i < 33; ++i) sum = s("Add", {"x", sum});
-  expect_refused(s, "--nesting");
-  EXPECT_EQ(graphs::import_graph(s.graph, {.nesting = 33}).values.size(), 1U);
+  expect_close(s.run({1}), {33 + scattered(1)[0]});
+  EXPECT_EQ(
+      detail::make_plan(graphs::import_graph(s.graph, {.nesting = 33}).network).layers.back().depth,
+      33);
   EXPECT_THAT(error_from([&] { graphs::import_graph(s.graph, {.nesting = 33, .layers = 33}); }),
               HasSubstr("34 layers"));
+  EXPECT_THAT(error_from([&] { graphs::import_graph(s.graph, {.nesting = 0}); }),
+              HasSubstr("--nesting"));
 }
 
 // Whatever a node is given, it makes a valid network or an Error.
@@ -174,40 +157,14 @@ TEST(Refusal, NoInputsBreakAnOperator) {
   const std::vector<std::string> values{
       "", "x", s.number(2), s.weights({0}), s.list({0, -1}), s.weights({2, 2, 1})};
   int converted = 0;
-  for (const char* type : {"Add",
-                           "ArgMax",
-                           "ArrayFeatureExtractor",
-                           "AveragePool",
-                           "BatchNormalization",
-                           "Cast",
-                           "CastLike",
-                           "Clip",
-                           "Concat",
-                           "ConstantOfShape",
-                           "Conv",
-                           "Dropout",
-                           "Expand",
-                           "Flatten",
-                           "Gather",
-                           "Gemm",
-                           "GlobalAveragePool",
-                           "LayerNormalization",
-                           "MatMul",
-                           "Mod",
-                           "Pad",
-                           "ReduceMax",
-                           "ReduceMean",
-                           "ReduceProd",
-                           "Reshape",
-                           "Scaler",
-                           "Shape",
-                           "Slice",
-                           "Softmax",
-                           "Squeeze",
-                           "Transpose",
-                           "Unsqueeze",
-                           "Where",
-                           "ZipMap"}) {
+  std::istringstream types(
+      "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CastLike Clip Concat "
+      "ConstantOfShape Conv ConvTranspose DequantizeLinear Dropout Expand Flatten GRU Gather "
+      "GatherElements Gemm GlobalAveragePool If InstanceNormalization LayerNormalization Loop "
+      "MatMul "
+      "Mod OneHot PRelu Pad Range ReduceLogSumExp ReduceMax ReduceProd Reshape Resize Scaler Shape "
+      "Slice Softmax Split Squeeze Tile Transpose Trilu Unsqueeze Where ZipMap");
+  for (std::string type; types >> type;) {
     for (std::size_t choice = 0; choice < 216; ++choice) {
       std::vector<std::string> inputs;
       for (std::size_t rest = choice; rest != 0; rest /= 6) inputs.push_back(values[rest % 6]);

@@ -3,9 +3,9 @@
 #include <kinglet/summary.hpp>
 
 #include "src/cli/convert/convert.hpp"
+#include "src/cli/convert/import_options.hpp"
 #include "src/formats/header/header.hpp"
 #include "src/formats/onnx/graph.hpp"
-#include "src/formats/safetensors/network_json.hpp"
 #include "tests/convert/every_layer.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/networks.hpp"
@@ -32,8 +32,7 @@ TEST(RoundTrip, KeepsEveryLayerAndWeight) {
 TEST(RoundTrip, KeepsTheResultsOfEveryPairOfLayers) {
   std::vector<detail::LayerDescription> layers = every_kind_of_layer();
   std::erase_if(layers, [](const auto& layer) {
-    return std::holds_alternative<detail::CustomSpec>(layer.spec) ||
-           version_needed(std::vector{layer}) > 1;
+    return std::holds_alternative<detail::CustomSpec>(layer.spec);
   });
   const Values inputs = scattered(16, 1);
   int pairs = 0;
@@ -51,7 +50,7 @@ TEST(RoundTrip, KeepsTheResultsOfEveryPairOfLayers) {
                    model.is_double ? 1e-12 : 1e-5);
     }
   }
-  EXPECT_GT(pairs, 300);
+  EXPECT_GT(pairs, 600);
 }
 
 template <class... Activations>
@@ -89,6 +88,36 @@ TEST(Convert, GoesByExtension) {
   for (const char* name : {"sine", "sin_net", "f", "model", "policy"}) {
     EXPECT_EQ(detail::namespace_for(name), name);
   }
+}
+
+TEST(Convert, NamesOtherFormatsAndTheWayToOnnx) {
+  const Folder folder;
+  const auto refusal = [&](const std::string& name, const std::string& bytes) {
+    const std::string path = folder.write(name, bytes);
+    const std::string message = error_from([&] { detail::inspect_file(path); });
+    EXPECT_EQ(error_from([&] { detail::convert_file(path, folder / "a.hpp"); }), message);
+    return message;
+  };
+  EXPECT_THAT(refusal("a.tflite", ""), testing::ContainsRegex("TensorFlow Lite.*tf2onnx"));
+  EXPECT_THAT(refusal("a.onnx", "....TFL3"), HasSubstr("TensorFlow Lite"));
+  EXPECT_THAT(refusal("a.PT", "PK\3\4"),
+              testing::ContainsRegex("a PyTorch file.*torch.onnx.export"));
+}
+
+TEST(Convert, ReadsShapesAndValuesStrictly) {
+  const auto options = detail::parse_import_options({}, {"a=b=1x576"}, {"sr=16000", "m=-1,0.5"});
+  EXPECT_THAT(options.shapes.at("a=b"), testing::ElementsAre(1, 576));
+  EXPECT_EQ(options.fixed.at("m"), (Values{-1, 0.5}));
+  for (const char* shape : {"x", "x=", "x=1x", "x=0x2", "x=1,2", "x=1.5", "x=99999999999"}) {
+    EXPECT_THAT(error_from([&] { detail::parse_import_options({}, {shape}, {}); }),
+                HasSubstr("--shape takes"));
+  }
+  for (const char* value : {"x=", "x=1,", "x=one", "x=nan"}) {
+    EXPECT_THAT(error_from([&] { detail::parse_import_options({}, {}, {value}); }),
+                HasSubstr("--fix takes"));
+  }
+  EXPECT_THAT(error_from([] { detail::parse_import_options({}, {}, {"x=1", "x=2"}); }),
+              HasSubstr("twice"));
 }
 
 TEST(Convert, ReplacesItsOutputWholeOrNotAtAll) {

@@ -13,6 +13,7 @@ using graphs::Integers;
 // A graph under construction. Its input is "x", and its output that of the last node.
 struct Sketch {
   graphs::Graph graph;
+  graphs::ImportOptions options;
 
   explicit Sketch(const Integers& input, std::int64_t opset = 17)
       : graph{opset, {{"x", graphs::ElementType::float32, input}}, {}, {}} {}
@@ -43,10 +44,12 @@ struct Sketch {
     return tensor({graphs::ElementType::int64, {std::ssize(values)}, values});
   }
 
-  [[nodiscard]] detail::StoredModel model() const { return graphs::import_graph(graph); }
+  [[nodiscard]] detail::StoredModel model() const {
+    return graphs::import_graph(graph, {}, options);
+  }
   [[nodiscard]] Values run(const Values& inputs) const { return outputs_of(model(), inputs); }
   [[nodiscard]] std::string refusal() const {
-    return error_from([&] { graphs::import_graph(graph); });
+    return error_from([&] { graphs::import_graph(graph, {}, options); });
   }
 
   // Such as "Dense<3>+Relu Softmax".

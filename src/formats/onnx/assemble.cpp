@@ -1,10 +1,10 @@
-// Turns a run of steps into layers, folding and fusing neighbours.
+// Turns arranged steps into layers, folding and fusing neighbours.
 
 #include <algorithm>
 #include <cmath>
 #include <span>
 
-#include "src/formats/onnx/steps.hpp"
+#include "src/formats/onnx/arrange.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
@@ -42,7 +42,8 @@ bool fold(Steps& steps, FoundLayer& before, const FoundLayer& normalize) {
   if (bool* const has_bias = bias_flag_of_linear(before)) {
     // Adding -0 keeps every bit of a bias that comes in a node of its own.
     if (!std::exchange(*has_bias, true)) values.resize(values.size() + channels, -0.0);
-  } else if (before.is<LayerNormSpec>()) {
+  } else if (const auto* norm = std::get_if<LayerNormSpec>(&before.layer.spec)) {
+    if (norm->is_of_last_axis) return false;
     biases = values.size() / 2;
   } else if (before.is<NormalizeSpec>()) {
     first_weight = channels;
@@ -74,7 +75,8 @@ bool fuse(std::vector<FoundLayer>& found, const FoundLayer& apply) {
   const auto last = std::find_if(found.rbegin(), found.rend(), [](const FoundLayer& entry) {
     return !entry.is<FlattenSpec, ReshapeSpec, PermuteSpec>();
   });
-  if (last == found.rend() || bias_flag_of_linear(*last) == nullptr) return false;
+  if (last == found.rend() || last->layer.activation) return false;
+  if (!last->is<DenseSpec, ConvSpec, ConvTransposeSpec>()) return false;
   last->layer.activation = apply.layer.activation;
   return true;
 }
@@ -94,6 +96,11 @@ void append(Steps& steps, std::vector<FoundLayer>& found, FoundLayer next) {
     cancels = std::ranges::is_sorted(axes);
   } else if (next.is<FlattenSpec, ReshapeSpec>() && last.is<FlattenSpec, ReshapeSpec>()) {
     cancels = last.input == next.output;
+  } else if (next.is<FlattenSpec, ReshapeSpec>() && last.is<ConstantSpec>()) {
+    next = {{ConstantSpec{next.output}}, std::move(last.values), {}, next.output};
+  } else if (next.is<UpsampleSpec>() && last.is<UpsampleSpec>() && last.input.rank == 3) {
+    std::get<UpsampleSpec>(next.layer.spec).factor = {next.output[1] / last.input[1],
+                                                      next.output[2] / last.input[2]};
   } else {
     return found.push_back(std::move(next));
   }
@@ -102,13 +109,38 @@ void append(Steps& steps, std::vector<FoundLayer>& found, FoundLayer next) {
   if (!cancels) found.push_back(std::move(next));
 }
 
-std::vector<FoundLayer> layers_along(Steps& steps, const std::vector<std::size_t>& path) {
+template <class Spec>
+FoundLayer naming(const Arrangement& arrangement, std::size_t step) {
+  return {{Spec{{ValueName("v" + std::to_string(arrangement.kept.at(step) + 1))}}}, {}, {}, {}};
+}
+
+// A Keep stands between a layer and its neighbour, so a value that is recalled is never folded.
+std::vector<FoundLayer> layers_of(Steps& steps, const Arrangement& arrangement,
+                                  const std::vector<PlacedStep>& sequence) {
   std::vector<FoundLayer> found;
-  for (const std::size_t index : path) {
-    Step& step = steps[index];
-    append(steps, found,
-           {step.layer, std::move(step.values), steps[step.parent].output, step.output,
-            layers_along(steps, step.body)});
+  for (const PlacedStep& placed : sequence) {
+    if (placed.role == PlacedStep::Role::recall) {
+      found.push_back(naming<RecallSpec>(arrangement, placed.step));
+      continue;
+    }
+    Step& step = steps[placed.step];
+    const Shape input = step.operands.empty() ? Shape{} : steps[step.operands[0]].output;
+    FoundLayer next{step.layer, std::move(step.values), input, step.output};
+    for (const std::vector<PlacedStep>& branch : placed.branches) {
+      std::vector<FoundLayer> body = layers_of(steps, arrangement, branch);
+      if (placed.role == PlacedStep::Role::residual) {
+        next.layer = {ResidualSpec{}};
+        next.body = std::move(body);
+      } else if (body.size() == 1) {
+        next.body.push_back(std::move(body[0]));
+      } else {
+        next.body.push_back({{BlockSpec{}}, {}, {}, {}, std::move(body)});
+      }
+    }
+    append(steps, found, std::move(next));
+    if (arrangement.kept.contains(placed.step)) {
+      found.push_back(naming<KeepSpec>(arrangement, placed.step));
+    }
   }
   return found;
 }
@@ -123,7 +155,7 @@ std::vector<LayerDescription> collect(std::vector<FoundLayer> found, Numbers& pa
                                       Numbers& fixed) {
   std::vector<LayerDescription> layers;
   for (FoundLayer& entry : found) {
-    Numbers& values = entry.is<NormalizeSpec>() ? fixed : parameters;
+    Numbers& values = entry.is<NormalizeSpec, ConstantSpec>() ? fixed : parameters;
     values.insert(values.end(), entry.values.begin(), entry.values.end());
     entry.values = Numbers();
     entry.layer.body = collect(std::move(entry.body), parameters, fixed);
@@ -134,13 +166,18 @@ std::vector<LayerDescription> collect(std::vector<FoundLayer> found, Numbers& pa
 
 }  // namespace
 
-StoredModel assemble(Steps& steps, const std::vector<std::size_t>& path) {
+StoredModel assemble(Steps& steps, const Arrangement& arrangement) {
   StoredModel model;
   Numbers fixed;
-  std::vector<FoundLayer> found = layers_along(steps, path);
+  std::vector<FoundLayer> found = layers_of(steps, arrangement, arrangement.sequence);
+  if (arrangement.kept.contains(0)) found.insert(found.begin(), naming<KeepSpec>(arrangement, 0));
   model.values.reserve(count_values(found));  // its pages are touched only as the found free theirs
   model.network = {steps[0].output, collect(std::move(found), model.values, fixed)};
   model.values.insert(model.values.end(), fixed.begin(), fixed.end());
+  model.is_double = steps.is_double();
+  if (!model.is_double) {
+    for (double& value : model.values) value = static_cast<float>(value);
+  }
   return model;
 }
 

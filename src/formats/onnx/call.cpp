@@ -1,5 +1,7 @@
 #include "src/formats/onnx/call.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -7,43 +9,39 @@
 #include "src/base/quoted.hpp"
 
 namespace kinglet::detail::onnx_graph {
-namespace {
 
-[[noreturn]] void fail_input(const Call& call, std::size_t input, std::string_view needed) {
-  if (!call.has_input(input)) fail("input {} is missing", input + 1);
-  constexpr const char* kinds[] = {"",
-                                   "a constant",
-                                   "computed from the network's input",
-                                   "part of a normalization that is no LayerNorm",
-                                   "a classifier's label",
-                                   "the final states of several layers"};
-  fail("input {} ({}) must be {}, but is {}", input + 1, quoted_name(call.node.inputs[input]),
-       needed, kinds[call.inputs[input].index()]);
-}
-
-}  // namespace
-
-const PendingValue& Call::pending(std::size_t input) const {
-  if (const auto* pending = get_if<PendingValue>(input)) return *pending;
-  fail_input(*this, input, "the result of a layer");
-}
-
-const Tensor& Call::movable(std::size_t input) const {
-  const auto* constant = get_if<Constant>(input);
-  if (constant == nullptr) fail_input(*this, input, "a constant");
-  if (bytes_of((*constant)->type) == 0) {
-    fail("input {} must hold numbers, not {}", input + 1, type_name((*constant)->type));
+const SymbolicValue& Call::value(std::size_t input) const {
+  if (!has_input(input)) fail("input {} is missing", input + 1);
+  if (const ElementType type = type_of(inputs[input]); bytes_of(type) == 0) {
+    fail("input {} must hold numbers, not {}", input + 1, type_name(type));
   }
-  return **constant;
+  return inputs[input];
 }
 
 const Tensor& Call::constant(std::size_t input) const {
-  const Tensor& tensor = movable(input);
-  // PyTorch looks for a -1 among the sizes that it expands an initial state to.
-  const bool is_compared = import.is_recurrent && (node.type == "Equal" || node.type == "Where");
-  if (tensor.holds_batch && !is_compared)
-    fail("input {} depends on the size of the batch", input + 1);
-  return tensor;
+  if (const auto* constant = std::get_if<Constant>(&value(input))) return **constant;
+  fail(
+      "input {} ({}) must be a constant, but depends on the graph's inputs; if one of those is a "
+      "setting, pass --fix NAME=VALUE",
+      input + 1, quoted_name(node.inputs[input]));
+}
+
+Integers Call::shape_of(const SymbolicValue& value) const {
+  if (const auto* constant = std::get_if<Constant>(&value)) return (*constant)->shape;
+  const auto* pending = std::get_if<PendingValue>(&value);
+  if (pending == nullptr) throw Blocked{};
+  Integers shape = pending->shape;
+  if (pending->batch) shape[pending->batch->axis] *= import.batch;
+  return shape;
+}
+
+PendingValue Call::computed(const SymbolicValue& value) const {
+  if (const auto* pending = std::get_if<PendingValue>(&value)) return *pending;
+  const Integers shape = shape_of(value);
+  if (count_of(shape) == 0) fail("it computes with an empty tensor of shape {}", shape_text(shape));
+  reserve(shape);
+  const Tensor& tensor = *std::get<Constant>(value);
+  return {steps().add_constant(sample_shape(shape), tensor.values), shape, 0, tensor.type};
 }
 
 double Call::scalar(std::size_t input) const {
@@ -62,6 +60,15 @@ double Call::real(std::string_view attribute, double otherwise) const {
   return literal(find<double>(attribute).value_or(otherwise));
 }
 
+std::string_view Call::choice(std::string_view attribute,
+                              std::initializer_list<std::string_view> choices) const {
+  const std::optional given = find<std::string>(attribute);
+  if (!given) return *choices.begin();
+  if (const auto* found = std::ranges::find(choices, *given); found != choices.end()) return *found;
+  fail("attribute {} is {}, and must be one of {}", attribute, quoted_name(*given),
+       fmt::join(choices, ", "));
+}
+
 void Call::require(std::string_view attribute, std::int64_t value, std::int64_t otherwise) const {
   const std::int64_t given = integer(attribute, otherwise);
   if (given != value) fail("attribute {} is {}, and only {} is supported", attribute, given, value);
@@ -71,10 +78,14 @@ std::optional<Integers> Call::list(std::string_view attribute, std::size_t input
   std::optional<Integers> given = find<Integers>(attribute);
   if (given && has_input(input)) fail("attribute {} is given as an input too", attribute);
   if (has_input(input)) given = integers_in(constant(input));
-  if (given && given->size() > 2 * import.most_axes) {
+  if (given && std::ssize(*given) / 2 > import.limits.rank) {
     fail("attribute {} has {} values, too many for any tensor", attribute, given->size());
   }
   return given;
+}
+
+std::size_t Call::axis(std::int64_t otherwise) const {
+  return axis_among(shape(0).size(), integer("axis", otherwise), "axis");
 }
 
 double Call::literal(double value) const {
@@ -84,25 +95,42 @@ double Call::literal(double value) const {
   return static_cast<float>(shortest) == single ? shortest : value;
 }
 
-void Call::keep_batch(std::size_t axis, std::string_view attribute) const {
-  if (axis == 0 && import.batch != 1) {
-    fail("attribute {} takes in the axis of the batch, and samples cannot be mixed", attribute);
-  }
+void Call::keep_samples_apart(const PendingValue& x, std::size_t first, std::size_t last) {
+  if (!x.batch || x.batch->is_guess || x.batch->axis < first || x.batch->axis > last) return;
+  fail(
+      "it computes along the axis of the batch, and samples cannot be mixed; to take a whole input "
+      "as one sample, pass --shape NAME=SIZES");
+}
+
+void Call::lose_batch(std::optional<BatchPlace>& batch) const {
+  if (import.batch > 1) fail("it does not treat the samples of a batch alike");
+  batch.reset();
 }
 
 void Call::reserve(const Integers& shape) const {
-  if (shape.size() > import.most_axes) {
+  if (std::ssize(shape) > import.limits.rank) {
     fail("its result has {} dimensions, and the limit (--rank) is {}", shape.size(),
-         import.most_axes);
+         std::int64_t{import.limits.rank});
   }
   Integers covered = shape;  // even an empty tensor takes loops over its other axes
   std::ranges::replace(covered, 0, 1);
   steps().reserve(count_of(covered));
 }
 
-Constant make_constant(Tensor tensor) {
-  tensor.holds_batch = std::ranges::find(tensor.values, any_batch) != tensor.values.end();
-  return std::make_shared<const Tensor>(std::move(tensor));
+Constant make_constant(Tensor tensor) { return std::make_shared<const Tensor>(std::move(tensor)); }
+
+Constant make_number(double value, ElementType type) { return make_constant({type, {}, {value}}); }
+
+Constant make_list(const Integers& values) {
+  Tensor list{ElementType::int64, {std::ssize(values)}, {}};
+  for (const std::int64_t value : values) list.values.push_back(static_cast<double>(value));
+  return make_constant(std::move(list));
+}
+
+ElementType type_of(const SymbolicValue& value) {
+  if (const auto* constant = std::get_if<Constant>(&value)) return (*constant)->type;
+  if (const auto* pending = std::get_if<PendingValue>(&value)) return pending->type;
+  throw Blocked{};
 }
 
 Integers integers_in(const Tensor& tensor) {
@@ -113,6 +141,11 @@ Integers integers_in(const Tensor& tensor) {
     integers.push_back(static_cast<std::int64_t>(std::clamp(value, -0x1p61, 0x1p61)));
   }
   return integers;
+}
+
+std::int64_t clamped_index(std::int64_t index, std::int64_t size, std::int64_t low,
+                           std::int64_t high) {
+  return std::max(low, std::min(index < 0 ? index + size : index, high));
 }
 
 std::size_t axis_among(std::size_t rank, std::int64_t axis, std::string_view attribute) {

@@ -1,83 +1,88 @@
 #pragma once
 
-// What an operator sees of its node. To refuse the node it throws, and the importer adds which.
+// What an operator sees of its node. To refuse the node it throws, and the interpreter adds which.
+// It checks its attributes first, so that they are judged even behind another obstacle.
 
+#include <functional>
+#include <kinglet/detail/trace.hpp>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <variant>
 #include <vector>
 
 #include "src/base/fail.hpp"
 #include "src/formats/onnx/graph.hpp"
+#include "src/formats/onnx/layer_norm.hpp"
 #include "src/formats/onnx/steps.hpp"
 
 namespace kinglet::detail::onnx_graph {
 
-// A value inside a LayerNorm that is spelt out. r is gain / sqrt(variance + epsilon).
-struct Moment {
-  enum class Kind {
-    centred,       // x - mean
-    squared,       // (x - mean)^2
-    variance,      // variance + epsilon
-    deviation,     // its square root
-    inverse,       // r
-    scaled_input,  // x r
-    scaled_mean,   // mean r
-    offset,        // bias - mean r
-  };
-  Kind kind = Kind::centred;
-  std::size_t source = 0;  // the step that gives x
-  Integers shape;          // of x
-  double epsilon = 0;
-  Constant gain = {};
-  Constant bias = {};
-};
+inline constexpr std::int64_t newest_opset = 29;
 
-// The class with the largest score.
-struct Label {
-  PendingValue scores;
-};
-
-// Those of several recurrent layers, one after another along the first axis.
-struct FinalStates {
-  std::vector<PendingValue> layers;
-};
+// A tensor behind an obstacle. It is thrown at whoever looks at it.
+struct Blocked : std::exception {};
 
 // What the importer knows a tensor of the graph to be. Empty for an input that is left out.
-using SymbolicValue =
-    std::variant<std::monostate, Constant, PendingValue, Moment, Label, FinalStates>;
+using SymbolicValue = std::variant<std::monostate, Constant, PendingValue, Blocked>;
+using SymbolicValues = std::vector<SymbolicValue>;
+
+// Equal for values that differ only in shape and type.
+using ValueKey = std::pair<std::size_t, int>;
+inline ValueKey key_of(const PendingValue& pending) { return {pending.step, pending.function}; }
+
+using ElementFunction = std::function<Traced(std::span<const Traced>)>;
 
 struct Import {
   Steps steps;
-  std::int64_t opset = 0;
-  std::int64_t batch = 1;  // or `open_size`. Only if it is 1 can the first axis be another one.
-  std::size_t most_axes = 0;
+  FileLimits limits;
+  std::int64_t batch = 1;  // the samples in a value that has a BatchPlace
   std::vector<std::string> classes = {};
-  std::map<std::string, int> uses = {};  // how many nodes and outputs read each value
-  bool is_recurrent = false;  // then the batch may leave the first axis, and have initial states
+  bool has_text_labels = false;
+  std::map<ValueKey, PendingValue> labels = {};  // a classifier's, each with its scores
+  std::map<ValueKey, Moment> moments = {};
 };
 
 struct Call {
   const GraphNode& node;
   Import& import;
-  std::vector<SymbolicValue> inputs;
-  bool is_last = false;    // its result is an output of the graph, and nothing else reads it
-  std::size_t output = 0;  // the one that is wanted
+  SymbolicValues inputs;
+  std::int64_t opset = newest_opset;
+  std::vector<bool> wanted = {true};      // of each output
+  std::vector<bool> is_only_reader = {};  // of each input
+  bool is_last = false;  // its result is the graph's last output, and nothing else reads it
+  std::function<SymbolicValues(const Graph&, SymbolicValues)> run_subgraph = {};
+  ElementFunction formula = {};  // in place of that of an element-wise operator
 
   [[nodiscard]] Steps& steps() const { return import.steps; }
-
-  template <class Kind>
-  [[nodiscard]] const Kind* get_if(std::size_t input) const {
-    return input < inputs.size() ? std::get_if<Kind>(&inputs[input]) : nullptr;
+  [[nodiscard]] bool wants(std::size_t output) const {
+    return output < wanted.size() && wanted[output];
   }
+
+  // The result of another operator, as the newest opset has it.
+  SymbolicValue operator()(const std::string& type, SymbolicValues operands,
+                           Attributes attributes = {}) const;
+
   [[nodiscard]] bool has_input(std::size_t input) const {
     return input < inputs.size() && inputs[input].index() != 0;
   }
-  // These throw if the input is something else. Only `movable` lets the batch's size through.
-  [[nodiscard]] const PendingValue& pending(std::size_t input) const;
-  [[nodiscard]] const Tensor& movable(std::size_t input) const;
+  template <class Kind>
+  [[nodiscard]] const Kind* get_if(std::size_t input) const {
+    if (!has_input(input)) return nullptr;
+    if (std::holds_alternative<Blocked>(inputs[input])) throw Blocked{};
+    return std::get_if<Kind>(&inputs[input]);
+  }
+  // These throw if the input is missing, or holds no numbers.
+  [[nodiscard]] const SymbolicValue& value(std::size_t input) const;
+  [[nodiscard]] Integers shape(std::size_t input) const { return shape_of(value(input)); }
+  [[nodiscard]] PendingValue pending(std::size_t input) const { return computed(value(input)); }
   [[nodiscard]] const Tensor& constant(std::size_t input) const;
   [[nodiscard]] double scalar(std::size_t input) const;
+
+  // As in the file, for the whole batch.
+  [[nodiscard]] Integers shape_of(const SymbolicValue& value) const;
+  // A constant becomes a step.
+  [[nodiscard]] PendingValue computed(const SymbolicValue& value) const;
 
   template <class Type>
   [[nodiscard]] std::optional<Type> find(std::string_view attribute) const {
@@ -88,60 +93,40 @@ struct Call {
   }
   [[nodiscard]] std::int64_t integer(std::string_view attribute, std::int64_t otherwise) const;
   [[nodiscard]] double real(std::string_view attribute, double otherwise) const;
+  // One of these, of which the first is the default.
+  [[nodiscard]] std::string_view choice(std::string_view attribute,
+                                        std::initializer_list<std::string_view> choices) const;
   // Throws unless the attribute, which is `otherwise` if left out, has that value.
   void require(std::string_view attribute, std::int64_t value, std::int64_t otherwise) const;
   // A list that older opsets give as an attribute and newer ones as an input.
   [[nodiscard]] std::optional<Integers> list(std::string_view attribute, std::size_t input) const;
+  // Attribute `axis`, among those of the first input.
+  [[nodiscard]] std::size_t axis(std::int64_t otherwise) const;
 
   // A float as the shortest decimal that rounds to it, so that a slope of 0.3 reads as such.
   [[nodiscard]] double literal(double value) const;
 
-  // Throws if the axis is that of the batch.
-  void keep_batch(std::size_t axis, std::string_view attribute) const;
+  // Throws if one of the axes from `first` to `last`, along which it computes, holds the batch.
+  static void keep_samples_apart(const PendingValue& x, std::size_t first, std::size_t last);
+  // Where the batch cannot be followed any further. That is right only for a batch of one.
+  void lose_batch(std::optional<BatchPlace>& batch) const;
 
   // Counts a tensor of this shape against the limits, before it is made.
   void reserve(const Integers& shape) const;
 };
 
 Constant make_constant(Tensor tensor);
+Constant make_number(double value, ElementType type = ElementType::float32);
+Constant make_list(const Integers& values);
+ElementType type_of(const SymbolicValue& value);
 Integers integers_in(const Tensor& tensor);
+
+// An index that counts from the end if negative, kept from `low` to `high`.
+std::int64_t clamped_index(std::int64_t index, std::int64_t size, std::int64_t low,
+                           std::int64_t high);
 
 // An axis or distinct axes, which count from the end if negative.
 std::size_t axis_among(std::size_t rank, std::int64_t axis, std::string_view attribute);
 Axes axes_among(std::size_t rank, const Integers& axes, std::string_view attribute);
-
-struct KnownOperator {
-  std::string_view type;
-  SymbolicValue (*read)(const Call& call);
-  std::size_t most_inputs = 1;
-  std::vector<std::string_view> attributes = {};
-  std::string_view domain = {};
-  std::size_t outputs = 1;  // that can be used
-};
-
-inline constexpr std::size_t any_count = 1024;
-
-std::vector<KnownOperator> classifier_operators();
-std::vector<KnownOperator> constant_operators();
-std::vector<KnownOperator> elementwise_operators();
-std::vector<KnownOperator> layer_operators();
-std::vector<KnownOperator> recurrent_operators();
-std::vector<KnownOperator> reduction_operators();
-std::vector<KnownOperator> shape_operators();
-std::vector<KnownOperator> window_operators();
-
-// The node's result, if it is an element-wise part of a LayerNorm.
-std::optional<SymbolicValue> continue_layer_norm(const Call& call);
-// `gain` and `bias` may be null.
-PendingValue add_layer_norm(Steps& steps, const PendingValue& input, double epsilon,
-                            const Tensor* gain, const Tensor* bias);
-
-// A Gather from the result of a layer.
-PendingValue pick(const Call& call);
-// A Concat, if it is of final states: of several layers, or of the directions of one.
-std::optional<SymbolicValue> join_states(const Call& call);
-
-// [1 - p, p], with which a classifier of two classes ends.
-PendingValue two_classes(const Call& call);
 
 }  // namespace kinglet::detail::onnx_graph

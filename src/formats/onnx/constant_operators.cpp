@@ -1,174 +1,86 @@
-// Operators that make constants, or take nothing else: weights and shape arithmetic.
+// Operators that make constants: weights and shape arithmetic.
 
 #include <algorithm>
 #include <cmath>
 
-#include "src/formats/onnx/call.hpp"
+#include "src/formats/onnx/moves.hpp"
+#include "src/formats/onnx/operators.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
 
-Numbers numbers_of(const Integers& integers) {
-  Numbers numbers;
-  for (const std::int64_t integer : integers) numbers.push_back(static_cast<double>(integer));
-  return numbers;
-}
-
-Constant list_of(ElementType type, const Numbers& values) {
-  return make_constant({type, {std::ssize(values)}, values});
-}
-
 SymbolicValue constant(const Call& call) {
-  if (const auto tensor = call.find<Constant>("value")) return fetched(*tensor);
-  if (const auto real = call.find<double>("value_float")) {
-    return make_constant({ElementType::float32, {}, {*real}});
-  }
+  if (const auto tensor = call.find<Constant>("value")) return *tensor;
+  if (const auto real = call.find<double>("value_float")) return make_number(*real);
   if (const auto integer = call.find<std::int64_t>("value_int")) {
-    return make_constant({ElementType::int64, {}, numbers_of({*integer})});
+    return make_number(static_cast<double>(*integer), ElementType::int64);
   }
-  if (const auto reals = call.find<Numbers>("value_floats"))
-    return list_of(ElementType::float32, *reals);
-  if (const auto integers = call.find<Integers>("value_ints")) {
-    return list_of(ElementType::int64, numbers_of(*integers));
+  if (const auto reals = call.find<Numbers>("value_floats")) {
+    call.reserve({std::ssize(*reals)});
+    return make_constant({ElementType::float32, {std::ssize(*reals)}, *reals});
   }
-  fail("attribute value is missing");
-}
-
-// An index that counts from the end if negative, kept from `low` to `high`.
-std::int64_t clamped(std::int64_t index, std::int64_t size, std::int64_t low, std::int64_t high) {
-  return std::max(low, std::min(index < 0 ? index + size : index, high));
+  const auto integers = call.find<Integers>("value_ints");
+  if (!integers) fail("attribute value is missing");
+  call.reserve({std::ssize(*integers)});
+  return make_list(*integers);
 }
 
 SymbolicValue shape(const Call& call) {
-  const auto* tensor = call.get_if<Constant>(0);
-  Numbers sizes = numbers_of(tensor != nullptr ? (*tensor)->shape : call.pending(0).shape);
-  const std::int64_t batch = call.import.batch;
-  if (tensor == nullptr && batch != 1) {
-    sizes[call.pending(0).batch_axis] = batch == open_size ? any_batch : static_cast<double>(batch);
-  }
+  const Integers sizes = call.shape(0);
   const std::int64_t rank = std::ssize(sizes);
-  const std::int64_t start = clamped(call.integer("start", 0), rank, 0, rank);
-  const std::int64_t end = clamped(call.integer("end", rank), rank, start, rank);
-  return list_of(ElementType::int64, Numbers(sizes.begin() + start, sizes.begin() + end));
+  const std::int64_t start = clamped_index(call.integer("start", 0), rank, 0, rank);
+  const std::int64_t end = clamped_index(call.integer("end", rank), rank, start, rank);
+  return make_list(Integers(sizes.begin() + start, sizes.begin() + end));
 }
 
-SymbolicValue expanded(const Call& call, const Tensor& tensor, std::size_t input) {
-  // An initial state is the same for each sample, so one stands for all.
-  Tensor sizes = call.import.is_recurrent ? call.movable(input) : call.constant(input);
-  call.reserve(sizes.shape);
-  std::ranges::replace(sizes.values, any_batch, 1.0);
-  const Integers shape = common_shape(tensor.shape, integers_in(sizes));
-  call.reserve(shape);
-  return make_constant({tensor.type, shape, broadcast(tensor, shape)});
+SymbolicValue size(const Call& call) {
+  return make_number(static_cast<double>(count_of(call.shape(0))), ElementType::int64);
 }
 
 SymbolicValue constant_of_shape(const Call& call) {
-  const Constant given =
-      fetched(call.find<Constant>("value").value_or(list_of(ElementType::float32, {0})));
-  if (given->values.size() != 1) fail("attribute value must be one number");
-  return expanded(call, {given->type, {}, given->values}, 0);
+  const Constant given = call.find<Constant>("value").value_or(make_number(0));
+  if (count_of(given->shape) != 1 || bytes_of(given->type) == 0) {
+    fail("attribute value must be one number");
+  }
+  return call("Expand", {make_number(fetched(given)->values[0], given->type), call.value(0)});
 }
 
-SymbolicValue expand(const Call& call) { return expanded(call, call.movable(0), 1); }
-
-// Appends slice `index` along `axis`, within block `outer` of the axes before it.
-void append_slices(Numbers& values, const Tensor& tensor, std::size_t axis, std::int64_t outer,
-                   std::int64_t index, std::int64_t count) {
-  const std::int64_t inner = count_of(std::span(tensor.shape).subspan(axis + 1));
-  const auto first = tensor.values.begin() + (outer * tensor.shape[axis] + index) * inner;
-  values.insert(values.end(), first, first + count * inner);
+SymbolicValue range(const Call& call) {
+  const double count = std::ceil((call.scalar(1) - call.scalar(0)) / call.scalar(2));
+  if (!(count < double{largest_size})) fail("it would give {} values", count);
+  const Constant places = positions(call, static_cast<std::int64_t>(std::max(count, 0.0)), 0);
+  return call("Add", {call.value(0), call("Mul", {call.value(2), places})});
 }
 
-SymbolicValue gather(const Call& call) {
-  if (call.get_if<Constant>(0) == nullptr) return pick(call);
-  const Tensor& data = call.movable(0);
-  const Tensor& indices = call.constant(1);
-  const std::size_t axis = axis_among(data.shape.size(), call.integer("axis", 0), "axis");
-  Tensor result{data.type, data.shape, {}};
-  const auto place = result.shape.erase(result.shape.begin() + static_cast<std::ptrdiff_t>(axis));
-  result.shape.insert(place, indices.shape.begin(), indices.shape.end());
-  call.reserve(result.shape);
-  const Integers chosen = integers_in(indices);
-  const std::int64_t size = data.shape[axis];
-  for (std::int64_t outer = 0; outer < count_of(std::span(data.shape).first(axis)); ++outer) {
-    for (const std::int64_t index : chosen) {
-      if (index < -size || index >= size) fail("index {} is outside an axis of {}", index, size);
-      append_slices(result.values, data, axis, outer, index < 0 ? index + size : index, 1);
-    }
-  }
-  return make_constant(std::move(result));
+// Of a mask, as attention has it, or of a computed matrix.
+SymbolicValue triangle(const Call& call) {
+  const Integers sizes = call.shape(0);
+  if (sizes.size() < 2) fail("its input must have two axes or more");
+  const SymbolicValue diagonals =
+      call("Sub", {positions(call, sizes.back(), 0), positions(call, sizes[sizes.size() - 2], 1)});
+  const SymbolicValue stays =
+      call(call.integer("upper", 1) != 0 ? "GreaterOrEqual" : "LessOrEqual",
+           {diagonals, make_number(call.has_input(1) ? call.scalar(1) : 0)});
+  return call("Where", {stays, call.value(0), make_number(0)});
 }
 
-SymbolicValue concat(const Call& call) {
-  if (call.get_if<PendingValue>(0) != nullptr) {
-    const std::optional states = call.import.is_recurrent ? join_states(call) : std::nullopt;
-    return states ? *states : two_classes(call);
+SymbolicValue dequantize(const Call& call) {
+  call.require("block_size", 0, 0);
+  const std::size_t rank = call.shape(0).size();
+  const auto by_channel = [&](std::size_t input) {
+    Integers sizes{count_of(call.shape(input))};
+    if (sizes[0] == 1) return reshaped(call, call.value(input), {});
+    sizes.resize(rank - call.axis(1), 1);
+    return reshaped(call, call.value(input), sizes);
+  };
+  const SymbolicValue scales = by_channel(1);
+  const SymbolicValue zeros = call.has_input(2) ? by_channel(2) : make_number(0);
+  SymbolicValue x = call("CastLike", {call.value(0), scales});
+  const auto* zero = std::get_if<Constant>(&zeros);
+  if (zero == nullptr || std::ranges::count((*zero)->values, 0.0) < std::ssize((*zero)->values)) {
+    x = call("Sub", {x, zeros});
   }
-  Tensor result{call.movable(0).type, call.movable(0).shape, {}};
-  const std::size_t axis = axis_among(result.shape.size(), call.integer("axis", 0), "axis");
-  result.shape[axis] = 0;
-  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
-    const Tensor& part = call.movable(input);
-    Integers others = part.shape;
-    if (axis < others.size()) others[axis] = result.shape[axis];
-    if (others != result.shape)
-      fail("input {} has the shape {}", input + 1, shape_text(part.shape));
-    call.reserve(part.shape);
-    result.shape[axis] += part.shape[axis];
-  }
-  for (std::int64_t outer = 0; outer < count_of(std::span(result.shape).first(axis)); ++outer) {
-    for (std::size_t input = 0; input < call.inputs.size(); ++input) {
-      const Tensor& part = call.movable(input);
-      append_slices(result.values, part, axis, outer, 0, part.shape[axis]);
-    }
-  }
-  return make_constant(std::move(result));
-}
-
-SymbolicValue slice(const Call& call) {
-  const Tensor& data = call.movable(0);
-  const Integers starts = call.list("starts", 1).value_or(Integers());
-  const Integers ends = call.list("ends", 2).value_or(Integers());
-  Integers leading;
-  while (leading.size() < starts.size()) leading.push_back(std::ssize(leading));
-  const Axes axes = axes_among(data.shape.size(), call.list("axes", 3).value_or(leading), "axes");
-  const Integers steps = call.list("steps", 4).value_or(Integers(starts.size(), 1));
-  if (ends.size() != starts.size() || axes.size() != starts.size() ||
-      steps.size() != starts.size()) {
-    fail("attributes starts, ends, axes and steps differ in length");
-  }
-  Integers shape = data.shape;
-  Integers strides = strides_of(shape);
-  std::int64_t first = 0;
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    const std::int64_t size = shape[axes[i]];
-    const std::int64_t step = std::clamp(steps[i], -size - 1, size + 1);
-    if (step == 0) fail("attribute steps holds 0");
-    const std::int64_t last = step > 0 ? size : size - 1;
-    const std::int64_t start = clamped(starts[i], size, 0, last);
-    const std::int64_t span = clamped(ends[i], size, step > 0 ? 0 : -1, last) - start;
-    const std::int64_t count = (span + step + (step > 0 ? -1 : 1)) / step;
-    shape[axes[i]] = std::clamp<std::int64_t>(count, 0, size);
-    first += start * strides[axes[i]];
-    strides[axes[i]] *= step;
-  }
-  call.reserve(shape);
-  return make_constant({data.type, shape, strided(data.values, shape, strides, first)});
-}
-
-// The result has the sign of the divisor, or with `fmod` that of the dividend.
-SymbolicValue modulo(const Call& call) {
-  const Integers shape = common_shape(call.constant(0).shape, call.constant(1).shape);
-  call.reserve(shape);
-  Numbers values = broadcast(call.constant(0), shape);
-  const bool is_fmod = call.integer("fmod", 0) != 0;
-  for (std::size_t i = 0; const double divisor : broadcast(call.constant(1), shape)) {
-    if (divisor == 0) fail("it divides by 0");
-    double& value = values[i++];
-    value = std::fmod(value, divisor);
-    if (!is_fmod && value != 0 && (value < 0) != (divisor < 0)) value += divisor;
-  }
-  return make_constant({call.constant(0).type, shape, std::move(values)});
+  return call("Mul", {x, scales});
 }
 
 }  // namespace
@@ -179,12 +91,11 @@ std::vector<KnownOperator> constant_operators() {
            0,
            {"value", "value_float", "value_floats", "value_int", "value_ints"}},
           {"Shape", shape, 1, {"start", "end"}},
+          {"Size", size},
           {"ConstantOfShape", constant_of_shape, 1, {"value"}},
-          {"Expand", expand, 2},
-          {"Mod", modulo, 2, {"fmod"}},
-          {"Gather", gather, 2, {"axis"}},
-          {"Concat", concat, any_count, {"axis"}},
-          {"Slice", slice, 5, {"starts", "ends", "axes"}}};
+          {"Range", range, 3},
+          {"Trilu", triangle, 2, {"upper"}},
+          {"DequantizeLinear", dequantize, 3, {"axis", "block_size", "output_dtype"}}};
 }
 
 }  // namespace kinglet::detail::onnx_graph

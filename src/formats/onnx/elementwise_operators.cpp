@@ -1,5 +1,5 @@
 // An element-wise node is worked out if its inputs are constants. Otherwise it is part of an
-// activation, a scale or shift for each channel, a skip connection or a LayerNorm.
+// activation, a scale or shift for each channel, or a layer with a branch for each input.
 
 #include <algorithm>
 #include <array>
@@ -7,36 +7,29 @@
 
 #include "src/formats/onnx/formulas.hpp"
 #include "src/formats/onnx/functions.hpp"
+#include "src/formats/onnx/moves.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
 
-const Formula& formula_of(const Call& call) {
-  return *std::ranges::find(formulas(), call.node.type, &Formula::type);
-}
-
-// Input i of the result is that of the node. With `literals`, constants are written into it.
-Expression trace_node(const Call& call, bool literals) {
+// Input i of the result is that of the node, unless that has a literal.
+Expression trace_node(const Call& call, const std::vector<std::optional<double>>& literals = {}) {
   return trace(static_cast<int>(call.inputs.size()), [&](const Traced* inputs) {
     std::vector<Traced> operands(inputs, inputs + call.inputs.size());
-    for (std::size_t i = 0; literals && i < operands.size(); ++i) {
-      if (call.get_if<Constant>(i) != nullptr) operands[i] = call.scalar(i);
+    for (std::size_t i = 0; i < literals.size(); ++i) {
+      if (const std::optional number = literals[i]) operands[i] = *number;
     }
-    return formula_of(call).compute(call, operands);
+    return compute_formula(call, operands);
   });
 }
 
-SymbolicValue work_out(const Call& call) {
-  const Expression function = trace_node(call, false);
-  Tensor result{call.constant(call.node.type == "Where" ? 1 : 0).type, {}, {}};
-  if (gives_condition(function.nodes.back().op)) result.type = ElementType::boolean;
+SymbolicValue work_out(const Call& call, const Integers& shape) {
+  const Expression function = trace_node(call);
+  Tensor result{result_type(call), shape, {}};
   std::vector<Numbers> inputs(call.inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (call.has_input(i)) result.shape = common_shape(result.shape, call.constant(i).shape);
-  }
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    call.reserve(result.shape);
-    if (call.has_input(i)) inputs[i] = broadcast(call.constant(i), result.shape);
+    call.reserve(shape);
+    if (call.has_input(i)) inputs[i] = broadcast(call.constant(i), shape);
   }
   Numbers slots;
   result.values.reserve(inputs[0].size());
@@ -59,140 +52,218 @@ SymbolicValue work_out(const Call& call) {
   return make_constant(std::move(result));
 }
 
-// A constant of higher rank puts axes before those of the value.
-PendingValue widened(const Call& call, PendingValue pending, const Tensor& constant) {
-  if (constant.shape.size() <= pending.shape.size()) return pending;
-  if (call.import.batch != 1) {
-    fail("its constant of shape {} would move the axis of the batch", shape_text(constant.shape));
-  }
-  pending.shape.insert(pending.shape.begin(), constant.shape.size() - pending.shape.size(), 1);
-  return pending;
-}
+// The inputs of a node, of which one or more are computed, and the result but for its step.
+struct ElementwiseNode {
+  const Call& call;
+  SymbolicValues operands;
+  PendingValue result;
+  std::vector<std::size_t> computed = {};  // which of the operands are
 
-SymbolicValue extend_function(const Call& call, PendingValue result) {
-  ExpressionBuilder& functions = call.steps().functions;
-  std::vector<int> copies;
-  const Expression traced = trace_node(call, true);
-  call.steps().reserve_operations(traced.nodes.size());
-  for (const Node& node : traced.nodes) {
-    std::array operands{-1, -1, -1};
-    for (std::size_t i = 0; const int operand : operands_of(node)) {
-      operands[i] = copies[static_cast<std::size_t>(operand)];
-      if (gives_condition(functions.node(operands[i]).op) != takes_condition(node.op, i)) {
-        fail("it mixes numbers and the results of comparisons");
-      }
-      ++i;
-    }
-    if (node.op == Operator::input) {
-      copies.push_back(call.pending(static_cast<std::size_t>(node.operands[0])).function);
-    } else if (node.op == Operator::constant) {
-      copies.push_back(functions.constant(node.value));
-    } else {
-      copies.push_back(functions.apply(node.op, operands[0], operands[1], operands[2]));
-    }
+  [[nodiscard]] const PendingValue& pending(std::size_t input) const {
+    return std::get<PendingValue>(operands[input]);
   }
-  result.function = copies.back();
-  for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.get_if<Constant>(i) != nullptr) result = widened(call, result, call.constant(i));
+  [[nodiscard]] const Tensor& constant(std::size_t input) const {
+    return *std::get<Constant>(operands[input]);
   }
-  return result;
-}
+  [[nodiscard]] bool is(std::string_view type) const { return call.node.type == type; }
+};
 
 // The bias of a layer with one output is one number, and yet no part of its activation.
-bool is_lone_bias(const Call& call, std::size_t data) {
-  const PendingValue& pending = call.pending(data);
-  const Step& step = call.steps()[pending.step];
+bool is_lone_bias(const ElementwiseNode& node, std::size_t data) {
+  const Call& call = node.call;
+  const Step& step = call.steps()[node.pending(data).step];
   const auto* dense = std::get_if<DenseSpec>(&step.layer.spec);
   const auto* conv = std::get_if<ConvSpec>(&step.layer.spec);
-  return call.node.type == "Add" && pending.function == 0 && step.output[0] == 1 &&
-         call.import.uses.at(call.node.inputs[data]) == 1 &&
+  return node.is("Add") && node.pending(data).function == 0 && step.output[0] == 1 &&
+         !call.is_only_reader.empty() && call.is_only_reader[data] &&
          ((dense != nullptr && !dense->has_bias) || (conv != nullptr && !conv->has_bias));
 }
 
-std::optional<SymbolicValue> scale_or_shift(const Call& call) {
-  const std::size_t data = call.get_if<PendingValue>(0) != nullptr ? 0 : 1;
-  if (call.inputs.size() != 2 || call.get_if<Constant>(1 - data) == nullptr) return std::nullopt;
-  const Tensor& constant = call.constant(1 - data);
-  const std::size_t count = constant.values.size();
-  if (count == 1 && !is_lone_bias(call, data)) return std::nullopt;
+std::optional<PendingValue> as_prelu(const ElementwiseNode& node, const PendingValue& x) {
+  const Tensor& slopes = node.constant(1);
+  const auto varying = std::ranges::find(slopes.shape, std::ssize(slopes.values));
+  if (varying == slopes.shape.end()) return std::nullopt;
+  Steps& steps = node.call.steps();
+  steps.reserve(*varying);
+  const auto axis = x.shape.size() - std::size_t(slopes.shape.end() - varying);
+  return steps.along(x, axis, [&](const PendingValue& moved, std::size_t) {
+    const std::size_t input = steps.view(moved, steps.with_channels(moved, *varying));
+    return moved.after(steps.add(input, PReluSpec{}, slopes.values));
+  });
+}
 
-  call.reserve(constant.shape);
+// A Normalize or a PRelu, for a computed value and a constant tensor.
+std::optional<PendingValue> as_stored_values(const ElementwiseNode& node) {
+  const std::size_t data = node.computed[0];
+  if (node.operands.size() != 2 || node.computed.size() != 1 || !node.call.has_input(1 - data) ||
+      node.pending(data).shape != node.result.shape) {
+    return std::nullopt;
+  }
+  const Tensor& constant = node.constant(1 - data);
+  const std::size_t count = constant.values.size();
+  if (count == 1 && !is_lone_bias(node, data)) return std::nullopt;
+  PendingValue x = node.result.after(node.pending(data).step);
+  x.function = node.pending(data).function;
+  if (node.is("PRelu") && data == 0) return as_prelu(node, x);
+  if (is_integer(x.type) && (bytes_of(x.type) <= 2 || node.is("Div"))) return std::nullopt;
+
+  node.call.reserve(constant.shape);
   Affine affine{constant.shape, Numbers(count, 0), Numbers(count, 1), Numbers(count, 0)};
-  const std::string& type = call.node.type;
-  if (type == "Add" || type == "Sum") {
+  if (node.is("Add") || node.is("Sum")) {
     affine.shift = constant.values;
-  } else if (type == "Sub") {
+  } else if (node.is("Sub")) {
     affine.mean = constant.values;
     if (data == 1) std::ranges::fill(affine.scale, -1);
-  } else if (type == "Mul") {
+  } else if (node.is("Mul")) {
     affine.scale = constant.values;
-  } else if (type == "Div" && data == 0) {
+  } else if (node.is("Div") && data == 0) {
     for (std::size_t i = 0; i < count; ++i) affine.scale[i] /= constant.values[i];
   } else {
     return std::nullopt;
   }
-  return call.steps().normalize(widened(call, call.pending(data), constant), affine);
+  return node.call.steps().normalize(x, affine);
 }
 
-SymbolicValue add_branches(const Call& call) {
-  const std::string& type = call.node.type;
-  if (call.inputs.size() != 2 || (type != "Add" && type != "Sum" && type != "Sub")) {
-    fail("it combines the results of different layers, which only a skip connection's Add can");
+// The constants that are one number throughout, as far as the others give the result its shape.
+std::vector<std::optional<double>> literals_of(const ElementwiseNode& node) {
+  Integers covered;
+  for (const std::size_t input : node.computed) {
+    covered = common_shape(covered, node.pending(input).shape);
   }
-  PendingValue second = call.pending(1);
-  if (type == "Sub")
-    second.function = call.steps().functions.apply(Operator::negate, second.function);
-  return call.steps().skip_connection(call.pending(0), second);
+  std::vector<std::optional<double>> literals(node.operands.size());
+  for (std::size_t i = 0; i < literals.size(); ++i) {
+    if (!std::holds_alternative<Constant>(node.operands[i])) continue;
+    const Numbers& values = node.constant(i).values;
+    node.call.reserve(node.constant(i).shape);
+    if (broadcasts_to(node.constant(i).shape, covered) && !values.empty() &&
+        (values.size() == 1 || std::ranges::count(values, values[0]) == std::ssize(values))) {
+      literals[i] = node.call.literal(values[0]);
+    }
+  }
+  return literals;
+}
+
+// An Add, a Multiply or a Combine of these inputs.
+PendingValue join_branches(const ElementwiseNode& node, const Expression& formula,
+                           const Axes& inputs) {
+  const Call& call = node.call;
+  Steps& steps = call.steps();
+  std::vector<PendingValue> branches;
+  for (const std::size_t input : inputs) branches.push_back(call.computed(node.operands[input]));
+  const bool is_plain = inputs.size() == node.operands.size() && !is_integer(node.result.type);
+  LayerDescription layer{CombineSpec{}};
+  if (is_plain && (node.is("Add") || node.is("Sum") || node.is("Sub"))) {
+    layer = {AddSpec{}};
+    if (node.is("Sub")) {
+      int& function = branches[1].function;
+      function = steps.functions.apply(Operator::negate, as_number(steps.functions, function));
+    }
+    // A skip connection comes first, and the sum has its shape.
+    if (branches.size() == 2 && branches[1].step < branches[0].step)
+      std::swap(branches[0], branches[1]);
+  } else if (is_plain && node.is("Mul")) {
+    layer = {MultiplySpec{}};
+  } else {
+    ExpressionBuilder builder;
+    std::vector<int> arguments(node.operands.size(), -1);
+    for (int count = 0; const std::size_t input : inputs) arguments[input] = builder.input(count++);
+    const int result = as_number(builder, call_converting(builder, formula, arguments));
+    layer.activation = builder.finish(static_cast<int>(inputs.size()), std::array{result});
+  }
+  const Integers& shape = node.result.shape;
+  const bool broadcasts = std::ranges::any_of(
+      branches, [&](const PendingValue& branch) { return branch.size() != count_of(shape); });
+  std::vector<std::size_t> operands;
+  for (const PendingValue& branch : branches) {
+    Integers own = branch.shape;
+    own.insert(own.begin(), shape.size() - own.size() + (broadcasts && shape[0] > 1 ? 1 : 0), 1);
+    const std::size_t first = steps.settle(branches[0]);
+    operands.push_back(steps.view(branch, broadcasts ? sample_shape(own) : steps[first].output));
+  }
+  return node.result.after(steps.add_join(std::move(layer), std::move(operands)));
+}
+
+PendingValue as_layers(const ElementwiseNode& node) {
+  if (const std::optional stored = as_stored_values(node)) return *stored;
+  const std::vector literals = literals_of(node);
+  const Expression formula = trace_node(node.call, literals);
+  Steps& steps = node.call.steps();
+  steps.reserve_operations(formula.nodes.size());
+  PendingValue result = node.result.after(node.pending(node.computed[0]).step);
+  Axes inputs;
+  std::vector<int> arguments(literals.size(), -1);
+  bool is_activation = true;
+  for (std::size_t i = 0; i < literals.size(); ++i) {
+    if (literals[i] || !node.call.has_input(i)) continue;
+    inputs.push_back(i);
+    const auto* pending = std::get_if<PendingValue>(&node.operands[i]);
+    is_activation &=
+        pending != nullptr && pending->step == result.step && pending->shape == result.shape;
+    if (is_activation) arguments[i] = pending->function;
+  }
+  if (!is_activation) return join_branches(node, formula, inputs);
+  result.function = call_converting(steps.functions, formula, arguments);
+  return result;
 }
 
 // Opset 6 may line the second input up with an axis of the first, rather than with its end.
-Call aligned(Call call) {
-  const std::optional given = call.find<std::int64_t>("axis");
-  if (!given || call.get_if<Constant>(1) == nullptr) return call;
-  const std::size_t rank =
-      (call.get_if<PendingValue>(0) ? call.pending(0).shape : call.constant(0).shape).size();
-  const std::size_t axes = rank - axis_among(rank, *given, "axis");
-  call.reserve(call.constant(1).shape);
-  Tensor second = call.constant(1);
-  if (second.shape.size() > axes)
-    fail("attribute axis is {}, too late for its second input", *given);
-  second.shape.resize(axes, 1);
-  call.inputs[1] = make_constant(std::move(second));
-  return call;
+void align_as_in_opset_6(Call& call) {
+  const bool is_by_channel = call.node.type == "PRelu" && call.opset < 7 &&
+                             call.shape(1).size() == 1 && call.shape(0).size() > 1;
+  if (!is_by_channel && !call.find<std::int64_t>("axis")) return;
+  const std::size_t axes = call.shape(0).size() - call.axis(1);
+  Integers shape = call.shape(1);
+  if (shape.size() > axes) fail("attribute axis is too late for its second input");
+  shape.resize(axes, 1);
+  call.inputs[1] = reshaped(call, call.value(1), shape);
 }
 
 SymbolicValue elementwise(const Call& given) {
-  const Call call = aligned(given);
-  const std::size_t required =
-      std::max(formula_of(call).least_inputs, call.node.type == "Clip" ? 0 : call.inputs.size());
-  for (std::size_t i = 0; i < required; ++i) {
-    if (!call.has_input(i)) fail("input {} is missing", i + 1);
+  Call call = given;
+  align_as_in_opset_6(call);
+  const std::size_t least =
+      call.formula ? 1
+                   : std::ranges::find(formulas(), call.node.type, &Formula::type)->least_inputs;
+  Integers shape;
+  for (std::size_t i = 0; i < std::max(least, call.inputs.size()); ++i) {
+    const bool is_optional = i > 0 && call.node.type == "Clip";
+    if (call.has_input(i) || !is_optional) shape = common_shape(shape, call.shape(i));
   }
-  if (const std::optional part = continue_layer_norm(call)) return *part;
-
-  std::vector<PendingValue> operands;
+  ElementwiseNode node{call, call.inputs, {.type = result_type(call)}};
   for (std::size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.has_input(i) && call.get_if<Constant>(i) == nullptr)
-      operands.push_back(call.pending(i));
+    if (call.get_if<PendingValue>(i) == nullptr) continue;
+    node.computed.push_back(i);
+    node.operands[i] = widened(call, call.value(i), shape.size());
   }
-  if (operands.empty()) return work_out(call);
-  for (const PendingValue& pending : operands) {
-    if (pending.shape != operands[0].shape) {
-      fail("its inputs have the shapes {} and {}, which differ", shape_text(operands[0].shape),
-           shape_text(pending.shape));
-    }
+  if (bytes_of(node.result.type) == 0) {
+    const auto* label = call.get_if<PendingValue>(0);
+    if (label != nullptr && call.import.labels.contains(key_of(*label))) return *label;
+    fail("attribute to is {}, which is not supported", type_name(node.result.type));
   }
-  if (std::ranges::count(operands, operands[0].step, &PendingValue::step) != std::ssize(operands)) {
-    return add_branches(call);
-  }
-  if (const std::optional scaled = scale_or_shift(call)) return *scaled;
-  return extend_function(call, operands[0]);
+  if (count_of(shape) == 0) return make_constant({node.result.type, shape, {}});
+  if (node.computed.empty()) return work_out(call, shape);
+  node.result.batch = align_batch(call, node.operands);
+  if (node.result.batch) shape[node.result.batch->axis] /= call.import.batch;
+  node.result.shape = shape;
+  return follow_layer_norm(call, as_layers(node));
+}
+
+SymbolicValue cast_like(const Call& call) {
+  return call("Cast", {call.value(0)}, {{"to", std::int64_t(type_of(call.value(1)))}});
 }
 
 }  // namespace
 
+SymbolicValue combined(const Call& call, SymbolicValues operands, ElementFunction formula) {
+  const GraphNode node{"", std::vector<std::string>(operands.size()), {""}};
+  return elementwise({.node = node,
+                      .import = call.import,
+                      .inputs = std::move(operands),
+                      .formula = std::move(formula)});
+}
+
 std::vector<KnownOperator> elementwise_operators() {
-  std::vector<KnownOperator> known;
+  std::vector<KnownOperator> known{{"CastLike", cast_like, 2, {"saturate", "round_mode"}}};
   for (const Formula& formula : formulas()) {
     known.push_back({formula.type, elementwise, formula.most_inputs, formula.attributes});
   }

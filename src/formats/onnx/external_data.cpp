@@ -51,8 +51,8 @@ std::string ExternalData::resolve(const std::string& location) const {
   }
 }
 
-std::pair<std::string, ByteRun> ExternalData::locate(const ExternalPlace& place,
-                                                     std::uint64_t size) {
+std::pair<std::string, std::uint64_t> ExternalData::locate(const ExternalPlace& place,
+                                                           std::uint64_t size) {
   const std::string name = quoted_name(place.location);
   const std::string path = resolve(place.location);
   struct stat status{};
@@ -75,7 +75,7 @@ std::pair<std::string, ByteRun> ExternalData::locate(const ExternalPlace& place,
   if (claimed > most_repeats * there) {
     fail("the tensors read the {} bytes of {} more than {} times over", there, name, most_repeats);
   }
-  return {path, {offset, size}};
+  return {path, offset};
 }
 
 }  // namespace kinglet::detail::onnx_graph

@@ -8,8 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "src/formats/onnx/wire_reader.hpp"
-
 namespace kinglet::detail::onnx_graph {
 
 // Where a tensor says its bytes are. All three are text from the file.
@@ -24,8 +22,8 @@ class ExternalData {
  public:
   explicit ExternalData(std::filesystem::path model) : model_(std::move(model)) {}
 
-  // The path of a file, and bytes that it really has.
-  std::pair<std::string, ByteRun> locate(const ExternalPlace& place, std::uint64_t size);
+  // The path of a file, and the offset from which it really has that many bytes.
+  std::pair<std::string, std::uint64_t> locate(const ExternalPlace& place, std::uint64_t size);
   [[nodiscard]] std::uint64_t bytes_in_use() const { return bytes_in_use_; }
 
  private:

@@ -1,8 +1,9 @@
 #include "src/formats/onnx/formulas.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <kinglet/activations.hpp>
-
-#include "src/base/quoted.hpp"
+#include <limits>
 
 namespace kinglet::detail::onnx_graph {
 namespace {
@@ -72,9 +73,7 @@ Traced hard_sigmoid(const Call& call, Operands x) {
 }
 
 Traced gelu(const Call& call, Operands x) {
-  const std::string form = call.find<std::string>("approximate").value_or("none");
-  if (form != "none" && form != "tanh") fail("attribute approximate is {}", quoted_name(form));
-  return form == "tanh" ? GeluTanh{}(x[0]) : Gelu{}(x[0]);
+  return call.choice("approximate", {"none", "tanh"}) == "tanh" ? GeluTanh{}(x[0]) : Gelu{}(x[0]);
 }
 
 // The bounds are attributes before opset 11, and inputs since.
@@ -87,55 +86,139 @@ Traced clip(const Call& call, Operands x) {
   return result;
 }
 
+template <Traced (*Function)(Traced)>
+Traced of_one(const Call& /*call*/, Operands x) {
+  return Function(x[0]);
+}
+
+Traced truncated(Traced x) { return select(x < 0, -floor(-x), floor(x)); }
+Traced ceiling(Traced x) { return -floor(-x); }
+Traced to_even(Traced x) {
+  const Traced low = floor(x);
+  return select(x - low > 0.5 || (x - low == 0.5 && low > 2 * floor(low / 2)), low + 1, low);
+}
+Traced tangent(Traced x) { return sin(x) / cos(x); }
+Traced hyperbolic_sine(Traced x) { return (expm1(x) - expm1(-x)) / 2; }
+Traced hyperbolic_cosine(Traced x) { return (exp(x) + exp(-x)) / 2; }
+Traced inverse_tanh(Traced x) { return (log1p(x) - log1p(-x)) / 2; }
+Traced is_nan(Traced x) { return (x != x).mask(); }  // NOLINT(misc-redundant-expression)
+
+Traced is_infinite(const Call& call, Operands x) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  return ((call.integer("detect_positive", 1) != 0 && x[0] == infinity) ||
+          (call.integer("detect_negative", 1) != 0 && x[0] == -infinity))
+      .mask();
+}
+
+Traced differs(const Call& /*call*/, Operands x) { return (x[0] != x[1]).mask(); }
+
+Traced average(const Call& call, Operands x) { return chained<Operator::add>(call, x) / x.size(); }
+
+// It has the sign of the divisor, or with `fmod` that of the dividend.
+Traced modulo(const Call& call, Operands x) {
+  const Traced quotient = x[0] / x[1];
+  return x[0] - x[1] * (call.integer("fmod", 0) != 0 ? truncated(quotient) : floor(quotient));
+}
+
+Traced cast(const Call& call, Operands x) {
+  const ElementType from = type_of(call.value(0));
+  const ElementType to = result_type(call);
+  if (to == ElementType::boolean && from != to) return (x[0] != 0).mask();
+  return is_integer(to) && !is_integer(from) ? truncated(x[0]) : x[0];
+}
+
+bool is_one_of(const Call& call, std::initializer_list<std::string_view> types) {
+  return std::ranges::count(types, call.node.type) != 0;
+}
+
 }  // namespace
+
+ElementType result_type(const Call& call) {
+  if (call.node.type == "Cast") {
+    return static_cast<ElementType>(std::clamp<std::int64_t>(call.integer("to", 0), 0, 999));
+  }
+  if (is_one_of(call,
+                {"Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Equal", "IsNaN", "IsInf"})) {
+    return ElementType::boolean;
+  }
+  return type_of(call.value(call.node.type == "Where" ? 1 : 0));
+}
+
+Traced compute_formula(const Call& call, Operands x) {
+  if (call.formula) return call.formula(x);
+  Traced result = std::ranges::find(formulas(), call.node.type, &Formula::type)->compute(call, x);
+  const ElementType type = result_type(call);
+  if (!is_integer(type) || type == ElementType::boolean) return result;
+  if (is_one_of(call, {"Div", "Pow"})) result = truncated(result);
+  if (bytes_of(type) > 2 || !is_one_of(call, {"Add", "Sub", "Mul", "Neg", "Abs", "Pow", "Cast"})) {
+    return result;
+  }
+  const double range = std::ldexp(1, 8 * static_cast<int>(bytes_of(type)));
+  const bool is_signed = type == ElementType::int8 || type == ElementType::int16;
+  return result - range * floor(result / range + (is_signed ? 0.5 : 0));
+}
 
 const std::vector<Formula>& formulas() {
   static const std::vector<std::string_view> opset_6{"broadcast", "axis"};
-  static const std::vector<Formula> all{{"Relu", 1, 1, built_in<Relu>},
-                                        {"Softplus", 1, 1, built_in<Softplus>},
-                                        {"LeakyRelu", 1, 1, leaky, {"alpha"}},
-                                        {"PRelu", 2, 2, parametric_relu},
-                                        {"ThresholdedRelu", 1, 1, thresholded, {"alpha"}},
-                                        {"Elu", 1, 1, elu, {"alpha"}},
-                                        {"Selu", 1, 1, selu, {"alpha", "gamma"}},
-                                        {"Celu", 1, 1, celu, {"alpha"}},
-                                        {"Gelu", 1, 1, gelu, {"approximate"}},
-                                        {"Swish", 1, 1, swish, {"alpha"}},
-                                        {"Mish", 1, 1, mish},
-                                        {"Softsign", 1, 1, softsign},
-                                        {"HardSigmoid", 1, 1, hard_sigmoid, {"alpha", "beta"}},
-                                        {"HardSwish", 1, 1, hard_swish},
-                                        {"Clip", 1, 3, clip, {"min", "max"}},
-                                        {"Sign", 1, 1, sign},
-                                        {"Reciprocal", 1, 1, reciprocal},
-                                        {"Tanh", 1, 1, unary<Operator::tanh>},
-                                        {"Sigmoid", 1, 1, unary<Operator::sigmoid>},
-                                        {"Neg", 1, 1, unary<Operator::negate>},
-                                        {"Abs", 1, 1, unary<Operator::abs>},
-                                        {"Sqrt", 1, 1, unary<Operator::sqrt>},
-                                        {"Exp", 1, 1, unary<Operator::exp>},
-                                        {"Log", 1, 1, unary<Operator::log>},
-                                        {"Erf", 1, 1, unary<Operator::erf>},
-                                        {"Sin", 1, 1, unary<Operator::sin>},
-                                        {"Cos", 1, 1, unary<Operator::cos>},
-                                        {"Floor", 1, 1, unary<Operator::floor>},
-                                        {"Not", 1, 1, unary<Operator::invert>},
-                                        {"Add", 2, 2, chained<Operator::add>, opset_6},
-                                        {"Sub", 2, 2, chained<Operator::subtract>, opset_6},
-                                        {"Mul", 2, 2, chained<Operator::multiply>, opset_6},
-                                        {"Div", 2, 2, chained<Operator::divide>, opset_6},
-                                        {"Pow", 2, 2, power, opset_6},
-                                        {"Sum", 1, any_count, chained<Operator::add>},
-                                        {"Min", 1, any_count, chained<Operator::min>},
-                                        {"Max", 1, any_count, chained<Operator::max>},
-                                        {"Less", 2, 2, chained<Operator::less>, opset_6},
-                                        {"LessOrEqual", 2, 2, chained<Operator::less_equal>},
-                                        {"Greater", 2, 2, swapped<Operator::less>, opset_6},
-                                        {"GreaterOrEqual", 2, 2, swapped<Operator::less_equal>},
-                                        {"Equal", 2, 2, chained<Operator::equal>, opset_6},
-                                        {"And", 2, 2, chained<Operator::both>, opset_6},
-                                        {"Or", 2, 2, chained<Operator::either>, opset_6},
-                                        {"Where", 3, 3, where}};
+  static const std::vector<Formula> all{
+      {"Relu", 1, 1, built_in<Relu>},
+      {"Softplus", 1, 1, built_in<Softplus>},
+      {"LeakyRelu", 1, 1, leaky, {"alpha"}},
+      {"PRelu", 2, 2, parametric_relu},
+      {"ThresholdedRelu", 1, 1, thresholded, {"alpha"}},
+      {"Elu", 1, 1, elu, {"alpha"}},
+      {"Selu", 1, 1, selu, {"alpha", "gamma"}},
+      {"Celu", 1, 1, celu, {"alpha"}},
+      {"Gelu", 1, 1, gelu, {"approximate"}},
+      {"Swish", 1, 1, swish, {"alpha"}},
+      {"Mish", 1, 1, mish},
+      {"Softsign", 1, 1, softsign},
+      {"HardSigmoid", 1, 1, hard_sigmoid, {"alpha", "beta"}},
+      {"HardSwish", 1, 1, hard_swish},
+      {"Clip", 1, 3, clip, {"min", "max"}},
+      {"Sign", 1, 1, sign},
+      {"Reciprocal", 1, 1, reciprocal},
+      {"Tanh", 1, 1, unary<Operator::tanh>},
+      {"Sigmoid", 1, 1, unary<Operator::sigmoid>},
+      {"Neg", 1, 1, unary<Operator::negate>},
+      {"Abs", 1, 1, unary<Operator::abs>},
+      {"Sqrt", 1, 1, unary<Operator::sqrt>},
+      {"Exp", 1, 1, unary<Operator::exp>},
+      {"Log", 1, 1, unary<Operator::log>},
+      {"Erf", 1, 1, unary<Operator::erf>},
+      {"Sin", 1, 1, unary<Operator::sin>},
+      {"Cos", 1, 1, unary<Operator::cos>},
+      {"Floor", 1, 1, unary<Operator::floor>},
+      {"Not", 1, 1, unary<Operator::invert>},
+      {"Add", 2, 2, chained<Operator::add>, opset_6},
+      {"Sub", 2, 2, chained<Operator::subtract>, opset_6},
+      {"Mul", 2, 2, chained<Operator::multiply>, opset_6},
+      {"Div", 2, 2, chained<Operator::divide>, opset_6},
+      {"Pow", 2, 2, power, opset_6},
+      {"Sum", 1, any_count, chained<Operator::add>},
+      {"Min", 1, any_count, chained<Operator::min>},
+      {"Max", 1, any_count, chained<Operator::max>},
+      {"Less", 2, 2, chained<Operator::less>, opset_6},
+      {"LessOrEqual", 2, 2, chained<Operator::less_equal>},
+      {"Greater", 2, 2, swapped<Operator::less>, opset_6},
+      {"GreaterOrEqual", 2, 2, swapped<Operator::less_equal>},
+      {"Equal", 2, 2, chained<Operator::equal>, opset_6},
+      {"And", 2, 2, chained<Operator::both>, opset_6},
+      {"Or", 2, 2, chained<Operator::either>, opset_6},
+      {"Xor", 2, 2, differs, opset_6},
+      {"Where", 3, 3, where},
+      {"Ceil", 1, 1, of_one<ceiling>},
+      {"Round", 1, 1, of_one<to_even>},
+      {"Tan", 1, 1, of_one<tangent>},
+      {"Sinh", 1, 1, of_one<hyperbolic_sine>},
+      {"Cosh", 1, 1, of_one<hyperbolic_cosine>},
+      {"Atanh", 1, 1, of_one<inverse_tanh>},
+      {"IsNaN", 1, 1, of_one<is_nan>},
+      {"IsInf", 1, 1, is_infinite, {"detect_negative", "detect_positive"}},
+      {"Mean", 1, any_count, average},
+      {"Mod", 2, 2, modulo, {"fmod"}},
+      // `saturate` and `round_mode` only bear on 8-bit floats.
+      {"Cast", 1, 1, cast, {"to", "saturate", "round_mode"}}};
   return all;
 }
 

@@ -2,7 +2,7 @@
 
 #include <kinglet/detail/trace.hpp>
 
-#include "src/formats/onnx/call.hpp"
+#include "src/formats/onnx/operators.hpp"
 
 namespace kinglet::detail::onnx_graph {
 
@@ -16,5 +16,10 @@ struct Formula {
 };
 
 const std::vector<Formula>& formulas();
+
+// The type of the node's result.
+ElementType result_type(const Call& call);
+// The node's formula, with the rounding and overflow of that type.
+Traced compute_formula(const Call& call, std::span<const Traced> x);
 
 }  // namespace kinglet::detail::onnx_graph

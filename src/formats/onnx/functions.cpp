@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <kinglet/activations.hpp>
 #include <map>
@@ -12,7 +13,6 @@
 #include <vector>
 
 #include "src/base/fail.hpp"
-#include "src/expression/builder.hpp"
 
 namespace kinglet::detail {
 namespace {
@@ -124,6 +124,16 @@ class Lexicon {
   std::map<std::string, Expression> built_ins_;
 };
 
+bool takes_condition(Operator op, std::size_t operand) {
+  return op == Operator::both || op == Operator::either || op == Operator::invert ||
+         (op == Operator::select && operand == 0);
+}
+
+int as_condition(ExpressionBuilder& builder, int node) {
+  if (gives_condition(builder.node(node).op)) return node;
+  return builder.apply(Operator::invert, builder.apply(Operator::equal, node, builder.constant(0)));
+}
+
 }  // namespace
 
 bool gives_condition(Operator op) {
@@ -131,9 +141,32 @@ bool gives_condition(Operator op) {
          takes_condition(op, 1);
 }
 
-bool takes_condition(Operator op, std::size_t operand) {
-  return op == Operator::both || op == Operator::either || op == Operator::invert ||
-         (op == Operator::select && operand == 0);
+int as_number(ExpressionBuilder& builder, int node) {
+  if (!gives_condition(builder.node(node).op)) return node;
+  const int one = builder.constant(1);
+  return builder.apply(Operator::select, node, one, builder.constant(0));
+}
+
+int call_converting(ExpressionBuilder& builder, const Expression& function,
+                    std::span<const int> arguments) {
+  std::vector<int> copies;
+  for (const Node& node : function.nodes) {
+    std::array operands{-1, -1, -1};
+    for (std::size_t i = 0; const int operand : operands_of(node)) {
+      const int copy = copies[static_cast<std::size_t>(operand)];
+      operands[i] =
+          takes_condition(node.op, i) ? as_condition(builder, copy) : as_number(builder, copy);
+      ++i;
+    }
+    if (node.op == Operator::input) {
+      copies.push_back(arguments[static_cast<std::size_t>(node.operands[0])]);
+    } else if (node.op == Operator::constant) {
+      copies.push_back(builder.constant(node.value));
+    } else {
+      copies.push_back(builder.apply(node.op, operands[0], operands[1], operands[2]));
+    }
+  }
+  return copies[static_cast<std::size_t>(function.outputs[0])];
 }
 
 double compute(Operator op, std::span<const double, 3> operands) {

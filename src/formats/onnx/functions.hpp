@@ -5,10 +5,19 @@
 #include <kinglet/detail/expression.hpp>
 #include <span>
 
+#include "src/expression/builder.hpp"
+
 namespace kinglet::detail {
 
 bool gives_condition(Operator op);
-bool takes_condition(Operator op, std::size_t operand);
+
+// The node itself, or 1 and 0 for a condition.
+int as_number(ExpressionBuilder& builder, int node);
+
+// The node for `function` of these nodes. Conditions and numbers are turned into each other where
+// an operator needs it, since a graph holds booleans as numbers too.
+int call_converting(ExpressionBuilder& builder, const Expression& function,
+                    std::span<const int> arguments);
 
 // An operator other than `input` and `constant` on numbers. A condition is 1 or 0.
 double compute(Operator op, std::span<const double, 3> operands);

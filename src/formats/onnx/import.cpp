@@ -1,144 +1,25 @@
-// Goes through a graph's nodes in order, and hands each to the operator of its name.
+// A graph as a model: its inputs are parts of one sample, and its outputs are joined into one.
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <span>
 
 #include "src/base/quoted.hpp"
-#include "src/formats/onnx/call.hpp"
+#include "src/formats/onnx/arrange.hpp"
+#include "src/formats/onnx/axis_steps.hpp"
+#include "src/formats/onnx/inputs.hpp"
+#include "src/formats/onnx/moves.hpp"
 #include "src/formats/safetensors/architecture.hpp"
+#include "src/graph/layer_kinds.hpp"
 #include "src/graph/make_plan.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
 
-constexpr std::int64_t oldest_opset = 6;
-constexpr std::int64_t newest_opset = 29;
+struct GraphOutput {
+  std::string name;
+  SymbolicValue value;
+};
 
-using Values = std::map<std::string, SymbolicValue>;
-
-const KnownOperator& operator_of(const GraphNode& node) {
-  static const std::vector<KnownOperator> known = [] {
-    std::vector<KnownOperator> all;
-    for (const auto list :
-         {classifier_operators, constant_operators, elementwise_operators, layer_operators,
-          recurrent_operators, reduction_operators, shape_operators, window_operators}) {
-      for (KnownOperator& one : list()) all.push_back(std::move(one));
-    }
-    return all;
-  }();
-  const std::string domain = node.domain == "ai.onnx" ? "" : node.domain;
-  for (const KnownOperator& one : known) {
-    if (one.type == node.type && one.domain == domain) return one;
-  }
-  fail("Kinglet has no such operator{}", domain.empty() ? "" : " in " + quoted_name(domain));
-}
-
-template <class Work>
-void naming_node(const Graph& graph, std::size_t index, const Work& work) try {
-  work(graph.nodes[index]);
-} catch (const Error& error) {
-  const GraphNode& node = graph.nodes[index];
-  const std::string type = quoted_name(node.type);
-  fail("node {} {} ({}): {}", index + 1,
-       quoted_name(node.name.empty() ? node.outputs[0] : node.name),
-       type.substr(1, type.rfind('"') - 1), error.what());
-}
-
-// What can be told before any weight is read. Gives the node's outputs empty values.
-void declare_node(const GraphNode& node, const Import& import, Values& values) {
-  const KnownOperator& known = operator_of(node);
-  for (const auto& [name, value] : node.attributes) {
-    if (std::ranges::count(known.attributes, name) == 0) {
-      fail("attribute {} is not supported", quoted_name(name));
-    }
-  }
-  if (node.inputs.size() > known.most_inputs) {
-    fail("it has {} inputs, and at most {} are supported", node.inputs.size(), known.most_inputs);
-  }
-  const std::size_t usable = std::min(known.outputs, node.outputs.size());
-  for (const std::string& name : std::span(node.outputs).subspan(usable)) {
-    if (!import.uses.contains(name)) continue;
-    fail("only its first {} can be used, not {}", usable == 1 ? "output" : "two outputs",
-         quoted_name(name));
-  }
-  for (const std::string& name : node.inputs) {
-    if (!name.empty() && !values.contains(name))
-      fail("no earlier node gives {}", quoted_name(name));
-  }
-  for (const std::string& name : std::span(node.outputs).first(usable)) {
-    if (!name.empty() && !values.try_emplace(name).second) {
-      fail("its output {} is already defined", quoted_name(name));
-    }
-  }
-}
-
-bool is_recurrent(const GraphNode& node) { return node.type == "LSTM" || node.type == "GRU"; }
-
-// The others take the first axis for the batch's.
-bool follows_batch(const GraphNode& node) {
-  constexpr std::array types{"Concat", "Gather",  "Identity", "Reshape",
-                             "Shape",  "Squeeze", "Transpose"};
-  return is_recurrent(node) || std::ranges::count(types, node.type) != 0;
-}
-
-void need_batch_first(SymbolicValue& value, const Import& import, const std::string& name) {
-  auto* const pending = std::get_if<PendingValue>(&value);
-  if (pending != nullptr && std::exchange(pending->batch_axis, 0) != 0 && import.batch != 1) {
-    fail("the batch must be the first axis of {}, as it is with batch_first=True",
-         quoted_name(name));
-  }
-}
-
-// A constant is in memory from its first use to its last.
-SymbolicValue take(SymbolicValue& value, int& uses_left) {
-  if (auto* constant = std::get_if<Constant>(&value)) *constant = fetched(*constant);
-  return --uses_left == 0 ? std::exchange(value, {}) : value;
-}
-
-// Leaves out the nodes that no output depends on.
-std::vector<std::size_t> needed_nodes(const Graph& graph, std::map<std::string, int>& uses) {
-  for (const Port& output : graph.outputs) ++uses[output.name];
-  std::vector<std::size_t> needed;
-  for (std::size_t index = graph.nodes.size(); index-- > 0;) {
-    const GraphNode& node = graph.nodes[index];
-    if (std::ranges::none_of(node.outputs, [&](const auto& name) { return uses.contains(name); })) {
-      continue;
-    }
-    for (const std::string& name : node.inputs) {
-      if (!name.empty()) ++uses[name];
-    }
-    needed.push_back(index);
-  }
-  std::ranges::reverse(needed);
-  return needed;
-}
-
-const Port& checked_input(const Graph& graph) {
-  if (graph.inputs.size() != 1)
-    fail("it has {} inputs, and a network has one", graph.inputs.size());
-  const Port& input = graph.inputs[0];
-  const std::string name = quoted_name(input.name);
-  const bool is_cast = std::ranges::all_of(graph.nodes, [&](const GraphNode& node) {
-    return node.type == "Cast" || node.type == "Scaler" || node.type == "Shape" ||
-           std::ranges::count(node.inputs, input.name) == 0;
-  });
-  if (!is_float_or_double(input.type) && !(is_integer(input.type) && is_cast)) {
-    fail("input {} holds {}; it must hold float, double, or integers that go straight to Cast",
-         name, type_name(input.type));
-  }
-  if (!input.shape || input.shape->empty()) fail("input {} has no shape", name);
-  for (std::size_t axis = 0; const std::int64_t size : *input.shape) {
-    if (size < 1 && (axis > 0 || size != open_size)) {
-      fail("axis {} of input {} has no fixed size; only the first, the batch, may be open", axis,
-           name);
-    }
-    ++axis;
-  }
-  return input;
-}
-
-// Values of one byte, and those that tensors share, count as fewer.
 std::size_t values_in(const Graph& graph) {
   std::size_t count = 0;
   const auto add = [&](const Tensor& tensor) {
@@ -146,113 +27,214 @@ std::size_t values_in(const Graph& graph) {
     if (count > largest_size) fail("its tensors hold more than {} values", largest_size);
   };
   for (const auto& [name, tensor] : graph.initializers) add(*tensor);
+  for (const auto& [name, function] : graph.functions) count += values_in(*function.body);
   for (const GraphNode& node : graph.nodes) {
     for (const auto& [name, attribute] : node.attributes) {
       if (const auto* tensor = std::get_if<Constant>(&attribute)) add(**tensor);
       if (const auto* numbers = std::get_if<Numbers>(&attribute)) count += numbers->size();
+      if (const auto* inner = std::get_if<Subgraph>(&attribute)) count += values_in(**inner);
     }
   }
-  return graph.file_bytes ? std::min<std::size_t>(count, *graph.file_bytes / 2) : count;
+  // Those that tensors share count as fewer.
+  return graph.file_bytes ? std::min<std::size_t>(count, *graph.file_bytes) : count;
 }
 
 void check_limits(const StoredModel& model, const FileLimits& limits) {
   const Plan plan = make_plan(model.network);
-  if (std::ssize(plan.layers) > limits.layers) {
-    fail("it has {} layers, and the limit (--layers) is {}", plan.layers.size(),
-         std::int64_t{limits.layers});
-  }
+  const auto check = [](std::int64_t count, std::int64_t limit, const char* things,
+                        const char* option) {
+    if (count <= limit) return;
+    fail("it has {} {}, and the limit is {}; for a file that you trust, raise {}", count, things,
+         limit, option);
+  };
   std::int64_t operations = 0;
+  int nesting = 0;
   for (const PlannedLayer& layer : plan.layers) {
     if (const auto& function = layer.description.activation)
       operations += std::ssize(function->nodes);
+    if (is_container(layer.description.spec)) nesting = std::max(nesting, layer.depth + 1);
   }
-  if (operations > limits.operations) {
-    fail("its activations have {} operations, and the limit (--operations) is {}", operations,
-         std::int64_t{limits.operations});
-  }
+  check(std::ssize(plan.layers), limits.layers, "layers", "--layers");
+  check(operations, limits.operations, "operations in its activations", "--operations");
+  check(nesting, limits.nesting, "containers inside one another", "--nesting");
   check_workspace(plan, model.is_double ? sizeof(double) : sizeof(float), limits);
 }
 
-// A classifier's labels are dropped. With nothing else, the scores behind them are the output.
-PendingValue only_output(const Graph& graph, const Values& values, Steps& steps) {
-  std::vector<PendingValue> results;
-  std::vector<PendingValue> labelled;
-  for (const Port& output : graph.outputs) {
-    const SymbolicValue& value = values.at(output.name);
-    if (const auto* pending = std::get_if<PendingValue>(&value)) {
-      results.push_back(*pending);
-    } else if (const auto* label = std::get_if<Label>(&value)) {
-      labelled.push_back(label->scores);
-    } else if (labelled.empty() || !std::holds_alternative<Constant>(value)) {
-      fail("output {} is not the result of a layer", quoted_name(output.name));
+// Where the outputs are a classifier's scores and labels, leaves only the scores.
+void drop_labels(Import& import, std::vector<GraphOutput>& outputs) {
+  std::vector<GraphOutput> results;
+  std::vector<GraphOutput> labelled;
+  for (const auto& [name, value] : outputs) {
+    const auto* pending = std::get_if<PendingValue>(&value);
+    if (pending == nullptr && labelled.empty()) return;
+    if (pending == nullptr) continue;
+    const auto label = import.labels.find(key_of(*pending));
+    if (label == import.labels.end()) results.push_back({name, value});
+    if (label != import.labels.end()) labelled.push_back({name, label->second});
+  }
+  if (results.empty()) results = labelled;
+  if (labelled.empty() || results.size() != 1) return;
+  Steps& steps = import.steps;
+  const PendingValue& scores = std::get<PendingValue>(results[0].value);
+  const std::size_t last = steps.settle(scores);
+  for (const GraphOutput& label : labelled) {
+    const std::size_t step = steps.settle(std::get<PendingValue>(label.value));
+    if (step != last && !(steps[last].is<SoftmaxSpec>() && step == steps[last].operands[0])) return;
+  }
+  if (import.classes.empty()) {
+    steps.reserve(4 * scores.size());
+    for (std::int64_t i = 0; i < scores.size(); ++i) import.classes.push_back(std::to_string(i));
+  }
+  import.has_text_labels = false;
+  outputs = std::move(results);
+}
+
+// Cuts the inputs from step 0.
+NamedValues input_values(Import& import, const BoundInputs& inputs, std::vector<ModelPort>& ports) {
+  NamedValues values = inputs.others;
+  const PendingValue sample{0, {import.steps[0].output.size()}};
+  std::int64_t offset = 0;
+  for (const auto& [name, type, shape, batch] : inputs.variable) {
+    const std::int64_t size = count_of(shape);
+    values[name] = PendingValue{slice_along(import.steps, sample, 0, offset, size).step, shape, 0,
+                                type, batch};
+    ports.push_back({name, std::size_t(std::exchange(offset, offset + size)), std::size_t(size)});
+  }
+  return values;
+}
+
+// The step that gives all of them.
+std::size_t output_step(Import& import, const std::vector<GraphOutput>& outputs,
+                        std::vector<ModelPort>& ports) {
+  const GraphNode none{"", {"output"}, {}};
+  std::vector<PendingValue> parts;
+  std::size_t offset = 0;
+  for (const auto& [name, value] : outputs) {
+    if (std::holds_alternative<Blocked>(value)) fail("output {} has no value", quoted_name(name));
+    if (bytes_of(type_of(value)) == 0) {
+      fail("output {} holds {}; choose the others with --output", quoted_name(name),
+           type_name(type_of(value)));
+    }
+    const Call call{none, import, {value}};
+    const bool is_empty = count_of(call.shape(0)) == 0;
+    const auto size = is_empty ? 0 : std::size_t(parts.emplace_back(call.pending(0)).size());
+    ports.push_back({name, std::exchange(offset, offset + size), size});
+    if (is_empty) continue;
+    std::optional batch = parts.back().batch;
+    if (!batch || count_of(std::span(parts.back().shape).first(batch->axis)) * batch->outer > 1) {
+      call.lose_batch(batch);
     }
   }
-  if (results.empty()) results.swap(labelled);
-  if (results.size() != 1) fail("it has {} outputs, and a network has one", results.size());
-  const std::size_t last = steps.settle(results[0]);
-  const bool is_softmax = std::holds_alternative<SoftmaxSpec>(steps[last].layer.spec);
-  for (const PendingValue& scores : labelled) {
-    const std::size_t step = steps.settle(scores);
-    if (step != last && !(is_softmax && step == steps[last].parent)) {
-      fail("its labels are not those of its other output, and a network has one output");
+  if (parts.empty()) fail("its outputs are empty");
+  if (parts.size() == 1) return import.steps.view(parts[0], sample_shape(parts[0].shape));
+  for (PendingValue& part : parts) part.shape = {part.size()};
+  const PendingValue all = concat_along(import.steps, std::move(parts), 0);
+  return import.steps.view(all, sample_shape(all.shape));
+}
+
+Shape input_shape_of(const std::vector<GraphInput>& inputs) {
+  if (inputs.size() == 1) return sample_shape(inputs[0].shape);
+  std::int64_t size = 0;
+  for (const GraphInput& input : inputs) size += std::min(count_of(input.shape), largest_size + 1);
+  return sample_shape({1, std::max<std::int64_t>(size, 1)});
+}
+
+struct Conversion {
+  const Graph& graph;
+  const FileLimits& limits;
+  std::vector<std::string> outputs;
+  bool is_chosen;  // by --output
+
+  // `batch` is the count of samples that the inputs' first axis is taken to hold.
+  StoredModel run(BoundInputs inputs, std::int64_t batch, Obstacles obstacles,
+                  std::string& remarks) const {
+    if (inputs.variable.empty() && obstacles.empty()) fail("its outputs depend on no input");
+    bool is_double = false;
+    for (GraphInput& input : inputs.variable) {
+      is_double |= input.type == ElementType::float64;
+      if (batch == 1) continue;
+      input.shape[0] = 1;
+      input.batch = BatchPlace{};
     }
+    const Inferred sample = check_input(input_shape_of(inputs.variable));
+    if (sample.refused) fail("its input: {}", sample.reason->text);
+    Import import{Steps(sample.output, is_double, values_in(graph), limits), limits, batch};
+    if (!is_chosen) import.classes = graph.classes;
+    Ports ports;
+    const SymbolicValues values =
+        interpret(graph, input_values(import, inputs, ports.inputs), outputs, import, obstacles);
+    obstacles.throw_if_any();
+
+    std::vector<GraphOutput> results;
+    for (const SymbolicValue& value : values) results.push_back({outputs[results.size()], value});
+    const bool is_plain = !is_chosen && graph.inputs.size() == 1;
+    if (is_plain) drop_labels(import, results);
+    const std::size_t last = output_step(import, results, ports.outputs);
+    StoredModel model = assemble(import.steps, arrange(import.steps, last, limits.nesting));
+    check_limits(model, limits);
+    const std::int64_t size = import.steps[last].output.size();
+    if (results.size() == 1 && std::ssize(import.classes) == size) {
+      model.classes = std::move(import.classes);
+    } else if (results.size() == 1 && is_plain && !import.classes.empty()) {
+      fail("it names {} classes, but has {} outputs", import.classes.size(), size);
+    }
+    if (import.has_text_labels) remarks += "A label that is text is given as its class's index.\n";
+    model.ports = std::move(ports);
+    return model;
   }
-  return results[0];
+};
+
+// Checks that the graph has them.
+std::vector<std::string> output_names(const Graph& graph, const ImportOptions& options) {
+  std::vector<std::string> names = options.outputs;
+  std::string own;
+  for (const GraphPort& port : graph.outputs) {
+    if (options.outputs.empty()) names.push_back(port.name);
+    own += ' ' + quoted_name(port.name);
+  }
+  NameCounts known;
+  for (const GraphPort& port : graph.inputs) ++known[port.name];
+  for (const GraphNode& node : graph.nodes) {
+    for (const std::string& name : node.outputs) ++known[name];
+  }
+  for (const std::string& name : names) {
+    if (!name.empty() && (known.contains(name) || graph.initializers.contains(name))) continue;
+    if (options.outputs.empty()) fail("no node gives the output {}", quoted_name(name));
+    fail("--output names {}, which is no tensor of the graph; its outputs are{}", quoted_name(name),
+         own);
+  }
+  if (names.empty()) fail("it has no outputs; name some with --output");
+  return names;
 }
 
 }  // namespace
 
-StoredModel import_graph(const Graph& graph, const FileLimits& limits) {
-  if (graph.opset < oldest_opset || graph.opset > newest_opset) {
-    fail("it has opset {}, and Kinglet reads {} to {}", graph.opset, oldest_opset, newest_opset);
+StoredModel import_graph(const Graph& graph, const FileLimits& limits, const ImportOptions& options,
+                         std::string* remarks) {
+  const Conversion conversion{graph, limits, output_names(graph, options),
+                              !options.outputs.empty()};
+  Obstacles obstacles;
+  if (graph.opset < 1 || graph.opset > newest_opset) {
+    obstacles.add(
+        fmt::format("opset {}", graph.opset),
+        fmt::format("Kinglet reads 1 to {}; export the model with one of those", newest_opset));
   }
-  const Port& input = checked_input(graph);
-  Integers shape = *input.shape;
-  // A single axis of fixed size is one sample, not a batch.
-  const std::int64_t batch =
-      shape.size() > 1 || shape[0] == open_size ? std::exchange(shape[0], 1) : 1;
-  const Inferred checked = check_input(sample_shape(shape));
-  if (checked.refused) fail("input {}: {}", quoted_name(input.name), checked.reason->text);
-  Import import{Steps(checked.output, input.type == ElementType::float64, values_in(graph), limits),
-                graph.opset, batch, static_cast<std::size_t>(limits.rank), graph.classes};
-  import.is_recurrent = std::ranges::any_of(graph.nodes, is_recurrent);
-
-  Values values(graph.initializers.begin(), graph.initializers.end());
-  values[input.name] = PendingValue{0, shape};
-  const std::vector<std::size_t> needed = needed_nodes(graph, import.uses);
-  for (const std::size_t index : needed) {
-    naming_node(graph, index, [&](const GraphNode& node) { declare_node(node, import, values); });
+  NameCounts uses;
+  needed_nodes(graph, conversion.outputs, uses);
+  const BoundInputs inputs =
+      bind_inputs(graph, options, conversion.is_chosen ? &uses : nullptr, limits, obstacles);
+  std::string unread;
+  std::string& notes = remarks != nullptr ? *remarks : unread;
+  if (inputs.fixed_batch > 1) {
+    try {
+      return conversion.run(inputs, inputs.fixed_batch, obstacles, notes);
+    } catch (const Error&) {  // any other obstacle is met again
+      notes += fmt::format(
+          "The graph does not keep the {} rows of its input apart, so one sample is all of them.\n",
+          inputs.fixed_batch);
+    }
   }
-  for (const Port& port : graph.outputs) {
-    if (!values.contains(port.name)) fail("no node gives the output {}", quoted_name(port.name));
-  }
-  std::map<std::string, int> uses_left = import.uses;
-  for (const std::size_t index : needed) {
-    naming_node(graph, index, [&](const GraphNode& node) {
-      const std::string& result = node.outputs[0];
-      Call call{
-          node, import, {}, graph.outputs.back().name == result && import.uses.at(result) == 1};
-      for (const std::string& name : node.inputs) {
-        call.inputs.push_back(name.empty() ? SymbolicValue()
-                                           : take(values.at(name), uses_left.at(name)));
-        if (!follows_batch(node)) need_batch_first(call.inputs.back(), import, name);
-      }
-      for (; call.output < node.outputs.size(); ++call.output) {
-        const std::string& name = node.outputs[call.output];
-        if (import.uses.contains(name)) values.at(name) = operator_of(node).read(call);
-      }
-    });
-  }
-  for (const Port& port : graph.outputs) need_batch_first(values.at(port.name), import, port.name);
-
-  const PendingValue output = only_output(graph, values, import.steps);
-  StoredModel model = import.steps.finish(output);
-  check_limits(model, limits);
-  if (!import.classes.empty() && std::ssize(import.classes) != output.size()) {
-    fail("it names {} classes, but has {} outputs", import.classes.size(), output.size());
-  }
-  model.classes = std::move(import.classes);
-  return model;
+  return conversion.run(inputs, 1, obstacles, notes);
 }
 
 }  // namespace kinglet::detail::onnx_graph

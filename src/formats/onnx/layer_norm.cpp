@@ -1,5 +1,4 @@
-// Follows a LayerNorm that is spelt out in small operators. PyTorch writes (x - mean) / deviation,
-// and TensorFlow x r + (bias - mean r).
+#include "src/formats/onnx/layer_norm.hpp"
 
 #include "src/formats/onnx/call.hpp"
 
@@ -8,9 +7,23 @@ namespace {
 
 using Kind = Moment::Kind;
 
-Moment as(Kind kind, Moment moment) {
+// What a node makes of its inputs. `is_complete` if that is the LayerNorm.
+struct NextMoment {
+  Moment moment;
+  bool is_complete = false;
+};
+
+NextMoment as(Kind kind, Moment moment) {
   moment.kind = kind;
-  return moment;
+  return {std::move(moment)};
+}
+
+const Moment* moment_in(const Call& call, std::size_t input) {
+  const auto* pending = call.get_if<PendingValue>(input);
+  if (pending == nullptr) return nullptr;
+  const auto found = call.import.moments.find(key_of(*pending));
+  const bool is_known = found != call.import.moments.end();
+  return is_known && found->second.own_shape == pending->shape ? &found->second : nullptr;
 }
 
 bool is_mean_of(Steps& steps, const PendingValue& mean, std::size_t source, const Integers& shape) {
@@ -18,27 +31,27 @@ bool is_mean_of(Steps& steps, const PendingValue& mean, std::size_t source, cons
          mean.shape.size() == shape.size();
 }
 
-PendingValue finish(const Call& call, const Moment& moment) {
-  return add_layer_norm(call.steps(), {moment.source, moment.shape}, moment.epsilon,
-                        moment.gain.get(), moment.bias.get());
-}
-
 // `other` is the input that is not `moment`.
-std::optional<SymbolicValue> with_constant(const Call& call, Moment moment, std::size_t other) {
+std::optional<NextMoment> with_constant(const Call& call, Moment moment, std::size_t other) {
   const std::string& type = call.node.type;
+  const Constant& constant = *call.get_if<Constant>(other);
+  if (!broadcasts_to(constant->shape, moment.shape)) {
+    return std::nullopt;
+  }
   if (type == "Mul" && moment.kind == Kind::inverse && !moment.gain) {
-    moment.gain = make_constant(call.constant(other));
-    return moment;
+    moment.gain = constant;
+    return NextMoment{moment};
   }
   if (type == "Sub" && moment.kind == Kind::scaled_mean && other == 0) {
-    moment.bias = make_constant(call.constant(other));
+    moment.bias = constant;
     return as(Kind::offset, moment);
   }
-  if (call.constant(other).shape.size() > moment.shape.size()) return std::nullopt;
+  if (constant->values.size() != 1) return std::nullopt;
   const double number = call.scalar(other);
-  if (type == "Add" && moment.kind == Kind::variance) {
+  if (moment.kind == Kind::variance &&
+      ((type == "Add" && number >= 0) || (type == "Max" && number == 0))) {
     moment.epsilon += number;
-    return moment;
+    return NextMoment{moment};
   }
   if (type == "Div" && moment.kind == Kind::deviation && other == 0 && number == 1) {
     return as(Kind::inverse, moment);
@@ -50,18 +63,17 @@ std::optional<SymbolicValue> with_constant(const Call& call, Moment moment, std:
   return std::nullopt;
 }
 
-std::optional<SymbolicValue> with_flow(const Call& call, const Moment& moment,
-                                       const PendingValue& pending) {
+std::optional<NextMoment> with_computed(const Call& call, const Moment& moment,
+                                        const PendingValue& pending) {
   if (call.node.type != "Mul" || moment.kind != Kind::inverse) return std::nullopt;
   if (pending.shape == moment.shape && call.steps().settle(pending) == moment.source) {
     return as(Kind::scaled_input, moment);
   }
-  if (is_mean_of(call.steps(), pending, moment.source, moment.shape))
-    return as(Kind::scaled_mean, moment);
-  return std::nullopt;
+  if (!is_mean_of(call.steps(), pending, moment.source, moment.shape)) return std::nullopt;
+  return as(Kind::scaled_mean, moment);
 }
 
-std::optional<SymbolicValue> with_moment(const Call& call, Moment first, Moment second) {
+std::optional<NextMoment> with_moment(const Call& call, Moment first, Moment second) {
   const std::string& type = call.node.type;
   if (first.source != second.source || first.shape != second.shape) return std::nullopt;
   if ((type == "Mul" || type == "Add") && first.kind > second.kind) std::swap(first, second);
@@ -69,49 +81,67 @@ std::optional<SymbolicValue> with_moment(const Call& call, Moment first, Moment 
     return type == operation && first.kind == left && second.kind == right;
   };
   if (is("Mul", Kind::centred, Kind::centred)) return as(Kind::squared, first);
-  if (is("Div", Kind::centred, Kind::deviation) || is("Mul", Kind::centred, Kind::inverse)) {
-    return finish(call, second);
+  if (is("Mul", Kind::zero, Kind::zero) || is("Sub", Kind::variance, Kind::zero)) {
+    return NextMoment{first};
   }
-  if ((is("Add", Kind::scaled_input, Kind::offset) ||
-       is("Sub", Kind::scaled_input, Kind::scaled_mean)) &&
-      first.gain == second.gain && first.epsilon == second.epsilon) {
-    return finish(call, second);
+  const bool scales_both = is("Add", Kind::scaled_input, Kind::offset) ||
+                           is("Sub", Kind::scaled_input, Kind::scaled_mean);
+  if (is("Div", Kind::centred, Kind::deviation) || is("Mul", Kind::centred, Kind::inverse) ||
+      (scales_both && first.gain == second.gain && first.epsilon == second.epsilon)) {
+    return NextMoment{second, true};
   }
   return std::nullopt;
 }
 
-std::optional<SymbolicValue> advance(const Call& call, std::size_t input) {
-  const Moment& moment = *call.get_if<Moment>(input);
+std::optional<NextMoment> advance(const Call& call, const Moment& moment, std::size_t input,
+                                  const PendingValue& result) {
   const std::string& type = call.node.type;
+  if (type == "ReduceMean" || type == "GlobalAveragePool") {
+    if (result.shape != Integers(moment.shape.size(), 1)) return std::nullopt;
+    if (moment.kind == Kind::centred) return as(Kind::zero, moment);
+    if (moment.kind == Kind::squared) return as(Kind::variance, moment);
+    return std::nullopt;
+  }
   if (type == "Sqrt" && moment.kind == Kind::variance) return as(Kind::deviation, moment);
   if (type == "Reciprocal" && moment.kind == Kind::deviation) return as(Kind::inverse, moment);
   if (type == "Neg" && moment.kind == Kind::scaled_mean) return as(Kind::offset, moment);
-  if (call.inputs.size() != 2) return std::nullopt;
   const std::size_t other = 1 - input;
-  if (const auto* second = call.get_if<Moment>(other)) return with_moment(call, moment, *second);
-  if (const auto* pending = call.get_if<PendingValue>(other))
-    return with_flow(call, moment, *pending);
-  call.reserve(call.constant(other).shape);
-  return with_constant(call, moment, other);
+  if (call.inputs.size() != 2 || !call.has_input(other)) return std::nullopt;
+  if (const Moment* second = moment_in(call, other)) return with_moment(call, moment, *second);
+  const auto* pending = call.get_if<PendingValue>(other);
+  return pending != nullptr ? with_computed(call, moment, *pending)
+                            : with_constant(call, moment, other);
+}
+
+std::optional<NextMoment> next_moment(const Call& call, const PendingValue& result) {
+  const auto* x = call.get_if<PendingValue>(0);
+  const auto* mean = call.get_if<PendingValue>(1);
+  if (call.node.type == "Sub" && x != nullptr && mean != nullptr &&
+      call.steps()[mean->step].mean_of) {
+    const std::size_t source = call.steps().settle(*x);
+    if (is_mean_of(call.steps(), *mean, source, x->shape)) {
+      return NextMoment{{Kind::centred, source, x->shape}};
+    }
+  }
+  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
+    if (const Moment* moment = moment_in(call, input)) return advance(call, *moment, input, result);
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<SymbolicValue> continue_layer_norm(const Call& call) {
-  for (std::size_t input = 0; input < call.inputs.size(); ++input) {
-    if (call.get_if<Moment>(input) == nullptr) continue;
-    if (std::optional next = advance(call, input)) return next;
-    fail("it is part of a normalization that is no LayerNorm");
+PendingValue follow_layer_norm(const Call& call, const PendingValue& result) {
+  std::optional next = is_integer(result.type) ? std::nullopt : next_moment(call, result);
+  if (!next) return result;
+  Moment& moment = next->moment;
+  if (next->is_complete) {
+    return add_layer_norm(call.steps(), result.after(moment.source), moment.epsilon,
+                          moment.gain.get(), moment.bias.get());
   }
-  const auto* x = call.get_if<PendingValue>(0);
-  const auto* mean = call.get_if<PendingValue>(1);
-  if (call.node.type != "Sub" || x == nullptr || mean == nullptr ||
-      !call.steps()[mean->step].mean_of) {
-    return std::nullopt;
-  }
-  const std::size_t source = call.steps().settle(*x);
-  if (!is_mean_of(call.steps(), *mean, source, x->shape)) return std::nullopt;
-  return Moment{Kind::centred, source, x->shape};
+  moment.own_shape = result.shape;
+  call.import.moments[key_of(result)] = moment;
+  return result;
 }
 
 PendingValue add_layer_norm(Steps& steps, const PendingValue& input, double epsilon,
@@ -123,8 +153,8 @@ PendingValue add_layer_norm(Steps& steps, const PendingValue& input, double epsi
   values.insert(values.end(), biases.begin(), biases.end());
   // Weights that come in later nodes can fold into a flat one.
   const Shape shape = sample_shape(gain != nullptr ? input.shape : Integers{1, input.size()});
-  return {steps.add(steps.view(input, shape), LayerNormSpec{epsilon}, std::move(values)),
-          input.shape};
+  return input.after(
+      steps.add(steps.view(input, shape), LayerNormSpec{epsilon}, std::move(values)));
 }
 
 }  // namespace kinglet::detail::onnx_graph

@@ -34,7 +34,6 @@ Steps::Steps(Shape input, bool is_double, std::size_t given, const FileLimits& l
     : steps_{{.layer = {ApplySpec{}}, .output = input}},
       is_double_(is_double),
       allowance_(16 * given + static_cast<std::size_t>(limits.workspace_bytes) / 32),
-      most_nesting_(static_cast<std::size_t>(limits.nesting)),
       most_operations_(static_cast<std::size_t>(limits.operations)),
       most_layers_(static_cast<std::size_t>(limits.layers)) {
   functions.input(0);
@@ -53,21 +52,46 @@ void Steps::reserve(std::int64_t count) {
 void Steps::reserve_operations(std::size_t count) {
   operations_ += count;
   if (operations_ / most_folding > most_operations_) {
-    fail("the activations have more than the limit (--operations) of {} operations",
-         most_operations_);
+    fail(
+        "the activations have more than {} operations; for a file that you trust, raise "
+        "--operations",
+        most_operations_);
   }
 }
 
-std::size_t Steps::add(std::size_t parent, const LayerSpec& spec, Numbers values) {
+std::size_t Steps::append(Step step, Shape input, const Inferred& result) {
   if (steps_.size() / most_folding > most_layers_) {
-    fail("the network has more than the limit (--layers) of {} layers", most_layers_);
+    fail("the network has more than {} layers; for a file that you trust, raise --layers",
+         most_layers_);
   }
-  const Shape input = steps_[parent].output;
-  const Inferred result =
-      std::visit([&](const auto& one) { return add_to_network(input, one.infer(input)); }, spec);
-  if (result.refused) fail("on a sample of {}, {}", join(input, "x"), result.reason->text);
-  steps_.push_back({{spec}, std::move(values), result.output, parent, steps_[parent].depth + 1});
+  if (const Inferred checked = add_to_network(input, result); checked.refused) {
+    fail("on a sample of {}, {}", join(input, "x"), checked.reason->text);
+  }
+  step.output = result.output;
+  has_recurrence_ |= step.is<LstmSpec, GruSpec>();
+  steps_.push_back(std::move(step));
   return steps_.size() - 1;
+}
+
+std::size_t Steps::add(std::size_t operand, const LayerSpec& spec, Numbers values) {
+  const Shape input = steps_[operand].output;
+  return append({{spec}, std::move(values), {}, {operand}}, input,
+                std::visit([&](const auto& one) { return one.infer(input); }, spec));
+}
+
+std::size_t Steps::add_constant(Shape shape, Numbers values) {
+  const ConstantSpec spec{shape};
+  return append({{spec}, std::move(values)}, shape, spec.infer(shape));
+}
+
+std::size_t Steps::add_join(LayerDescription layer, std::vector<std::size_t> operands) {
+  reserve(std::ssize(operands));
+  List<detail::Tensor> results;
+  for (const std::size_t operand : operands) results.push_back({-1, steps_[operand].output});
+  const Inferred result = std::holds_alternative<ConcatSpec>(layer.spec)
+                              ? ConcatSpec::join({}, results)
+                              : BroadcastSpec::join({}, results);
+  return append({std::move(layer), {}, {}, std::move(operands)}, results[0].shape, result);
 }
 
 std::optional<Expression> Steps::extract(int function, int argument) const {
@@ -79,8 +103,10 @@ std::optional<Expression> Steps::extract(int function, int argument) const {
     const Node node = functions.node(index);
     if (node.op == Operator::input) return std::nullopt;
     if (needed.size() > most_operations_) {
-      fail("an activation has more than the limit (--operations) of {} operations",
-           most_operations_);
+      fail(
+          "an activation has more than {} operations; for a file that you trust, raise "
+          "--operations",
+          most_operations_);
     }
     for (const int operand : operands_of(node)) open.push_back(operand);
   }
@@ -96,23 +122,24 @@ std::optional<Expression> Steps::extract(int function, int argument) const {
   return builder.finish(1, std::array{copies.at(function)});
 }
 
-std::size_t Steps::add_activation(std::size_t parent, const Expression& function) {
-  reserve(static_cast<std::int64_t>(4 * function.nodes.size()));
-  const std::size_t step = add(parent, ApplySpec{});
-  steps_[step].layer.activation = as_built_in(function, is_double_);
-  return step;
-}
-
 std::size_t Steps::settle(const PendingValue& pending) {
   if (pending.function == 0) return pending.step;
-  if (gives_condition(functions.node(pending.function).op)) {
-    fail("it takes the result of a comparison, which only Where, Cast and logic can");
-  }
-  const auto known = settled_.find({pending.step, pending.function});
+  const int function = as_number(functions, pending.function);
+  const auto known = settled_.find({pending.step, function});
   if (known != settled_.end()) return known->second;
-  const std::size_t step = add_activation(pending.step, extract(pending.function, 0).value());
-  steps_[step].function = pending.function;
-  return settled_[{pending.step, pending.function}] = step;
+  const Expression activation = extract(function, 0).value_or(Expression{});
+  reserve(4 * std::ssize(activation.nodes));
+  const std::size_t step = add(pending.step, ApplySpec{});
+  steps_[step].layer.activation = as_built_in(activation, is_double_);
+  steps_[step].function = function;
+  return settled_[{pending.step, function}] = step;
+}
+
+void Steps::continue_activation(std::size_t later, std::size_t earlier) {
+  const std::optional rest = extract(steps_[later].function, steps_[earlier].function);
+  if (!rest) return;
+  steps_[later].operands = {earlier};
+  steps_[later].layer.activation = as_built_in(*rest, is_double_);
 }
 
 std::size_t Steps::view(const PendingValue& pending, Shape shape) {
@@ -133,15 +160,18 @@ Shape Steps::with_channels(const PendingValue& pending, std::int64_t channels) {
 }
 
 PendingValue Steps::transpose(const PendingValue& pending, const Axes& order) {
-  const Integers shape = permuted(pending.shape, order);
-  const auto batch_axis = std::size_t(std::ranges::find(order, pending.batch_axis) - order.begin());
+  PendingValue result = pending;
+  result.shape = permuted(pending.shape, order);
+  if (result.batch) {
+    result.batch->axis = std::size_t(std::ranges::find(order, result.batch->axis) - order.begin());
+  }
   Axes moving = order;
   std::erase_if(moving, [&](std::size_t axis) { return pending.shape[axis] == 1; });
-  if (std::ranges::is_sorted(moving)) return {pending.step, shape, pending.function, batch_axis};
+  if (std::ranges::is_sorted(moving)) return result;
 
-  // The batch is no axis of a sample.
-  const std::size_t batch =
-      pending.shape[pending.batch_axis] == 1 ? pending.batch_axis : order.size();
+  // The batch is no axis of a sample. It comes first, or after a recurrent layer behind time.
+  auto batch = std::size_t(std::ranges::find(pending.shape, 1) - pending.shape.begin());
+  if (batch > 0 && !has_recurrence_) batch = order.size();
   Integers sample{1};
   Shape axes;
   for (std::size_t axis = 0; axis < order.size(); ++axis) {
@@ -149,7 +179,7 @@ PendingValue Steps::transpose(const PendingValue& pending, const Axes& order) {
     if (order[axis] != batch)
       axes.append(static_cast<int>(order[axis] - (order[axis] > batch ? 1 : 0)));
   }
-  return {add(view(pending, sample_shape(sample)), PermuteSpec{axes}), shape, 0, batch_axis};
+  return result.after(add(view(pending, sample_shape(sample)), PermuteSpec{axes}));
 }
 
 PendingValue Steps::move_axis(const PendingValue& pending, std::size_t from, std::size_t to) {
@@ -157,9 +187,7 @@ PendingValue Steps::move_axis(const PendingValue& pending, std::size_t from, std
   std::iota(order.begin(), order.end(), std::size_t{0});
   std::erase(order, from);
   order.insert(order.begin() + static_cast<std::ptrdiff_t>(to), from);
-  PendingValue moved = transpose(pending, order);
-  moved.batch_axis = 0;
-  return moved;
+  return transpose(pending, order);
 }
 
 PendingValue Steps::normalize(const PendingValue& pending, const Affine& affine) {
@@ -172,12 +200,8 @@ PendingValue Steps::normalize(const PendingValue& pending, const Affine& affine)
       values.insert(values.end(), spread.begin(), spread.end());
     }
     const std::size_t parent = view(input, with_channels(input, channels));
-    return PendingValue{add(parent, NormalizeSpec{}, std::move(values)), input.shape};
+    return input.after(add(parent, NormalizeSpec{}, std::move(values)));
   };
-  if (common_shape(affine.shape, pending.shape) != pending.shape) {
-    fail("its constant of shape {} differs between samples, or would repeat its input of shape {}",
-         shape_text(affine.shape), shape_text(pending.shape));
-  }
   Axes varying;
   for (std::size_t axis = pending.shape.size() - affine.shape.size();
        const auto size : affine.shape) {
@@ -189,57 +213,6 @@ PendingValue Steps::normalize(const PendingValue& pending, const Affine& affine)
   return along(pending, varying[0], [&](const PendingValue& moved, std::size_t) {
     return add_layer(moved, affine.shape);
   });
-}
-
-std::optional<std::vector<std::size_t>> Steps::path(std::size_t start, std::size_t end) const {
-  std::vector<std::size_t> found;
-  for (; steps_[end].depth > steps_[start].depth; end = steps_[end].parent) found.push_back(end);
-  if (end != start) return std::nullopt;
-  std::ranges::reverse(found);
-  return found;
-}
-
-PendingValue Steps::skip_connection(PendingValue first, PendingValue second) {
-  const auto refuse = [] {
-    fail("it adds two branches that both have layers; in a skip connection, one has none");
-  };
-  if (steps_[first.step].depth > steps_[second.step].depth) std::swap(first, second);
-  const std::size_t start = settle(first);
-  std::optional body = path(first.step, view(second, steps_[start].output));
-  if (!body || body->empty()) refuse();
-  reserve(static_cast<std::int64_t>(body->size()));
-
-  // The skip starts after an activation, with which the body's first one then has to begin.
-  if (body->front() == start) {
-    body->erase(body->begin());
-  } else if (first.function != 0) {
-    const std::optional rest = extract(steps_[body->front()].function, first.function);
-    if (!rest && functions.node(first.function).op == Operator::negate) {
-      fail("it subtracts the input of a branch, but a skip connection can only be added");
-    }
-    if (!rest) refuse();
-    body->front() = add_activation(start, *rest);
-  }
-  std::size_t nesting = 1;
-  for (const std::size_t inner : *body) nesting = std::max(nesting, steps_[inner].nesting + 1);
-  if (nesting > most_nesting_) {
-    fail("skip connections nest more than {} deep; for a file that you trust, raise --nesting",
-         most_nesting_);
-  }
-  const std::size_t step = add(start, ResidualSpec{});
-  steps_[step].body = std::move(*body);
-  steps_[step].nesting = nesting;
-  return {step, first.shape};
-}
-
-StoredModel Steps::finish(const PendingValue& output) {
-  const std::size_t last = view(output, sample_shape(output.shape));
-  StoredModel model = assemble(*this, path(0, last).value());
-  model.is_double = is_double_;
-  if (!is_double_) {
-    for (double& value : model.values) value = static_cast<float>(value);
-  }
-  return model;
 }
 
 }  // namespace kinglet::detail::onnx_graph

@@ -1,7 +1,7 @@
 #pragma once
 
-// While a graph is read, each tensor that depends on its input is the end of a run of layers. The
-// runs form a tree, in which the one that leads to the output becomes the network.
+// While a graph is read, each tensor that depends on its inputs is the result of a step: a layer on
+// the results of earlier steps. The steps that the output needs become the network.
 
 #include <map>
 #include <optional>
@@ -16,26 +16,45 @@ namespace kinglet::detail::onnx_graph {
 
 struct Step {
   LayerDescription layer;
-  Numbers values = {};  // its parameters, or the fixed values of a Normalize
+  Numbers values = {};  // its parameters, or its fixed values
   Shape output = {};
-  std::size_t parent = 0;
-  std::size_t depth = 0;                    // step 0 is the input
-  std::vector<std::size_t> body = {};       // of a Residual
-  std::size_t nesting = 0;                  // of a Residual: how many deep it is
+  std::vector<std::size_t> operands = {};   // one for each branch; none for step 0, the input
   int function = 0;                         // of an Apply, as in PendingValue
   std::optional<std::size_t> mean_of = {};  // the step whose whole sample this one averages
   bool only_pads = false;                   // a Conv that stands for a Pad node
+
+  template <class... Specs>
+  [[nodiscard]] bool is() const {
+    return (std::holds_alternative<Specs>(layer.spec) || ...);
+  }
+};
+
+// The axis that holds the batch, as [outer][batch][inner].
+struct BatchPlace {
+  std::size_t axis = 0;
+  std::int64_t outer = 1;
+  bool is_guess = false;  // among several axes of size 1
+
+  bool operator==(const BatchPlace& other) const {
+    return axis == other.axis && outer == other.outer;
+  }
 };
 
 // A step's output in another shape, with a function applied to each value. Neither becomes a layer
 // until one is needed, so a function can grow node by node.
 struct PendingValue {
   std::size_t step = 0;
-  Integers shape;              // as in the graph, but with 1 for the batch
-  int function = 0;            // a node of Steps::functions, where node 0 is the step's output
-  std::size_t batch_axis = 0;  // another only around an LSTM or a GRU
+  Integers shape = {};  // as in the graph, for a batch of one
+  int function = 0;     // a node of Steps::functions, where node 0 is the step's output
+  ElementType type = ElementType::float32;
+  std::optional<BatchPlace> batch = {};
 
   [[nodiscard]] std::int64_t size() const { return count_of(shape); }
+  // The result of a further step, which leaves the type and the batch as they are.
+  [[nodiscard]] PendingValue after(std::size_t next, Integers sizes) const {
+    return {next, std::move(sizes), 0, type, batch};
+  }
+  [[nodiscard]] PendingValue after(std::size_t next) const { return after(next, shape); }
 };
 
 // (x - mean) * scale + shift, with three tensors of one shape that broadcasts to that of x.
@@ -46,7 +65,7 @@ struct Affine {
   Numbers shift;
 };
 
-// A shape of the graph as that of a sample.
+// A shape of the graph as that of a sample, which lacks a first axis of 1.
 Shape sample_shape(const Integers& shape);
 
 class Steps {
@@ -55,12 +74,12 @@ class Steps {
   Steps(Shape input, bool is_double, std::size_t given, const FileLimits& limits);
 
   Step& operator[](std::size_t index) { return steps_[index]; }
+  [[nodiscard]] std::size_t size() const { return steps_.size(); }
   [[nodiscard]] bool is_double() const { return is_double_; }
 
   // To be called before that many values are computed. Throws once they outgrow the file by far.
   void reserve(std::int64_t count);
-
-  // To be called before that many operations are added to `functions`.
+  // To be called before that many operations are added to a function.
   void reserve_operations(std::size_t count);
 
   // The step that gives exactly these values, in any shape or in that one.
@@ -69,44 +88,39 @@ class Steps {
   // A shape whose first dimension is `channels`, which needs no Reshape if that can be.
   Shape with_channels(const PendingValue& pending, std::int64_t channels);
 
-  std::size_t add(std::size_t parent, const LayerSpec& spec, Numbers values = {});
+  std::size_t add(std::size_t operand, const LayerSpec& spec, Numbers values = {});
+  std::size_t add_constant(Shape shape, Numbers values);
+  // A layer with a branch for each operand.
+  std::size_t add_join(LayerDescription layer, std::vector<std::size_t> operands);
 
   PendingValue transpose(const PendingValue& pending, const Axes& order);
+  PendingValue move_axis(const PendingValue& pending, std::size_t from, std::size_t to);
   // Moves an axis to the channels' place, calls `work`, and moves it back.
   template <class Work>
   PendingValue along(const PendingValue& pending, std::size_t axis, const Work& work) {
     const std::size_t front = axis > 0 && pending.shape[0] == 1 ? 1 : 0;
-    const PendingValue result = work(move_axis(pending, axis, front), front);
-    return move_axis(result, front, axis);
+    return move_axis(work(move_axis(pending, axis, front), front), front, axis);
   }
   PendingValue normalize(const PendingValue& pending, const Affine& affine);
-  // The sum of two pending values, one of which is computed from the other.
-  PendingValue skip_connection(PendingValue first, PendingValue second);
 
-  StoredModel finish(const PendingValue& output);
+  // Makes one Apply start from the result of another on the same operand, if it contains that.
+  void continue_activation(std::size_t later, std::size_t earlier);
 
   ExpressionBuilder functions;
 
  private:
-  PendingValue move_axis(const PendingValue& pending, std::size_t from, std::size_t to);
+  std::size_t append(Step step, Shape input, const Inferred& result);
   // Node `function` as a function of node `argument`, if it depends on nothing else.
-  std::optional<Expression> extract(int function, int argument) const;
-  std::size_t add_activation(std::size_t parent, const Expression& function);
-  // The steps after `start` up to `end`, if `end` is computed from it.
-  [[nodiscard]] std::optional<std::vector<std::size_t>> path(std::size_t start,
-                                                             std::size_t end) const;
+  [[nodiscard]] std::optional<Expression> extract(int function, int argument) const;
 
   std::vector<Step> steps_;
   std::map<std::pair<std::size_t, int>, std::size_t> settled_;
   bool is_double_;
+  bool has_recurrence_ = false;
   std::size_t allowance_;
-  std::size_t most_nesting_;
   std::size_t most_operations_;
   std::size_t most_layers_;
   std::size_t operations_ = 0;
 };
-
-// The network along `path`, with as few layers as give the same results. Takes the steps' values.
-StoredModel assemble(Steps& steps, const std::vector<std::size_t>& path);
 
 }  // namespace kinglet::detail::onnx_graph

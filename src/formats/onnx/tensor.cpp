@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
 #include "src/base/fail.hpp"
@@ -85,6 +86,23 @@ double decode(ElementType type, std::uint64_t bits) {
   // clang-format on
 }
 
+Numbers decode_all(ElementType type, std::string_view bytes) {
+  static_assert(std::endian::native == std::endian::little);
+  const std::size_t size = bytes_of(type);
+  Numbers values(bytes.size() / size);
+  for (const char* next = bytes.data(); double& value : values) {
+    std::uint64_t bits = 0;
+    if (size == sizeof(float)) {
+      std::memcpy(&bits, next, sizeof(float));  // no call, for the usual size
+    } else {
+      std::memcpy(&bits, next, size);
+    }
+    value = decode(type, bits);
+    next += size;
+  }
+  return values;
+}
+
 Constant fetched(const Constant& tensor) {
   if (!tensor->fetch) return tensor;
   Numbers values = tensor->fetch();
@@ -135,6 +153,13 @@ Numbers strided(const Numbers& values, const Integers& shape, const Integers& st
   return result;
 }
 
+bool broadcasts_to(const Integers& shape, const Integers& target) {
+  return shape.size() <= target.size() && std::equal(shape.rbegin(), shape.rend(), target.rbegin(),
+                                                     [](std::int64_t own, std::int64_t wanted) {
+                                                       return own == 1 || own == wanted;
+                                                     });
+}
+
 Integers common_shape(Integers first, Integers second) {
   if (first.size() < second.size()) first.swap(second);
   Integers result = first;
@@ -148,7 +173,7 @@ Integers common_shape(Integers first, Integers second) {
 }
 
 Numbers broadcast(const Tensor& tensor, const Integers& shape) {
-  if (common_shape(tensor.shape, shape) != shape) {
+  if (!broadcasts_to(tensor.shape, shape)) {
     fail("a constant of shape {} does not fit {}", shape_text(tensor.shape), shape_text(shape));
   }
   Integers own = tensor.shape;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kinglet::detail::onnx_graph {
@@ -41,16 +42,13 @@ std::string type_name(ElementType type);
 
 // The number whose little-endian bytes are the low ones of `bits`.
 double decode(ElementType type, std::uint64_t bits);
-
-// Stands for the size of an open batch in the tensors of shape arithmetic.
-inline constexpr double any_batch = -0x1.234567p60;
+Numbers decode_all(ElementType type, std::string_view bytes);
 
 struct Tensor {
   ElementType type = ElementType::float32;
   Integers shape;
   Numbers values;
   std::vector<std::string> strings = {};
-  bool holds_batch = false;  // some value is `any_batch`
   // If set, it gives the values, which are left where they are until they are needed.
   std::function<Numbers()> fetch = {};
 };
@@ -68,7 +66,8 @@ Integers strides_of(const Integers& shape);
 Numbers strided(const Numbers& values, const Integers& shape, const Integers& strides,
                 std::int64_t start = 0);
 
-// By NumPy's rule. Both throw if the shapes do not fit.
+// By NumPy's rule. The last two throw if the shapes do not fit.
+bool broadcasts_to(const Integers& shape, const Integers& target);
 Integers common_shape(Integers first, Integers second);
 Numbers broadcast(const Tensor& tensor, const Integers& shape);
 

@@ -1,9 +1,10 @@
-// Convolution, pooling, and the zero padding before them.
+// Convolutions, pools, and the padding before them.
 
 #include <algorithm>
+#include <span>
 
-#include "src/base/quoted.hpp"
-#include "src/formats/onnx/call.hpp"
+#include "src/formats/onnx/axis_steps.hpp"
+#include "src/formats/onnx/operators.hpp"
 
 namespace kinglet::detail::onnx_graph {
 namespace {
@@ -22,40 +23,66 @@ PerAxis sum(PerAxis first, PerAxis second) {
   return per_axis_of(Integers{first.height + second.height, first.width + second.width}, "pads");
 }
 
-// The step whose output is the node's input as [channels] and one or two more axes.
-std::size_t image_step(const Call& call) {
-  const Integers& shape = call.pending(0).shape;
-  if (shape.size() < 3 || shape.size() > 4 || shape[0] != 1) {
-    fail("its input has the shape {}, and only 1-D and 2-D windows over one sample are supported",
-         shape_text(shape));
+void check_window_axes(std::size_t axes) {
+  if (axes != 1 && axes != 2)
+    fail("only 1-D and 2-D windows are supported, and its own have {} axes", axes);
+}
+
+// The node's input, as [images][channels] and one or two more axes.
+PendingValue images_of(const Call& call) {
+  if (const std::optional kernel = call.find<Integers>("kernel_shape"))
+    check_window_axes(kernel->size());
+  PendingValue x = call.pending(0);
+  check_window_axes(std::max<std::size_t>(x.shape.size(), 2) - 2);
+  Call::keep_samples_apart(x, 1, x.shape.size());
+  return x;
+}
+
+// `add_layer` takes the step that gives an image. Each image of a sample gets a layer of its own.
+template <class AddLayer>
+PendingValue for_each_image(Steps& steps, const PendingValue& x, const AddLayer& add_layer) {
+  std::vector<PendingValue> results;
+  for (std::int64_t index = 0; index < x.shape[0]; ++index) {
+    const PendingValue image = slice_along(steps, x, 0, index, 1);
+    const std::size_t step = add_layer(steps.view(image, sample_shape(image.shape)));
+    Integers shape{1};
+    shape.insert(shape.end(), steps[step].output.begin(), steps[step].output.end());
+    results.push_back(x.after(step, shape));
   }
-  return call.steps().view(call.pending(0), sample_shape(shape));
+  return concat_along(steps, std::move(results), 0);
 }
 
-PendingValue flow_of(Steps& steps, std::size_t step) {
-  Integers shape{1};
-  shape.insert(shape.end(), steps[step].output.begin(), steps[step].output.end());
-  return {step, shape};
+std::string_view auto_pad(const Call& call) {
+  return call.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
 }
 
-std::string auto_pad(const Call& call) {
-  return call.find<std::string>("auto_pad").value_or("NOTSET");
+Integers window_list(const Call& call, std::string_view attribute, const Integers& otherwise,
+                     std::size_t count) {
+  Integers values = call.find<Integers>(attribute).value_or(otherwise);
+  if (values.size() != count)
+    fail("attribute {} must have {} values, not {}", attribute, count, values.size());
+  return values;
+}
+
+// Splits the padding that an axis needs in all.
+void share_padding(const Call& call, Integers& pads, std::size_t axis, std::int64_t total) {
+  pads[axis] = auto_pad(call) == "SAME_UPPER" ? total / 2 : total - total / 2;
+  pads[pads.size() / 2 + axis] = total - pads[axis];
+}
+
+void set_padding(Sliding& sliding, std::span<const std::int64_t> pads) {
+  sliding.pad_before = per_axis_of(pads.first(pads.size() / 2), "pads");
+  sliding.pad_after = per_axis_of(pads.last(pads.size() / 2), "pads");
 }
 
 // `kernel` is that of the weights, if there are any.
 Sliding sliding_of(const Call& call, const Integers& kernel) {
-  const Integers& shape = call.pending(0).shape;
+  const Integers shape = call.shape(0);
   const std::size_t axes = shape.size() - 2;
-  const auto list = [&](std::string_view attribute, const Integers& otherwise, std::size_t count) {
-    Integers values = call.find<Integers>(attribute).value_or(otherwise);
-    if (values.size() != count)
-      fail("attribute {} must have {} values, not {}", attribute, count, values.size());
-    return values;
-  };
-  const Integers sizes = list("kernel_shape", kernel, axes);
-  const Integers strides = list("strides", Integers(axes, 1), axes);
-  const Integers dilations = list("dilations", Integers(axes, 1), axes);
-  Integers pads = list("pads", Integers(2 * axes, 0), 2 * axes);
+  const Integers sizes = window_list(call, "kernel_shape", kernel, axes);
+  const Integers strides = window_list(call, "strides", Integers(axes, 1), axes);
+  const Integers dilations = window_list(call, "dilations", Integers(axes, 1), axes);
+  Integers pads = window_list(call, "pads", Integers(2 * axes, 0), 2 * axes);
   if (!kernel.empty() && sizes != kernel) {
     fail("attribute kernel_shape is {}, but the weights have {}", shape_text(sizes),
          shape_text(kernel));
@@ -64,7 +91,7 @@ Sliding sliding_of(const Call& call, const Integers& kernel) {
                   per_axis_of(dilations, "dilations")};
   if (sliding.stride.least() < 1) fail("attribute strides holds 0");
 
-  const std::string mode = auto_pad(call);
+  const std::string_view mode = auto_pad(call);
   if (mode != "NOTSET" && pads != Integers(2 * axes, 0))
     fail("attributes auto_pad and pads are both set");
   if (mode == "SAME_UPPER" || mode == "SAME_LOWER") {
@@ -72,15 +99,10 @@ Sliding sliding_of(const Call& call, const Integers& kernel) {
       const std::int64_t length = shape[2 + axis];
       const std::int64_t last_start = (length - 1) / strides[axis] * strides[axis];
       const std::int64_t reach = (sizes[axis] - 1) * dilations[axis] + 1;
-      const std::int64_t total = std::max<std::int64_t>(last_start + reach - length, 0);
-      pads[axis] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
-      pads[axes + axis] = total - pads[axis];
+      share_padding(call, pads, axis, std::max<std::int64_t>(last_start + reach - length, 0));
     }
-  } else if (mode != "NOTSET" && mode != "VALID") {
-    fail("attribute auto_pad is {}", quoted_name(mode));
   }
-  sliding.pad_before = per_axis_of(std::span(pads).first(axes), "pads");
-  sliding.pad_after = per_axis_of(std::span(pads).last(axes), "pads");
+  set_padding(sliding, pads);
   return sliding;
 }
 
@@ -92,32 +114,82 @@ Sliding with_padding(Sliding sliding, const Step& pad) {
   return sliding;
 }
 
+// The weights and then the biases of a Conv or a ConvTranspose.
+Numbers filter_values(const Call& call, int channels) {
+  call.reserve(call.constant(1).shape);
+  Numbers values = call.constant(1).values;
+  if (!call.has_input(2)) return values;
+  const Numbers biases = broadcast(call.constant(2), {channels});
+  values.insert(values.end(), biases.begin(), biases.end());
+  return values;
+}
+
+// The shape of the weights, whose axis `own` goes with the input's channels.
+const Integers& filter_sizes(const Call& call, const PendingValue& x, std::size_t own) {
+  const Integers& shape = call.constant(1).shape;
+  const std::int64_t groups = call.integer("group", 1);
+  if (shape.size() != x.shape.size() || count_of(shape) == 0 || groups < 1 ||
+      x.shape[1] % groups != 0 || shape[own] != x.shape[1] / (own == 1 ? groups : 1) ||
+      count_of(shape) > largest_size) {
+    fail("weights of shape {} with attribute group {} do not fit its input of shape {}",
+         shape_text(shape), groups, shape_text(x.shape));
+  }
+  return shape;
+}
+
 SymbolicValue conv(const Call& call) {
   Steps& steps = call.steps();
-  std::size_t parent = image_step(call);
-  const Integers& input = call.pending(0).shape;
-  const Tensor& weights = call.constant(1);
-  const std::int64_t groups = call.integer("group", 1);
-  if (weights.shape.size() != input.size() || weights.values.empty() || groups < 1 ||
-      input[1] % groups != 0 || weights.shape[1] != input[1] / groups ||
-      weights.shape[0] > largest_size) {
-    fail("weights of shape {} with attribute group {} do not fit its input of shape {}",
-         shape_text(weights.shape), groups, shape_text(input));
+  const PendingValue x = images_of(call);
+  const Integers& filters = filter_sizes(call, x, 1);
+  const ConvSpec given{static_cast<int>(filters[0]),
+                       sliding_of(call, Integers(filters.begin() + 2, filters.end())),
+                       static_cast<int>(call.integer("group", 1)), call.has_input(2)};
+  return for_each_image(steps, x, [&](std::size_t image) {
+    ConvSpec spec = given;
+    if (steps[image].only_pads) {
+      spec.sliding = with_padding(spec.sliding, steps[image]);
+      image = steps[image].operands[0];
+    }
+    return steps.add(image, spec, filter_values(call, spec.channels));
+  });
+}
+
+SymbolicValue conv_transpose(const Call& call) {
+  const PendingValue x = images_of(call);
+  const Integers& filters = filter_sizes(call, x, 0);
+  const std::size_t axes = x.shape.size() - 2;
+  const auto groups = static_cast<int>(call.integer("group", 1));
+  ConvTransposeSpec spec{static_cast<int>(filters[1]) * groups,
+                         sliding_of(call, Integers(filters.begin() + 2, filters.end())), 0, groups,
+                         call.has_input(2)};
+  Integers extra = window_list(call, "output_padding", Integers(axes, 0), axes);
+  spec.output_pad = per_axis_of(extra, "output_padding");
+  const std::optional wanted = call.find<Integers>("output_shape");
+  if (wanted && wanted->size() < axes) fail("attribute output_shape must have {} values", axes);
+  if (wanted || auto_pad(call).starts_with("SAME")) {
+    Integers pads(2 * axes);
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      const auto on_axis = [&](PerAxis setting) {
+        return axis + 1 < axes ? setting.height : setting.width;
+      };
+      const std::int64_t stride = on_axis(spec.sliding.stride);
+      const std::int64_t length =
+          wanted ? (*wanted)[wanted->size() - axes + axis] : x.shape[2 + axis] * stride;
+      const std::int64_t total = (x.shape[2 + axis] - 1) * stride + extra[axis] + 1 +
+                                 (filters[2 + axis] - 1) * on_axis(spec.sliding.dilation) -
+                                 std::clamp<std::int64_t>(length, 0, largest_size);
+      // Runtimes disagree on this.
+      if (total < 0 && !wanted)
+        fail("attribute auto_pad is ambiguous with a kernel below the stride");
+      share_padding(call, pads, axis, std::max<std::int64_t>(total, 0));
+      extra[axis] += std::max<std::int64_t>(-total, 0);
+    }
+    set_padding(spec.sliding, pads);
+    spec.output_pad = per_axis_of(extra, "output_shape");
   }
-  ConvSpec spec{static_cast<int>(weights.shape[0]),
-                sliding_of(call, Integers(weights.shape.begin() + 2, weights.shape.end())),
-                static_cast<int>(groups), call.has_input(2)};
-  call.reserve(weights.shape);
-  Numbers values = weights.values;
-  if (spec.has_bias) {
-    const Numbers biases = broadcast(call.constant(2), {spec.channels});
-    values.insert(values.end(), biases.begin(), biases.end());
-  }
-  if (steps[parent].only_pads) {
-    spec.sliding = with_padding(spec.sliding, steps[parent]);
-    parent = steps[parent].parent;
-  }
-  return flow_of(steps, steps.add(parent, spec, std::move(values)));
+  return for_each_image(call.steps(), x, [&](std::size_t image) {
+    return call.steps().add(image, spec, filter_values(call, spec.channels));
+  });
 }
 
 // Before opset 10 had ceil_mode, PyTorch wrote it as more padding at the end.
@@ -143,58 +215,54 @@ MaxPoolSpec pool_of(const Call& call, Shape input) {
 }
 
 SymbolicValue max_pool(const Call& call) {
-  const std::size_t parent = image_step(call);
-  return flow_of(call.steps(),
-                 call.steps().add(parent, pool_of(call, call.steps()[parent].output)));
+  Steps& steps = call.steps();
+  return for_each_image(steps, images_of(call), [&](std::size_t image) {
+    return steps.add(image, pool_of(call, steps[image].output));
+  });
 }
 
-SymbolicValue average_pool(const Call& call) {
+std::size_t add_average_pool(const Call& call, std::size_t image) {
   Steps& steps = call.steps();
-  const std::size_t parent = image_step(call);
-  const MaxPoolSpec window = pool_of(call, steps[parent].output);
+  const MaxPoolSpec window = pool_of(call, steps[image].output);
   if (window.sliding.dilation != PerAxis(1)) fail("attribute dilations must be 1");
   const bool is_padded =
       window.sliding.pad_before != PerAxis(0) || window.sliding.pad_after != PerAxis(0);
   const AvgPoolSpec spec{window.sliding, window.ceil_mode,
                          !is_padded || call.integer("count_include_pad", 0) != 0};
-  if (steps[parent].only_pads && spec.counts_padding) {
-    const AvgPoolSpec merged{with_padding(spec.sliding, steps[parent]), spec.ceil_mode};
-    const std::size_t unpadded = steps[parent].parent;
-    if (merged.infer(steps[unpadded].output).output == spec.infer(steps[parent].output).output) {
-      return flow_of(steps, steps.add(unpadded, merged));
+  if (steps[image].only_pads && spec.counts_padding) {
+    const AvgPoolSpec merged{with_padding(spec.sliding, steps[image]), spec.ceil_mode};
+    const std::size_t unpadded = steps[image].operands[0];
+    if (merged.infer(steps[unpadded].output).output == spec.infer(steps[image].output).output) {
+      return steps.add(unpadded, merged);
     }
   }
-  return flow_of(steps, steps.add(parent, spec));
+  return steps.add(image, spec);
 }
 
-// A Conv that copies each channel, unless the next node takes the padding over.
-SymbolicValue pad(const Call& call) {
-  const std::size_t rank = call.pending(0).shape.size();
-  const Integers pads = call.list("pads", 1).value_or(Integers());
-  if (pads.size() != 2 * rank)
-    fail("attribute pads must have {} values, not {}", 2 * rank, pads.size());
-  if (pads == Integers(2 * rank, 0)) return call.inputs[0];
-  const std::string mode = call.find<std::string>("mode").value_or("constant");
-  if (mode != "constant") fail("attribute mode is {}, and only zeros can pad", quoted_name(mode));
-  const double value = call.has_input(2) ? call.scalar(2) : call.real("value", 0);
-  if (value != 0) fail("attribute value is {}, and only zeros can pad", value);
-
-  Steps& steps = call.steps();
-  const std::size_t parent = image_step(call);
-  if (pads[0] != 0 || pads[1] != 0 || pads[rank] != 0 || pads[rank + 1] != 0) {
-    fail("attribute pads is {}, but the batch and the channels cannot be padded", shape_text(pads));
-  }
-  const int channels = steps[parent].output[0];
-  const Sliding sliding{.pad_before = per_axis_of(std::span(pads).subspan(2, rank - 2), "pads"),
-                        .pad_after = per_axis_of(std::span(pads).last(rank - 2), "pads")};
-  call.reserve({channels});
-  const std::size_t step = steps.add(parent, ConvSpec{channels, sliding, channels, false},
-                                     Numbers(static_cast<std::size_t>(channels), 1));
-  steps[step].only_pads = true;
-  return flow_of(steps, step);
+SymbolicValue average_pool(const Call& call) {
+  return for_each_image(call.steps(), images_of(call),
+                        [&](std::size_t image) { return add_average_pool(call, image); });
 }
 
 }  // namespace
+
+// With zeros it is a Conv that copies each channel, unless the next node takes the padding over.
+PendingValue pad_planes(const Call& call, const PendingValue& x, const Integers& pads, Fill fill) {
+  Steps& steps = call.steps();
+  const std::size_t axes = x.shape.size() - 2;
+  const Sliding sliding{.pad_before = per_axis_of(std::span(pads).subspan(2, axes), "pads"),
+                        .pad_after = per_axis_of(std::span(pads).last(axes), "pads")};
+  return for_each_image(steps, x, [&](std::size_t image) {
+    if (fill != Fill::zeros)
+      return steps.add(image, PaddingSpec{sliding.pad_before, sliding.pad_after, fill});
+    const int channels = steps[image].output[0];
+    call.reserve({channels});
+    const std::size_t step = steps.add(image, ConvSpec{channels, sliding, channels, false},
+                                       Numbers(static_cast<std::size_t>(channels), 1));
+    steps[step].only_pads = true;
+    return step;
+  });
+}
 
 std::vector<KnownOperator> window_operators() {
   const auto sliding_and = [](std::vector<std::string_view> others) {
@@ -203,9 +271,10 @@ std::vector<KnownOperator> window_operators() {
   };
   // `storage_order` only bears on the second output.
   return {{"Conv", conv, 3, sliding_and({"group"})},
+          {"ConvTranspose", conv_transpose, 3,
+           sliding_and({"group", "output_padding", "output_shape"})},
           {"MaxPool", max_pool, 1, sliding_and({"ceil_mode", "storage_order"})},
-          {"AveragePool", average_pool, 1, sliding_and({"ceil_mode", "count_include_pad"})},
-          {"Pad", pad, 3, {"mode", "pads", "value"}}};
+          {"AveragePool", average_pool, 1, sliding_and({"ceil_mode", "count_include_pad"})}};
 }
 
 }  // namespace kinglet::detail::onnx_graph

@@ -78,7 +78,7 @@ void store(const GraphNode& node, format::NodeProto& stored) {
   }
 }
 
-void store(const Port& port, format::ValueInfoProto& stored) {
+void store(const GraphPort& port, format::ValueInfoProto& stored) {
   stored.set_name(port.name);
   auto& type = *stored.mutable_type()->mutable_tensor_type();
   type.set_elem_type(static_cast<int>(port.type));
@@ -103,8 +103,8 @@ void write_graph(const Graph& graph, const std::string& path) {
   }
   format::GraphProto stored;
   stored.set_name("network");
-  for (const Port& port : graph.inputs) store(port, *stored.add_input());
-  for (const Port& port : graph.outputs) store(port, *stored.add_output());
+  for (const GraphPort& port : graph.inputs) store(port, *stored.add_input());
+  for (const GraphPort& port : graph.outputs) store(port, *stored.add_output());
   for (const GraphNode& node : graph.nodes) store(node, *stored.add_node());
 
   std::string bytes = stored.SerializeAsString();

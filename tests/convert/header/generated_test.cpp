@@ -41,6 +41,7 @@ TEST(GeneratedHeader, HoldsBranches) {
 }
 
 TEST(GeneratedHeader, NamesStayText) {
+  static_assert(everything::inputs[0].name == "input" && everything::outputs[0].size == 4);
   EXPECT_EQ(std::vector<std::string>(everything::classes.begin(), everything::classes.end()),
             hostile_classes());
 }
