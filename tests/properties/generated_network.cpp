@@ -123,7 +123,7 @@ LayerSpec draw_reduction(Shape input) {
 
 // A layer that stands alone. It may well break its shape rule.
 LayerSpec draw_spec(Shape input) {
-  static_assert(std::variant_size_v<LayerSpec> == 31, "draw the new kind of layer too");
+  static_assert(std::variant_size_v<LayerSpec> == 32, "draw the new kind of layer too");
   if (draw(0, 2) == 0) return draw_linear(input);
   if (input.rank == 2 && one_in(4)) {
     const detail::RecurrentSpec spec{draw(1, draw_from({4, 14})), one_in(2), one_in(4), one_in(3)};
@@ -152,6 +152,7 @@ LayerSpec draw_spec(Shape input) {
     case 13: return detail::PaddingSpec{draw_per_axis(input, 1, 4), draw_per_axis(input, 0, 4), draw_fill()};
     case 14:
     case 15: return detail::BatchNormSpec{draw_from({0.1, 1e-5}), draw_from({0.1, 0.75})};
+    case 16: return detail::ConstantSpec{input};
     default: return detail::FlattenSpec{};
   }
   // clang-format on

@@ -131,6 +131,20 @@ bool is_one_of(const Call& call, std::initializer_list<std::string_view> types) 
   return std::ranges::count(types, call.node.type) != 0;
 }
 
+Traced compute_formula(const Call& call, Operands x) {
+  if (call.formula) return call.formula(x);
+  Traced result = std::ranges::find(formulas(), call.node.type, &Formula::type)->compute(call, x);
+  const ElementType type = result_type(call);
+  if (!is_integer(type) || type == ElementType::boolean) return result;
+  if (is_one_of(call, {"Div", "Pow"})) result = truncated(result);
+  if (bytes_of(type) > 2 || !is_one_of(call, {"Add", "Sub", "Mul", "Neg", "Abs", "Pow", "Cast"})) {
+    return result;
+  }
+  const double range = std::ldexp(1, 8 * static_cast<int>(bytes_of(type)));
+  const bool is_signed = type == ElementType::int8 || type == ElementType::int16;
+  return result - range * floor(result / range + (is_signed ? 0.5 : 0));
+}
+
 }  // namespace
 
 ElementType result_type(const Call& call) {
@@ -144,18 +158,14 @@ ElementType result_type(const Call& call) {
   return type_of(call.value(call.node.type == "Where" ? 1 : 0));
 }
 
-Traced compute_formula(const Call& call, Operands x) {
-  if (call.formula) return call.formula(x);
-  Traced result = std::ranges::find(formulas(), call.node.type, &Formula::type)->compute(call, x);
-  const ElementType type = result_type(call);
-  if (!is_integer(type) || type == ElementType::boolean) return result;
-  if (is_one_of(call, {"Div", "Pow"})) result = truncated(result);
-  if (bytes_of(type) > 2 || !is_one_of(call, {"Add", "Sub", "Mul", "Neg", "Abs", "Pow", "Cast"})) {
-    return result;
-  }
-  const double range = std::ldexp(1, 8 * static_cast<int>(bytes_of(type)));
-  const bool is_signed = type == ElementType::int8 || type == ElementType::int16;
-  return result - range * floor(result / range + (is_signed ? 0.5 : 0));
+Expression trace_node(const Call& call, const std::vector<std::optional<double>>& literals) {
+  return trace(static_cast<int>(call.inputs.size()), [&](const Traced* inputs) {
+    std::vector<Traced> operands(inputs, inputs + call.inputs.size());
+    for (std::size_t i = 0; i < literals.size(); ++i) {
+      if (const std::optional number = literals[i]) operands[i] = *number;
+    }
+    return compute_formula(call, operands);
+  });
 }
 
 const std::vector<Formula>& formulas() {

@@ -19,7 +19,8 @@ const std::vector<Formula>& formulas();
 
 // The type of the node's result.
 ElementType result_type(const Call& call);
-// The node's formula, with the rounding and overflow of that type.
-Traced compute_formula(const Call& call, std::span<const Traced> x);
+// The node's formula, with the rounding and overflow of that type. Input i of the result is that of
+// the node, unless it has a literal.
+Expression trace_node(const Call& call, const std::vector<std::optional<double>>& literals = {});
 
 }  // namespace kinglet::detail::onnx_graph

@@ -8,51 +8,31 @@
 namespace kinglet::detail::onnx_graph {
 namespace {
 
-using NameList = std::vector<std::string>;
+std::size_t weight_of(const Graph& graph);
 
-NameList names_of(const std::vector<GraphPort>& ports) {
-  NameList names;
-  for (const GraphPort& port : ports) names.push_back(port.name);
-  return names;
-}
-
-// Its inputs, and what its subgraphs take from outside themselves.
-NameList names_read_by(const GraphNode& node) {
-  NameList names = node.inputs;
-  std::erase(names, "");
-  for (const auto& [key, attribute] : node.attributes) {
-    const auto* inner = std::get_if<Subgraph>(&attribute);
-    if (inner == nullptr) continue;
-    NameCounts uses;
-    for (const std::size_t index : needed_nodes(**inner, names_of((*inner)->outputs), uses)) {
-      for (const std::string& name : (*inner)->nodes[index].outputs) uses.erase(name);
-    }
-    for (const GraphPort& port : (*inner)->inputs) uses.erase(port.name);
-    for (const auto& [name, count] : uses) {
-      if (!(*inner)->initializers.contains(name)) names.push_back(name);
-    }
-  }
-  return names;
-}
-
-// What one run through it costs, in nodes: long lists and names count too.
-std::size_t weight_of(const Graph& graph) {
+// What it costs to look at, beyond a usual node: long lists and names, and subgraphs.
+std::size_t extra_weight_of(const GraphNode& node) {
   std::size_t letters = 0;
-  std::size_t weight = 1 + graph.nodes.size() + graph.outputs.size();
-  for (const auto& [name, tensor] : graph.initializers) letters += 64 + name.size();
-  for (const GraphNode& node : graph.nodes) {
-    for (const std::string& name : node.inputs) letters += 16 + name.size();
-    for (const std::string& name : node.outputs) letters += 16 + name.size();
-    for (const auto& [name, attribute] : node.attributes) {
-      const auto length = [](const auto& list) -> std::size_t {
-        if constexpr (requires { list.size(); }) return list.size();
-        return 0;
-      };
-      letters += 16 + name.size() + 8 * std::visit(length, attribute);
-      if (const auto* inner = std::get_if<Subgraph>(&attribute)) weight += weight_of(**inner);
-    }
+  std::size_t weight = 0;
+  for (const std::string& name : node.inputs) letters += 16 + name.size();
+  for (const std::string& name : node.outputs) letters += 16 + name.size();
+  for (const auto& [name, attribute] : node.attributes) {
+    const auto length = [](const auto& list) -> std::size_t {
+      if constexpr (requires { list.size(); }) return list.size();
+      return 0;
+    };
+    letters += 16 + name.size() + 8 * std::visit(length, attribute);
+    if (const auto* inner = std::get_if<Subgraph>(&attribute)) weight += weight_of(**inner);
   }
   return weight + letters / 1024;
+}
+
+// Of one run through it, in nodes.
+std::size_t weight_of(const Graph& graph) {
+  std::size_t weight =
+      1 + graph.nodes.size() + graph.outputs.size() + graph.initializers.size() / 16;
+  for (const GraphNode& node : graph.nodes) weight += extra_weight_of(node);
+  return weight;
 }
 
 // One run through a graph. A constant is in memory from its first use to its last.
@@ -158,6 +138,7 @@ class Interpreter {
 
   void run_node(const GraphNode& written, Scope& scope, const NameCounts& uses, bool is_last) {
     const GraphNode node = with_arguments(written, scope);
+    if (scope.arguments != nullptr) spend(extra_weight_of(node));
     Call call{node, import_, {}, model_.opset, {}, {}, is_last};
     for (const std::string& name : node.inputs) {
       call.inputs.push_back(name.empty() ? SymbolicValue() : look_up(scope, name));
@@ -220,41 +201,6 @@ class Interpreter {
 };
 
 }  // namespace
-
-std::vector<std::size_t> needed_nodes(const Graph& graph, const NameList& outputs,
-                                      NameCounts& uses) {
-  for (const std::string& name : outputs) ++uses[name];
-  uses.erase("");
-  std::vector<std::size_t> needed;
-  for (std::size_t index = graph.nodes.size(); index-- > 0;) {
-    const GraphNode& node = graph.nodes[index];
-    if (std::ranges::none_of(node.outputs, [&](const auto& name) { return uses.contains(name); })) {
-      continue;
-    }
-    for (const std::string& name : names_read_by(node)) ++uses[name];
-    needed.push_back(index);
-  }
-  std::ranges::reverse(needed);
-  return needed;
-}
-
-void Obstacles::add(const std::string& subject, const std::string& complaint,
-                    const std::string& kind) {
-  const auto [entry, is_new] =
-      line_of_kind_.try_emplace(kind.empty() ? subject + complaint : kind, lines_.size());
-  if (is_new) return lines_.push_back({subject, complaint});
-  ++lines_[entry->second].others;
-}
-
-void Obstacles::throw_if_any() const {
-  if (lines_.empty()) return;
-  std::string text = lines_.size() == 1 ? "" : fmt::format("it has {} obstacles:", lines_.size());
-  for (const auto& [subject, complaint, others] : lines_) {
-    text += fmt::format("{}{}{}: {}", lines_.size() == 1 ? "" : "\n  ", subject,
-                        others == 0 ? "" : fmt::format(" and {} more", others), complaint);
-  }
-  throw Error(text);
-}
 
 SymbolicValues interpret(const Graph& graph, NamedValues inputs, const NameList& outputs,
                          Import& import, Obstacles& obstacles) {
