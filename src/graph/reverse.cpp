@@ -70,6 +70,13 @@ void ReversePass::run(ValueId output_gradient) && {
     }
   }
   if (wanted_.of_input) graph_.input_gradient = total_gradient(graph_.input, 1);
+  if (wanted_.of_input && graph_.input_gradient < 0) {  // the output is a constant
+    const int size = graph_.values[graph_.input].size;
+    const op::Move zeros = op::Move::copy({size}).cut(0, size, size);
+    graph_.input_gradient = gradient_like(graph_.input);
+    graph_.operations.push_back(
+        {zeros, {graph_.input}, {graph_.input_gradient}, 1, Pass::input_gradient});
+  }
   zero_the_rest();
 }
 

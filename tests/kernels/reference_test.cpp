@@ -62,6 +62,7 @@ TEST(Reference, ConvAndPoolWithEveryOption) {
 
 TEST(Reference, EveryKindOfLayer) {
   for (const detail::LayerDescription& layer : every_kind_of_layer()) {
+    if (std::holds_alternative<detail::ConstantSpec>(layer.spec)) continue;  // it has no gradient
     expect_finite_differences({{4, 3}, {layer}}, squared_error());
   }
   const auto inner = residual({dense(3, hyperbolic())});
