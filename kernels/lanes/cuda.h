@@ -5,6 +5,9 @@
 #define KINGLET_THREAD
 #define KINGLET_UNROLL _Pragma("unroll")
 #define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
+#define KINGLET_PRAGMA(words) _Pragma(#words)
+#define KINGLET_GPU_UNROLL(count) KINGLET_PRAGMA(unroll count)
+#define KINGLET_BARRIER() __syncthreads()
 #define KINGLET_SETTLE(pointer)
 #define KINGLET_REAL(literal) static_cast<typename L::Real>(literal)
 
@@ -14,6 +17,7 @@ struct GpuNumber;
 template <>
 struct GpuNumber<float> {
   using Bits = unsigned;
+  using Four = float4;
   enum { digits = 24, exponent_bias = 127 };
 
   KINGLET_FUNCTION Bits to_bits(float x) { return __float_as_uint(x); }
@@ -27,6 +31,9 @@ struct GpuNumber<float> {
 template <>
 struct GpuNumber<double> {
   using Bits = unsigned long long;
+  struct alignas(16) Four {
+    double x, y, z, w;
+  };
   enum { digits = 53, exponent_bias = 1023 };
 
   KINGLET_FUNCTION Bits to_bits(double x) { return static_cast<Bits>(__double_as_longlong(x)); }
@@ -41,9 +48,9 @@ struct GpuNumber<double> {
 
 struct GpuWarp {
   KINGLET_FUNCTION int lane() { return static_cast<int>(threadIdx.x % 32); }
-  KINGLET_FUNCTION int index() {
-    return static_cast<int>(blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32);
-  }
+  KINGLET_FUNCTION int in_block() { return static_cast<int>(threadIdx.x / 32); }
+  KINGLET_FUNCTION int block() { return static_cast<int>(blockIdx.x); }
+  KINGLET_FUNCTION int block_warps() { return static_cast<int>(blockDim.x / 32); }
   KINGLET_FUNCTION unsigned ballot(bool vote) { return __ballot_sync(0xffffffffU, vote); }
   template <class T>
   KINGLET_FUNCTION T from_partner(T value, int lane_xor) {

@@ -1,6 +1,9 @@
 // The Lanes policy of a warp, over the GpuNumber and GpuWarp of cuda.h or metal.h. A vector is one
 // value in each thread. All 32 threads must reach store_mask and the sums together.
 
+#define KINGLET_SHARERS GpuWarp::block_warps()
+#define KINGLET_SHARE GpuWarp::in_block()
+
 template <class T>
 struct GpuLanes {
   using Real = T;
@@ -19,7 +22,7 @@ struct GpuLanes {
     gradient_rows = 4
   };
 
-  KINGLET_FUNCTION int warp() { return GpuWarp::index(); }
+  KINGLET_FUNCTION int warp() { return GpuWarp::block() * KINGLET_SHARERS + KINGLET_SHARE; }
   KINGLET_FUNCTION int lane(int /*slot*/) { return GpuWarp::lane(); }
 
   KINGLET_FUNCTION Vector splat(Real value) { return value; }
@@ -95,6 +98,16 @@ struct GpuLanes {
                                      int column, KINGLET_THREAD Vector* four) {
     KINGLET_UNROLL
     for (int i = 0; i < 4; ++i) four[i] = rows[0][column + i];
+  }
+
+  // One thread's four neighbouring values, from a multiple of four on. In `float` it is one load.
+  KINGLET_FUNCTION void load_four(KINGLET_DEVICE const Real* from, KINGLET_THREAD Real* four) {
+    using Four = typename Number::Four;
+    const Four all = *reinterpret_cast<KINGLET_DEVICE const Four*>(from);
+    four[0] = all.x;
+    four[1] = all.y;
+    four[2] = all.z;
+    four[3] = all.w;
   }
 
   // Six shuffles in place of twenty: after the first three, lane i works on vector i % 4 alone.

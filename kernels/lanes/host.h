@@ -17,9 +17,17 @@
 #define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
 #endif
 
+// A GPU knows every size, and might unroll a long loop whole and spill.
+#define KINGLET_GPU_UNROLL(count)
+
 // Makes the compiler keep a pointer as it is. It would otherwise take an address apart, and add the
 // parts up again at each use in a register block.
 #define KINGLET_SETTLE(pointer) __asm__("" : "+r"(pointer))
+
+// The warps of a GPU's block share an item of a Scan. On a CPU, one thread has it.
+#define KINGLET_SHARERS 1
+#define KINGLET_SHARE 0
+#define KINGLET_BARRIER()
 
 // A literal with a decimal point, in the precision of the policy `L` that is in scope.
 #define KINGLET_REAL(literal) static_cast<typename L::Real>(literal)

@@ -9,6 +9,9 @@
 #define KINGLET_THREAD thread
 #define KINGLET_UNROLL _Pragma("clang loop unroll(full)")
 #define KINGLET_UNROLL_IF_NARROW KINGLET_UNROLL
+#define KINGLET_PRAGMA(words) _Pragma(#words)
+#define KINGLET_GPU_UNROLL(count) KINGLET_PRAGMA(clang loop unroll_count(count))
+#define KINGLET_BARRIER() metal::threadgroup_barrier(metal::mem_flags::mem_device)
 #define KINGLET_SETTLE(pointer)
 #define KINGLET_REAL(literal) literal##f
 
@@ -23,6 +26,7 @@ struct GpuNumber;
 template <>
 struct GpuNumber<float> {
   using Bits = uint;
+  using Four = float4;
   enum { digits = 24, exponent_bias = 127 };
 
   KINGLET_FUNCTION Bits to_bits(float x) { return as_type<Bits>(x); }
@@ -35,9 +39,9 @@ struct GpuNumber<float> {
 
 struct GpuWarp {
   KINGLET_FUNCTION int lane() { return static_cast<int>(builtin_lane); }
-  KINGLET_FUNCTION int index() {
-    return static_cast<int>(builtin_block * (builtin_block_size / 32) + builtin_warp);
-  }
+  KINGLET_FUNCTION int in_block() { return static_cast<int>(builtin_warp); }
+  KINGLET_FUNCTION int block() { return static_cast<int>(builtin_block); }
+  KINGLET_FUNCTION int block_warps() { return static_cast<int>(builtin_block_size / 32); }
   KINGLET_FUNCTION uint ballot(bool vote) {
     return static_cast<uint>(static_cast<metal::simd_vote::vote_t>(metal::simd_ballot(vote)));
   }

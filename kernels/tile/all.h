@@ -29,7 +29,4 @@
 #include "kernels/tile/winograd_transforms.h"
 #include "kernels/tile/winograd.h"
 #include "kernels/tile/winograd_weights.h"
-#include "kernels/tile/queue.h"
-#include "kernels/tile/queue_tiles.h"
-#include "kernels/tile/queue_steps.h"
 // clang-format on

@@ -59,6 +59,7 @@ struct ProductBlock {
   }
 };
 
+template <class Real>  // NVRTC warns of a plain function that a network does not use
 KINGLET_FUNCTION int packed_block(WeightRows weights, Item item) {
   return weights.first + item.z * weights.group_stride + item.x * weights.packed_block_stride;
 }
@@ -67,7 +68,7 @@ KINGLET_FUNCTION int packed_block(WeightRows weights, Item item) {
 template <class Real>
 KINGLET_FUNCTION KINGLET_DEVICE const Real* first_weight(WeightRows weights, Tile<Real> tile,
                                                          Item item, int row) {
-  if (weights.packed_block_stride != 0) return tile.packed + packed_block(weights, item);
+  if (weights.packed_block_stride != 0) return tile.packed + packed_block<Real>(weights, item);
   return tile.parameters + weights.first + item.z * weights.group_stride + row * weights.row_stride;
 }
 

@@ -18,6 +18,7 @@ KINGLET_FUNCTION void store_moments(Tile<typename L::Real> tile, int first, int 
                                     int to) {
   using Vector = typename L::Vector;
   PanelSum<L> sum = empty_panel_sum<L>();
+  KINGLET_GPU_UNROLL(16)
   for (int i = 0; i < size; ++i) {
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {
@@ -37,6 +38,7 @@ KINGLET_FUNCTION void store_moments(Tile<typename L::Real> tile, int first, int 
   // The second pass also finds what the first lost to rounding, so equal values have z = 0.
   PanelSum<L> offsets = empty_panel_sum<L>();
   PanelSum<L> squares = empty_panel_sum<L>();
+  KINGLET_GPU_UNROLL(16)
   for (int i = 0; i < size; ++i) {
     KINGLET_UNROLL
     for (int vector = 0; vector < L::vectors; ++vector) {

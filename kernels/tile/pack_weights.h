@@ -23,7 +23,7 @@ struct PackWeights {
                               int count) {
     using Real = typename L::Real;
     KINGLET_DEVICE const Real* const weights = first_weight(self.from, tile, item, first);
-    KINGLET_DEVICE Real* const packed = tile.packed + packed_block(self.to, item);
+    KINGLET_DEVICE Real* const packed = tile.packed + packed_block<typename L::Real>(self.to, item);
     const int end = smaller((item.y + 1) * terms_each, self.term_count);
     for (int term = item.y * terms_each; term < end; ++term) {
       KINGLET_DEVICE const Real* const from = weights + tile.tables[self.offsets + term];

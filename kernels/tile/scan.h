@@ -1,4 +1,5 @@
 // One direction of an Lstm or a Gru. No sample needs another, so an item loops over all the steps.
+// Those who share the item each take every so many rows.
 
 // A frame of features for each step, in the order in which the steps are taken. With a stride of 0,
 // one frame serves them all.
@@ -75,10 +76,16 @@ struct ScanForward {
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(ScanForward self, Tile<typename L::Real> whole, Item item) {
+    take_steps<L>(self, self.scan.products, whole, item);
+  }
+
+  template <class L, class Products>
+  KINGLET_FUNCTION void take_steps(ScanForward self, Products products,
+                                   Tile<typename L::Real> whole, Item item) {
     const Recurrence scan = self.scan;
     const Tile<typename L::Real> tile = Recurrence::part<L>(scan, whole, item);
     const int vectors = smaller(scan.products.vectors, L::vectors);
-    for (int row = 0; row < (scan.is_lstm + 1) * scan.hidden; ++row) {
+    for (int row = KINGLET_SHARE; row < (scan.is_lstm + 1) * scan.hidden; row += KINGLET_SHARERS) {
       const typename L::Vector value =
           self.initial_state < 0 ? L::zero() : L::splat(tile.parameters[self.initial_state + row]);
       for (int vector = 0; vector < vectors; ++vector) {
@@ -87,7 +94,7 @@ struct ScanForward {
     }
     for (int step = 0; step < scan.steps; ++step) {
       const int frame = scan.states.first + step * scan.states.stride;
-      for (int row = 0; row < scan.inputs; ++row) {
+      for (int row = KINGLET_SHARE; row < scan.inputs; row += KINGLET_SHARERS) {
         const int x = self.source.first + row * self.source.pitch + step * self.source.direction;
         for (int vector = 0; vector < vectors; ++vector) {
           store_feature<L>(tile, frame + row, vector, load_feature<L>(tile, x, vector));
@@ -95,10 +102,12 @@ struct ScanForward {
       }
       Lookahead<L> ahead = Recurrence::ahead<L>(scan, tile, smaller(step + 1, scan.steps - 1), 0,
                                                 scan.states.stride, scan.inputs + scan.hidden);
-      FrameProducts::run<L>(scan.products, tile, frame, scan.gates.first + step * scan.gates.stride,
-                            ahead);
+      KINGLET_BARRIER();
+      Products::template run<L>(products, tile, frame, scan.gates.first + step * scan.gates.stride,
+                                ahead);
+      KINGLET_BARRIER();
       const CellStep<L> first = Recurrence::cell<L>(scan, tile, step);
-      for (int unit = 0; unit < scan.hidden; ++unit) {
+      for (int unit = KINGLET_SHARE; unit < scan.hidden; unit += KINGLET_SHARERS) {
         const int y = self.output.first + unit * self.output.pitch + step * self.output.direction;
         for (int vector = 0; vector < vectors; ++vector) {
           const CellStep<L> cell = shifted<L>(first, unit * panel_width<L>() + vector * L::lanes);
@@ -126,20 +135,27 @@ struct ScanBackward {
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run(ScanBackward self, Tile<typename L::Real> whole, Item item) {
+    take_steps<L>(self, self.scan.products, whole, item);
+  }
+
+  template <class L, class Products>
+  KINGLET_FUNCTION void take_steps(ScanBackward self, Products products,
+                                   Tile<typename L::Real> whole, Item item) {
     const Recurrence scan = self.scan;
     const Series given = self.output_gradient;
     const Tile<typename L::Real> tile = Recurrence::part<L>(scan, whole, item);
     const int vectors = smaller(scan.products.vectors, L::vectors);
-    for (int row = 0; row < (scan.is_lstm + 1) * scan.hidden; ++row) {
+    for (int row = KINGLET_SHARE; row < (scan.is_lstm + 1) * scan.hidden; row += KINGLET_SHARERS) {
       for (int vector = 0; vector < vectors; ++vector) {
         store_feature<L>(tile, self.carry + row, vector, L::zero());
       }
     }
     for (int step = scan.steps - 1; step >= 0; --step) {
+      KINGLET_BARRIER();
       const int frame = self.sums_gradient + step * scan.gates.stride;
       const bool is_read = given.direction != 0 || step == scan.steps - 1;
       const CellStep<L> first = Recurrence::cell<L>(scan, tile, step);
-      for (int unit = 0; unit < scan.hidden; ++unit) {
+      for (int unit = KINGLET_SHARE; unit < scan.hidden; unit += KINGLET_SHARERS) {
         const int dy = given.first + unit * given.pitch + step * given.direction;
         for (int vector = 0; vector < vectors; ++vector) {
           const int place = unit * panel_width<L>() + vector * L::lanes;
@@ -159,7 +175,8 @@ struct ScanBackward {
       Lookahead<L> ahead =
           Recurrence::ahead<L>(scan, tile, step - smaller(step, 1),
                                scan.inputs + scan.is_lstm * scan.hidden, scan.hidden, scan.hidden);
-      FrameProducts::run<L>(scan.products, tile, frame, self.carry, ahead);
+      KINGLET_BARRIER();
+      Products::template run<L>(products, tile, frame, self.carry, ahead);
     }
   }
 };

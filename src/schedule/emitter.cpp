@@ -45,6 +45,11 @@ void Emitter::need_scratch(int values) {
   schedule_.scratch_values = std::max(schedule_.scratch_values, values);
 }
 
+void Emitter::start_scratch(int values) {
+  first_scratch_ = schedule_.scratch_values;
+  schedule_.scratch_values = fit_int(0LL + first_scratch_ + values, "partial sums");
+}
+
 int Emitter::add_table(std::span<const int> entries) {
   const int start = next_table();
   fit_int(start + std::ssize(entries), "table entries");
@@ -69,6 +74,12 @@ Launch& Emitter::add(Call call, double items, double flops) {
   if (const auto* linear = linear_of(*operation_)) flops *= flops_of(*operation_) / linear->flops();
   return schedule_.launches.emplace_back(
       Launch{std::move(call), operation_->pass, operation_->layer, flops, work});
+}
+
+KernelCall& Emitter::launch(KernelCall call, double flops) {
+  const double items = 1.0 * call.grid.x * call.grid.y * call.grid.z;
+  call.first_scratch = first_scratch_;
+  return std::get<KernelCall>(add(std::move(call), items, flops).call);
 }
 
 void Emitter::launch(FunctionCall call) {

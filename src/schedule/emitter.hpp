@@ -39,6 +39,8 @@ class Emitter {
 
   int take_packed(long long values);
   void need_scratch(int values);
+  // On a GPU, the launches from now on get a scratch that no earlier one has.
+  void start_scratch(int values);
   // Where the next table will stand, for tables that point into themselves.
   [[nodiscard]] int next_table() const { return static_cast<int>(schedule_.tables.size()); }
   int add_table(std::span<const int> entries);
@@ -47,11 +49,21 @@ class Emitter {
   // A kernel that has an epilogue gets the operation's. The result is valid until the next launch.
   template <class Kernel>
   KernelCall& launch(const Kernel& kernel, Item grid, double flops = 0) {
-    KernelCall call{id_of(kernel),
-                    Kernel::has_epilogue != 0 ? operation_->epilogue : EpilogueId::Plain,
-                    std::vector<int>(sizeof(kernel) / sizeof(int)), grid, Kernel::per_panel != 0};
-    std::memcpy(call.arguments.data(), &kernel, sizeof(kernel));
-    return std::get<KernelCall>(add(std::move(call), 1.0 * grid.x * grid.y * grid.z, flops).call);
+    return launch(
+        {id_of(kernel), Kernel::has_epilogue != 0 ? operation_->epilogue : EpilogueId::Plain,
+         fields_of(kernel), grid, Kernel::per_panel != 0},
+        flops);
+  }
+  // A kernel of kernels/gpu/, whose items span the tile.
+  template <class Layout>
+  KernelCall& launch_on_gpu(const std::string& type, const Layout& layout, Item grid,
+                            double flops = 0) {
+    return launch({.epilogue = operation_->epilogue,
+                   .arguments = fields_of(layout),
+                   .grid = grid,
+                   .per_panel = false,
+                   .gpu_kernel = type},
+                  flops);
   }
   template <class Kernel>
   void launch_once(const Kernel& kernel, Item grid, Frequency frequency, double weights) {
@@ -64,6 +76,13 @@ class Emitter {
   void launch(HostCall call);
 
  private:
+  template <class Kernel>
+  static std::vector<int> fields_of(const Kernel& kernel) {
+    std::vector<int> fields(sizeof(kernel) / sizeof(int));
+    std::memcpy(fields.data(), &kernel, sizeof(kernel));
+    return fields;
+  }
+  KernelCall& launch(KernelCall call, double flops);
   Launch& add(Call call, double items, double flops = 0);
 
   const Machine& machine_;
@@ -71,6 +90,7 @@ class Emitter {
   const MemoryPlan& memory_;
   Schedule& schedule_;
   const Operation* operation_ = nullptr;
+  int first_scratch_ = 0;
 };
 
 // Whether the kernel that writes the operation's first output has an epilogue.

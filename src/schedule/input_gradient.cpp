@@ -97,8 +97,9 @@ void launch_gathered(Emitter& to, const op::Linear& linear) {
       1LL * product.weights.group_stride * machine.real_bytes > Machine::l1_bytes) {
     product.weights = pack_weights(to, product.weights, cut, linear.groups, terms);
   }
-  product.visits = add_visits(to, linear, to.add_table(terms));
-  launch_product(to, linear, product, cut, linear.input);
+  const Features table = add_terms(to, terms);
+  product.visits = add_visits(to, linear, table.first);
+  launch_product(to, linear, product, cut, linear.input, table);
 }
 
 void launch_scattered(Emitter& to, const op::Linear& linear) {

@@ -3,32 +3,35 @@
 #include <algorithm>
 
 #include "src/graph/positions.hpp"
+#include "src/schedule/gpu_products.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-// An item covers as much of the source as a cache holds. A GPU wants the most items.
+// An item covers as much of the source as a cache holds.
 void choose_item_size(const Machine& machine, kernels::Product& product) {
   const double cached_bytes = machine.reread_source_bytes(product.positions == 1);
   const double panel_bytes = 1.0 * product.source_group_stride * machine.feature_bytes();
-  const double panels = machine.is_gpu ? 0 : cached_bytes / panel_bytes;
+  const double panels = cached_bytes / panel_bytes;
   product.panels_each = std::max(1, static_cast<int>(panels));
   product.positions_each = std::max(1, static_cast<int>(std::min(1.0, panels) * product.positions));
 }
 
-// Every position takes all terms, as one run.
-int add_forward_visits(Emitter& to, const op::Linear& linear, Features input) {
+std::vector<int> forward_terms(const Emitter& to, const op::Linear& linear, Features input) {
   std::vector<int> terms;
   int weight = 0;
   for (const int column : weight_columns(linear, input, to.machine())) {
     append(terms, {weight++, column});
   }
-  const int first_term = to.add_table(terms);
-  const int end_term = to.next_table();
+  return terms;
+}
+
+// Every position takes all terms, as one run.
+int add_forward_visits(Emitter& to, const op::Linear& linear, Features terms) {
   std::vector<int> visits;
   for (int position = 0; position < linear.output.plane.area(); ++position) {
-    append(visits, {window_corner(linear, position) * to.machine().panel_width(), first_term,
-                    end_term, -1});
+    append(visits, {window_corner(linear, position) * to.machine().panel_width(), terms.first,
+                    terms.first + terms.size, -1});
   }
   return to.add_table(visits);
 }
@@ -69,7 +72,7 @@ int window_corner(const op::Linear& linear, int position) {
 }
 
 void launch_product(Emitter& to, const op::Linear& linear, kernels::Product product, RowCut cut,
-                    Image image) {
+                    Image image, Features terms) {
   product.output = to.result();
   product.blocks = cut.blocks;
   product.pitch = to.output().pitch(image.channels);
@@ -77,6 +80,10 @@ void launch_product(Emitter& to, const op::Linear& linear, kernels::Product prod
   product.positions = image.plane.area();
   product.source = to.input().first;
   product.source_group_stride = to.input().size / linear.groups;
+  if (to.machine().is_gpu) {
+    launch_warp_product(to, linear, product, terms);
+    return;
+  }
   choose_item_size(to.machine(), product);
   const Item grid{cut.count, divide_up(product.positions, product.positions_each), linear.groups};
   to.launch(product, grid, linear.flops());
@@ -86,10 +93,11 @@ void emit(Emitter& to, const op::Linear& linear) {
   kernels::Product product{};
   product.weights = weight_rows(linear, linear.fan_in());
   product.biases = linear.has_bias ? linear.parameters + linear.weight_count() : -1;
-  product.visits = add_forward_visits(to, linear, to.input());
+  const Features terms = add_terms(to, forward_terms(to, linear, to.input()));
+  product.visits = add_forward_visits(to, linear, terms);
   const RowCut cut = cut_rows(linear.output.channels / linear.groups, to.machine().product_rows,
                               short_product_rows);
-  launch_product(to, linear, product, cut, linear.output);
+  launch_product(to, linear, product, cut, linear.output, terms);
 }
 
 }  // namespace kinglet::detail

@@ -28,9 +28,14 @@ inline WeightRows weight_rows(const op::Linear& linear, int row_stride) {
   return {linear.parameters, linear.weight_count() / linear.groups, row_stride, 0};
 }
 
-// Completes a Product that has its weights, biases and visits, and that writes `image`.
+// Where that table stands among the others.
+inline Features add_terms(Emitter& to, const std::vector<int>& terms) {
+  return {to.add_table(terms), static_cast<int>(terms.size())};
+}
+
+// Completes a Product that has its weights, biases and visits of `terms`, and that writes `image`.
 void launch_product(Emitter& to, const op::Linear& linear, kernels::Product product, RowCut cut,
-                    Image image);
+                    Image image, Features terms);
 
 // Returns what a SumSplits has to add up, if the sums are left in the scratch, which may also be
 // asked for. They stand as the parameters of `linear` would.

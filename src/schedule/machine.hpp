@@ -69,6 +69,11 @@ struct Machine {
   [[nodiscard]] int reread_gradient_bytes() const { return l2_bytes() / 8 * 3; }
   // Of each operand of a weight gradient's block, in one split of its sum.
   static constexpr int split_bytes = 4096;
+
+  static constexpr int panel_warps = 8;      // of a GPU's block that has a panel to itself
+  static constexpr int wanted_warps = 1024;  // about two for each scheduler of a large GPU
+  // For each sample. Such a block takes about as long over this much as a launch costs.
+  static constexpr int most_light_work = 4096;
 };
 
 }  // namespace kinglet::detail

@@ -1,5 +1,6 @@
 #include <vector>
 
+#include "src/schedule/gpu_products.hpp"
 #include "src/schedule/linear.hpp"
 #include "src/schedule/scan_products.hpp"
 
@@ -67,6 +68,7 @@ template <class Kernel>
 void launch_scan(Emitter& to, const Kernel& kernel) {
   to.launch(kernel, {to.machine().vectors / kernel.scan.products.vectors, 1, 1},
             flops_of(to.operation()));
+  if (to.machine().is_gpu) use_warp_scan(to, kernel.scan.products);
 }
 
 }  // namespace
@@ -105,12 +107,12 @@ void emit(Emitter& to, const op::ScanGradient& gradient) {
 // The steps no longer depend on one another, so they are the positions of a Product.
 void emit(Emitter& to, const op::ScanInputGradient& gradient) {
   const op::Scan& scan = gradient.scan;
-  const int terms = to.add_table(backward_terms(to, scan, 0));
+  const Features terms = add_terms(to, backward_terms(to, scan, 0));
   std::vector<int> visits;
   for (int time = 0; time < scan.steps; ++time) {
     const int step = scan.is_reversed ? scan.steps - 1 - time : time;
-    append(visits,
-           {step * gate_frame(scan) * to.machine().panel_width(), terms, to.next_table(), -1});
+    append(visits, {step * gate_frame(scan) * to.machine().panel_width(), terms.first,
+                    to.next_table(), -1});
   }
   const op::Linear linear = over_time(scan, scan.inputs, scan.rows());
   kernels::Product product{};
@@ -118,8 +120,8 @@ void emit(Emitter& to, const op::ScanInputGradient& gradient) {
   product.biases = -1;
   product.visits = to.add_table(visits);
   launch_product(to, linear, product,
-                 cut_rows(scan.inputs, to.machine().product_rows, short_product_rows),
-                 linear.input);
+                 cut_rows(scan.inputs, to.machine().product_rows, short_product_rows), linear.input,
+                 terms);
 }
 
 // Likewise. The frames outgrow any cache, so one pass over them serves both factors of a product,

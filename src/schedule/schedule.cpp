@@ -1,11 +1,13 @@
 #include "src/schedule/schedule.hpp"
 
 #include "src/graph/strips.hpp"
+#include "src/graph/too_large.hpp"
 #include "src/graph/transforms.hpp"
 #include "src/graph/winograd.hpp"
 #include "src/schedule/emitter.hpp"
 #include "src/schedule/memory.hpp"
 #include "src/schedule/spacing.hpp"
+#include "src/schedule/stages.hpp"
 #include "src/schedule/tile_size.hpp"
 
 namespace kinglet::detail {
@@ -96,7 +98,24 @@ Schedule make_schedule(const Plan& plan, const std::optional<LossPlan>& loss, Pa
   choose_tile_size(graph, memory, machine, plan.parameter_count, schedule);
 
   Emitter emitter(machine, graph, memory, schedule);
-  for (const Operation& operation : graph.operations) emitter.emit(operation);
+  StageFinder stages(graph, memory);
+  schedule.gives_gradient = passes.parameter_gradient;
+  schedule.is_fused = machine.is_gpu && !schedule.needs_whole_batch() &&
+                      suits_one_block(graph, plan.parameter_count);
+  const int tile_panels = schedule.tile_panels;
+  if (schedule.is_fused) schedule.tile_panels = 1;  // as its block sees it
+  for (const Operation& operation : graph.operations) {
+    const std::size_t first = schedule.launches.size();
+    emitter.emit(operation);
+    if (machine.is_gpu)
+      stages.add(operation, std::span(schedule.launches).subspan(first), schedule.is_fused);
+  }
+  // Offsets in the panels' own memory must fit an int too.
+  schedule.tile_panels =
+      !schedule.is_fused
+          ? tile_panels
+          : std::min(tile_panels,
+                     most_addressed / (schedule.stored_count + schedule.scratch_values + 1));
   if (graph.output_strips.count() > 1) schedule.loss_terms = graph.output_strips.whole.size();
   return schedule;
 }

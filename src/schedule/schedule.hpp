@@ -33,6 +33,10 @@ struct KernelCall {
   // For threads that share the call.
   Item serial_axes{};        // 1 for an axis along which items add to the same memory
   bool own_scratch = false;  // an item keeps nothing there for later, so each thread has its own
+
+  // For a GPU.
+  std::string gpu_kernel = {};  // a type of kernels/gpu/, which runs in place of `kernel`
+  int first_scratch = 0;        // where Tile::scratch starts
 };
 
 // A traced function, over `size` consecutive features of each operand.
@@ -52,7 +56,8 @@ struct HostCall {
 
 using Call = std::variant<KernelCall, FunctionCall, HostCall>;
 
-// Those that run once read only weights, or only their gradient, and their work is a total.
+// Those that run once read only weights, or only their gradient, and their work is a total. A GPU
+// runs them in the launch that begins each tile, or in the one that ends it.
 enum class Frequency { each_tile, before_tiles, after_tiles };
 
 struct Launch {
@@ -63,6 +68,7 @@ struct Launch {
   double work = 0;   // a rough count of the operations, of any kernel
   Frequency frequency = Frequency::each_tile;
   bool accumulates = false;  // whatever TileSettings::accumulate says
+  bool joins_stage = false;  // a GPU may run it together with the stage that the last launch is in
 };
 
 // Consecutive features of a panel.
@@ -103,6 +109,11 @@ struct Schedule {
   // transformed weights. With those, Tile::packed starts with a copy of the stored values.
   int weight_count = 0;
   int stored_count = 0;
+  bool gives_gradient = false;  // of the parameters
+
+  // A block of a GPU's threads takes one panel through all the launches, as a tile with a gradient
+  // and a scratch of its own.
+  bool is_fused = false;
 
   // Each BatchNorm that uses the batch's statistics leaves its new running ones in the gradient
   // buffer, at their own place among the stored values.

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "src/schedule/gpu_products.hpp"
 #include "src/schedule/linear.hpp"
 
 namespace kinglet::detail {
@@ -36,21 +37,6 @@ kernels::Splits choose_cpu_splits(const Machine& machine, int term_count, int pa
   return {count, divide_up(term_count, count), has_own_sums ? parameter_count : 0, 0};
 }
 
-// Enough splits to fill a large GPU, unless they would be too short to be worth their own sums.
-kernels::Splits choose_gpu_splits(int term_count, int items, int parameter_count) {
-  constexpr int wanted_warps = 2048;
-  constexpr int least_terms = 8;
-  constexpr int most_terms = 256;  // for accuracy
-  constexpr int most_splits = 256;
-  constexpr int most_scratch = 1 << 24;
-  const int wanted = std::max(divide_up(wanted_warps, items), divide_up(term_count, most_terms));
-  const int allowed =
-      std::min({divide_up(term_count, least_terms), most_splits, most_scratch / parameter_count});
-  const int terms_each = divide_up(term_count, std::max(1, std::min(wanted, allowed)));
-  const int count = divide_up(term_count, terms_each);
-  return {count, terms_each, count > 1 ? parameter_count : 0, 0};
-}
-
 // How many columns go to the transposing kernel, which takes a panel's width of them at a time.
 // Costs are the multiply-adds that could have been done in the same time.
 int transposed_columns(const Machine& machine, int rows, int fan_in, int term_count) {
@@ -58,7 +44,7 @@ int transposed_columns(const Machine& machine, int rows, int fan_in, int term_co
   constexpr double transpose_cost = 4;  // for each vector
   constexpr int most_depth = 512;       // samples times positions, which the scratch has to hold
   const int width = machine.panel_width();
-  if (machine.is_gpu || 1LL * term_count * width > most_depth) return 0;
+  if (1LL * term_count * width > most_depth) return 0;
   const double steps = term_count * machine.vectors;
   const double summed_column =
       cut_rows(rows, machine.gradient_rows, short_gradient_rows).computed_rows *
@@ -131,16 +117,12 @@ kernels::Splits launch_weight_sums(Emitter& to, const op::Linear& linear,
                                    bool in_scratch) {
   const Machine& machine = to.machine();
   const int term_count = static_cast<int>(terms.size() / 2);
+  if (machine.is_gpu) return launch_warp_weight_sums(to, linear, sums, term_count, in_scratch);
   const int channels = linear.output.channels;
   const int rows = channels / linear.groups;
   const int parameter_count = linear.parameter_count();
   const RowCut cut = cut_rows(rows, machine.gradient_rows, short_gradient_rows);
-  kernels::Splits splits =
-      machine.is_gpu
-          ? choose_gpu_splits(term_count,
-                              cut.count * divide_up(sums.fan_in, gradient_columns) * linear.groups,
-                              parameter_count)
-          : choose_cpu_splits(machine, term_count, parameter_count);
+  kernels::Splits splits = choose_cpu_splits(machine, term_count, parameter_count);
 
   const int transposed =
       in_scratch ? 0 : transposed_columns(machine, rows, sums.fan_in, term_count);
@@ -151,10 +133,10 @@ kernels::Splits launch_weight_sums(Emitter& to, const op::Linear& linear,
   }
   splits.in_scratch = in_scratch || splits.stride != 0 ? 1 : 0;
   const Item serial_axes{0, 0, splits.stride == 0 && splits.count > 1 ? 1 : 0};
-  // A CPU sums the biases while their rows are in its cache.
-  const bool takes_biases = linear.has_bias && summed > 0 && !machine.is_gpu;
+  // The biases are summed while their rows are in the cache.
+  const bool takes_biases = linear.has_bias && summed > 0;
   if (summed > 0) {
-    const int columns_each = gradient_columns * (machine.is_gpu ? 1 : 16);
+    const int columns_each = gradient_columns * 16;
     const kernels::WeightGradient kernel{sums,       cut.blocks,   splits,
                                          transposed, columns_each, takes_biases ? 1 : 0};
     const Item grid{divide_up(summed, columns_each), cut.count, linear.groups * splits.count};

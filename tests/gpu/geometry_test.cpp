@@ -55,7 +55,7 @@ TEST(LaunchGeometry, MetalsTilesShrinkUntilEachLaunchFitsACommandBuffer) {
   };
   const auto heaviest = [&] {
     const detail::GpuSource source = make_source(plan, schedule(), Device::metal, sizeof(float));
-    return std::ranges::max(source.launches, {}, &detail::Dispatch::work).work;
+    return std::ranges::max(source.tile, {}, &detail::Dispatch::work).work;
   };
   EXPECT_GE(heaviest(), 2.0 * 1000 * 1000 * 16384);
   machine.gpu_tile_panels = metal_tile_panels(schedule());

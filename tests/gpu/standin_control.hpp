@@ -21,6 +21,8 @@ struct StandinSettings {
   std::size_t memory_bytes = std::size_t{1} << 30;
   LaneOrder lane_order = LaneOrder::alternating;
   bool profile = false;
+  bool find_races = false;   // a launch with one fails
+  int skipped_barrier = -1;  // in each block, counted from 0: as if the source did not have it
 
   // This function or selector, spelled as the vendor does ("cuMemAlloc_v2", "commandBuffer"), fails
   // once, after `calls_before_failure` good calls; the name is then cleared. Two names serve both
@@ -33,12 +35,15 @@ struct StandinSettings {
   std::string metal_name = "Emulated Metal GPU";
   int metal_simd_width = 32;
   int metal_group_limit = 1024;
+
+  [[nodiscard]] bool is_instrumented() const { return profile || find_races; }
 };
 
 struct StandinCounters {
   std::size_t compiles = 0;
   std::size_t launches = 0;     // counted when they run, which is at a wait
   std::size_t submissions = 0;  // graph launches, or command buffers
+  std::size_t barriers = 0;     // that blocks have passed
   std::size_t waits = 0;
   std::size_t allocations = 0;
   std::size_t most_in_flight = 0;  // submissions that had not been waited for
@@ -54,7 +59,7 @@ struct LaunchProfile {
   std::size_t working_warps = 0;    // those that stored to device memory
   std::uint64_t multiply_adds = 0;  // of all lanes
   // A whole warp's loads and stores of device memory, in up to 64 warps spread over the launch. One
-  // is scattered unless each lane's address is the same as the last lane's, or follows it.
+  // is scattered if the lanes' addresses form more than four runs of neighbours.
   std::size_t accesses = 0;
   std::size_t scattered_accesses = 0;
 };

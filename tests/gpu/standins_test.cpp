@@ -62,6 +62,27 @@ TEST_P(Emulation, ARaceBetweenLanesShows) {
   EXPECT_EQ(run(race, {-1})[0], 0);
 }
 
+// Each warp reads what the next one wrote.
+TEST_P(Emulation, ABarrierJoinsABlocksWarpsAndAMissingOneIsFound) {
+  const std::string body = R"(
+      if (L::lane(0) == 0) data[L::warp()] = static_cast<float>(L::warp());
+      KINGLET_BARRIER();
+      if (L::lane(0) == 0) data[8 + L::warp()] = data[(L::warp() + 1) % 4];)";
+  standins_->settings.find_races = true;
+  for (const LaneOrder order : {LaneOrder::ascending, LaneOrder::descending}) {
+    standins_->settings.lane_order = order;
+    standins_->settings.skipped_barrier = -1;
+    EXPECT_THAT(run(body, std::vector<float>(12)),
+                testing::ElementsAre(0, 1, 2, 3, 0, 0, 0, 0, 1, 2, 3, 0));
+    EXPECT_THAT(error_of(body, 2), HasSubstr("no barrier between"));  // blocks share none
+    standins_->settings.skipped_barrier = 0;
+    EXPECT_THAT(error_of(body), HasSubstr("no barrier between"));
+  }
+  standins_->settings = {};
+  EXPECT_THAT(error_of("if (L::warp() != 2) KINGLET_BARRIER();"),
+              HasSubstr("warps of block 0 did not all reach a barrier"));
+}
+
 TEST_P(Emulation, FlushZeroesOnlySubnormals) {
   constexpr float least = std::numeric_limits<float>::min();
   const auto result =

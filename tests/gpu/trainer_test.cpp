@@ -49,7 +49,7 @@ TEST_P(GpuTrainer, FitCopiesTheDataOnceAndDoesNotWaitOnEachStep) {
   const StandinCounters& counters = standins_->counters;
   // A longer run also waits as its buffers grow, and to bound the command buffers in flight.
   EXPECT_LE(counters.waits, waits_in_4_steps + 200 / 8);
-  EXPECT_GE(counters.launches, 8 * counters.submissions);
+  EXPECT_GE(counters.launches, 2 * counters.submissions);
   EXPECT_EQ(counters.compiles, 0U);
   if (GetParam() != Device::cuda) return;
   constexpr std::size_t data_bytes = samples * 65 * sizeof(float);

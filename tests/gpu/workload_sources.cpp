@@ -12,7 +12,7 @@ std::string training_source(const detail::Workload& workload, Device device, int
   const detail::Plan plan = detail::make_plan(workload.network);
   const detail::Schedule schedule =
       detail::make_schedule(plan, workload.loss, detail::training_passes,
-                            detail::gpu_machine(real_bytes, workload.batch_size));
+                            detail::gpu_machine(plan, real_bytes, workload.batch_size));
   return detail::make_source(plan, schedule, device, real_bytes).text;
 }
 

@@ -35,8 +35,8 @@ target_link_libraries(kinglet_standins PRIVATE kinglet_standin_paths Boost::cont
 set_target_properties(
   kinglet_standins PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
                               LIBRARY_OUTPUT_DIRECTORY $<1:${PROJECT_BINARY_DIR}>)
-# All the time goes into these two.
-set_source_files_properties(launch.cpp profiler.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# All the time goes into these.
+set_source_files_properties(profiler.cpp races.cpp warp.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 # NVRTC's name is not among them, so that tests can still find the real one. KINGLET_NVRTC selects ours.
 foreach(name libcuda.so.1 libobjc.A.dylib Foundation CoreGraphics Metal)

@@ -21,7 +21,8 @@ struct Launch {
   std::vector<std::shared_ptr<Allocation>> buffers;  // that the arguments point into
 };
 
-// Runs a warp at a time, each lane on a fiber. Returns what went wrong, if anything did.
+// Runs a warp at a time, from barrier to barrier, each lane on a fiber. Returns what went wrong, if
+// anything did.
 std::string run(const Launch& launch);
 
 }  // namespace kinglet::standin

@@ -3,10 +3,12 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "tests/gpu/standin_control.hpp"
 #include "tests/standins/launch.hpp"
+#include "tests/standins/races.hpp"
 
 namespace kinglet::standin {
 
@@ -19,8 +21,11 @@ class Profiler {
   Profiler& operator=(const Profiler&) = delete;
   ~Profiler();
 
-  void begin_warp(std::size_t index);
+  // Around each run from one barrier to the next.
+  void begin_warp(std::size_t index, int barriers_passed);
   void end_warp();
+
+  [[nodiscard]] std::string race() const { return races_ ? races_->first_race() : std::string(); }
 
   void access(const void* instruction, const void* address, std::size_t bytes, bool is_store);
   void count_multiply_add() { ++profile_.multiply_adds; }
@@ -35,7 +40,9 @@ class Profiler {
   const Launch& launch_;
   test::LaunchProfile profile_;
   bool tracing_ = false;
-  bool stored_ = false;
+  std::size_t warp_ = 0;
+  std::vector<bool> stored_;  // for each warp
+  std::optional<RaceFinder> races_;
   std::map<const void*, Instruction> instructions_;
 };
 

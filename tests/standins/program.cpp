@@ -63,9 +63,9 @@ Program::Program(Language language, const std::string& source, bool flushes_floa
     text_ += (language == Language::metal ? with_builtin_bound(line) : line) + '\n';
   }
   const bool was_optimised = std::filesystem::exists(file_of(Build::optimised));
-  library(state().settings.profile ? Build::profiled
-          : was_optimised          ? Build::optimised
-                                   : Build::quick);
+  library(state().settings.is_instrumented() ? Build::profiled
+          : was_optimised                    ? Build::optimised
+                                             : Build::quick);
 }
 
 void Program::read_entry(const std::string& line) {

@@ -27,6 +27,7 @@ test::Standins from_environment() {
     standins.fail(text.substr(0, comma),
                   comma == std::string::npos ? 0 : std::stoi(text.substr(comma + 1)));
   }
+  standins.settings.find_races = std::getenv("KINGLET_STANDIN_RACES") != nullptr;
   if (std::getenv("KINGLET_STANDIN_PROFILE") != nullptr) {
     standins.settings.profile = true;
     std::atexit(print_profile);

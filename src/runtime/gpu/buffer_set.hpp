@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "src/runtime/gpu/driver.hpp"
-#include "src/schedule/kernel_list.hpp"
+#include "src/runtime/gpu/queue_records.hpp"
 
 namespace kinglet::detail {
 

@@ -14,7 +14,6 @@ void CompiledSchedule::bind(BufferSet& buffers, int chunk_count) {
   buffers.complete();
   if (generation_ == buffers.generation() && chunk_count_ == chunk_count) return;
   tile_.reset();
-  gradient_sum_.reset();
   update_.reset();
   arguments_ = buffers.arguments();
   generation_ = buffers.generation();
@@ -29,11 +28,7 @@ void CompiledSchedule::enqueue(std::unique_ptr<GpuSequence>& sequence,
 }
 
 void CompiledSchedule::enqueue_tile() {
-  enqueue(tile_, [&] { return source_.tile_dispatches(); });
-}
-
-void CompiledSchedule::enqueue_gradient_sum() {
-  enqueue(gradient_sum_, [&] { return std::vector{source_.add_tile_gradient}; });
+  enqueue(tile_, [&] { return source_.tile; });
 }
 
 void CompiledSchedule::enqueue_update() {

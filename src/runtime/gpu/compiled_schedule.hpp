@@ -18,11 +18,10 @@ class CompiledSchedule {
     return static_cast<std::size_t>(schedule_.tile_panels) * warp_size;
   }
 
-  // Comes before the three below, once the buffers have the sizes that they will keep.
+  // Comes before the two below, once the buffers have the sizes that they will keep.
   void bind(BufferSet& buffers, int chunk_count);
 
   void enqueue_tile();
-  void enqueue_gradient_sum();
   void enqueue_update();
 
  private:
@@ -38,7 +37,6 @@ class CompiledSchedule {
   int chunk_count_ = 0;
   std::vector<GpuBuffer*> arguments_;
   std::unique_ptr<GpuSequence> tile_;
-  std::unique_ptr<GpuSequence> gradient_sum_;
   std::unique_ptr<GpuSequence> update_;
 };
 

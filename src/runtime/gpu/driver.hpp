@@ -8,7 +8,7 @@
 namespace kinglet::detail {
 
 inline constexpr int warp_size = 32;
-inline constexpr int warps_per_block = 4;
+inline constexpr int warps_per_block = 4;  // of a launch whose warps have nothing to share
 
 // macOS kills a command buffer that keeps the GPU from the display for a few hundred milliseconds.
 // This many operations take an M1's a few milliseconds at its peak, which leaves room for kernels
@@ -26,11 +26,12 @@ struct GpuSequence {
   virtual ~GpuSequence() = default;
 };
 
-// One launch, on a one-dimensional grid of blocks of warps_per_block warps.
+// One launch, on a one-dimensional grid of blocks.
 struct Dispatch {
   std::string entry;
   int blocks = 1;
   double work = 0;  // a rough count of the operations, at most
+  int block_warps = warps_per_block;
 };
 
 // One queue of work on the machine's first GPU. It serves one call at a time, from any thread, and

@@ -18,7 +18,6 @@
 namespace kinglet::detail {
 namespace {
 
-constexpr std::size_t chunk_size = 256;  // parameters for each warp of an update
 constexpr std::size_t most_output_values = std::size_t{1} << 24;
 
 template <class T>
@@ -54,7 +53,7 @@ class GpuExecutor final : public Executor<T> {
   std::size_t train(T* parameters, OptimizerState<T>& optimizer, const Batch<T>& data,
                     std::size_t batch_size, std::span<Step> steps) override {
     state_.send(parameters, &optimizer);
-    cut_chunks(optimizer.ranges, chunk_size, chunks_);
+    cut_chunks(optimizer.ranges, gpu_chunk_size(plan_.parameter_count), chunks_);
     buffers_.assign(Buffer::chunks, chunks_);
     buffers_.reserve<T>(Buffer::chunk_sums, 2 * chunks_.size());
     const Job<T> job{data.part(0, steps.size() * batch_size), batch_size, steps};
@@ -97,7 +96,7 @@ class GpuExecutor final : public Executor<T> {
 
   // Compiles the schedule if it is new, and gives the buffers its tables and its workspace.
   CompiledSchedule& install(const Request<T>& request, const Job<T>& job) {
-    const Machine machine = gpu_machine(sizeof(T), job.batch_size);
+    const Machine machine = gpu_machine(plan_, sizeof(T), job.batch_size);
     const bool may_need_batch = request.passes.batch_statistics && plan_.has_batch_norm();
     const CompiledSchedule* before = std::exchange(installed_, nullptr);
     CompiledSchedule* const compiled = &compiled_.get(
@@ -121,7 +120,10 @@ class GpuExecutor final : public Executor<T> {
       buffers_.assign(Buffer::constants, results_);
       buffers_.reserve<T>(Buffer::values, panels * std::size_t(schedule.panel_values));
       buffers_.reserve<char>(Buffer::masks, panels * std::size_t(schedule.panel_mask_bytes));
-      buffers_.reserve<T>(Buffer::scratch, std::size_t(schedule.scratch_values));
+      buffers_.reserve<T>(Buffer::scratch, schedule.is_fused
+                                               ? panels * std::size_t(own_values(plan_, schedule))
+                                               : std::size_t(schedule.scratch_values));
+      buffers_.reserve<T>(Buffer::packed, std::size_t(schedule.packed_values));
     }
     installed_ = compiled;
     return *compiled;
@@ -151,7 +153,7 @@ class GpuExecutor final : public Executor<T> {
     round_.rewind();
     while (round_.advance(job, schedule, request.passes.loss, tile_samples, most_samples)) {
       send_round(job, schedule, optimizer);
-      enqueue_round(compiled, request, optimizer != nullptr);
+      enqueue_round(compiled, optimizer != nullptr);
       if (request.rows != nullptr) {
         buffers_.download(Buffer::outputs, results_, round_.samples * row_size);
         deliver<T>(results_, request.rows + round_.first_sample * row_size, false);
@@ -167,7 +169,8 @@ class GpuExecutor final : public Executor<T> {
     buffers_.reserve<T>(Buffer::totals,
                         2 * round_.records.size() * std::size_t(schedule.tile_panels));
     // A batch that goes on from the last round may have failed there.
-    kernels::Queue queue{.tile = 0,
+    kernels::Queue queue{.next = 0,
+                         .tile = 0,
                          .failed = std::isfinite(sums_.loss) ? 0 : 1,
                          .chunk_count = static_cast<int>(chunks_.size()),
                          .range_count = 0};
@@ -187,12 +190,10 @@ class GpuExecutor final : public Executor<T> {
     buffers_.assign(Buffer::queue, std::span(&queue, 1));
   }
 
-  void enqueue_round(CompiledSchedule& compiled, const Request<T>& request, bool updates) {
+  void enqueue_round(CompiledSchedule& compiled, bool updates) {
     compiled.bind(buffers_, static_cast<int>(chunks_.size()));
     for (const kernels::TileRecord<T>& record : round_.records) {
       compiled.enqueue_tile();
-      const bool is_whole_batch = record.starts_batch != 0 && record.ends_batch != 0;
-      if (request.passes.parameter_gradient && !is_whole_batch) compiled.enqueue_gradient_sum();
       if (updates && record.ends_batch != 0) compiled.enqueue_update();
     }
   }

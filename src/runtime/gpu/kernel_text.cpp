@@ -36,8 +36,8 @@ std::string kernel_text(Device device) {
   if (device == Device::cpu) fail("The CPU's kernels are compiled into the library, not from text");
   std::string text;
   append_file(text, device == Device::cuda ? "kernels/lanes/cuda.h" : "kernels/lanes/metal.h");
-  for (const char* path :
-       {"kernels/tile/tile.h", "kernels/tile/all.h", "kernels/math/operators.h"}) {
+  for (const char* path : {"kernels/tile/tile.h", "kernels/tile/all.h", "kernels/gpu/all.h",
+                           "kernels/math/operators.h"}) {
     append_file(text, path);
   }
   return text;

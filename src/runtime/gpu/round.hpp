@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/runtime/executor.hpp"
+#include "src/runtime/gpu/queue_records.hpp"
 #include "src/runtime/tile_settings.hpp"
 
 namespace kinglet::detail {

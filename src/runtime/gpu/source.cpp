@@ -3,27 +3,27 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "src/base/fail.hpp"
-#include "src/runtime/gpu/kernel_text.hpp"
+#include "src/runtime/gpu/entry_writer.hpp"
+#include "src/runtime/gpu/queue_records.hpp"
+#include "src/schedule/stages.hpp"
 
 namespace kinglet::detail {
 namespace {
 
-struct Argument {
-  std::string_view type;
-  std::string_view name;
+// A launch of the schedule, in the words of kernels/gpu/items.h.
+struct WrittenLaunch {
+  const Launch* launch;
+  std::string name;
+  std::string_view epilogue;
+  std::string arguments;  // the kernel, and its Items
+  int items;
+  bool per_panel;
 };
 
-#define KINGLET_ARGUMENT(type, name) Argument{#type, #name},
-constexpr std::array arguments{KINGLET_GPU_BUFFERS(KINGLET_ARGUMENT)};
-#undef KINGLET_ARGUMENT
-
-constexpr std::array<std::string_view, 3> update_entries{"measure_chunks", "sum_chunks",
-                                                         "update_chunks"};
-
-Dispatch dispatch_of(std::string_view name, int warps) {
-  return {fmt::format("run_{}", name), std::max(1, divide_up(warps, warps_per_block))};
-}
+using Stage = std::vector<WrittenLaunch>;
 
 // Launch::work overrates kernels whose items span the tile. One without products is a pass over
 // some of the tile's values.
@@ -36,126 +36,211 @@ double tile_work(const Schedule& schedule, const Launch& launch) {
 class SourceWriter {
  public:
   SourceWriter(const Plan& plan, const Schedule& schedule, Device device, int real_bytes)
-      : schedule_(schedule), real_bytes_(real_bytes), text_(kernel_text(device)) {
-    const bool is_cuda = device == Device::cuda;
-    std::vector<std::string> declarations;
-    std::string names;
-    for (const auto& [type, name] : arguments) {
-      declarations.push_back(
-          is_cuda ? fmt::format("{}* {}", type, name)
-                  : fmt::format("device {}* {} [[buffer({})]]", type, name, declarations.size()));
-      names += fmt::format("{}, ", name);
+      : plan_(plan),
+        schedule_(schedule),
+        real_bytes_(real_bytes),
+        panel_warps_(panel_warps(schedule)),
+        entries_(plan, schedule, device, real_bytes) {}
+
+  GpuSource run() && {
+    Stage before;
+    Stage after;
+    std::vector<Stage> stages;
+    for (const Launch& launch : schedule_.launches) {
+      const Frequency when = launch.frequency;
+      if (when == Frequency::each_tile && !launch.joins_stage) stages.emplace_back();
+      Stage& stage = when == Frequency::each_tile      ? stages.back()
+                     : when == Frequency::before_tiles ? before
+                                                       : after;
+      stage.push_back(written(launch));
     }
-    // Asking for four resident blocks allows 128 registers. Left alone, ptxas spills to use fewer.
-    before_name_ = is_cuda ? fmt::format(R"(extern "C" __global__ void __launch_bounds__({}, 4))",
-                                         warps_per_block * warp_size)
-                           : "kernel void";
-    after_name_ = fmt::format(
-        "({}) {{\n  const GpuMemory<Real> memory = {{{}{}, {}, {}, {}, {}}};\n"
-        "  const int warp = L::warp();\n",
-        fmt::join(declarations, ", "), names, schedule.tile_panels, schedule.panel_values,
-        schedule.panel_mask_bytes, plan.parameter_count, plan.stored_count());
-    text_ += fmt::format("\nusing Real = {};\nusing L = GpuLanes<Real>;\n",
-                         real_bytes == sizeof(float) ? "float" : "double");
+    begin_tile(before);
+    for (auto first = stages.begin(); first != stages.end();) {
+      const auto limit = first + std::min<std::ptrdiff_t>(stages.end() - first, most_joined_stages);
+      const auto end =
+          std::find_if_not(first, limit, [&](const Stage& stage) { return suits_block(stage); });
+      if (end - first > 1 || (end != first && needs_block(*first))) {
+        add_in_blocks({first, end});
+        first = end;
+      } else {
+        add_in_grid(*first++);
+      }
+    }
+    end_tile(after);
+    end_step();
+    source_.text = entries_.take_text();
+    return std::move(source_);
   }
 
-  Dispatch entry(std::string_view name, int warps, std::string_view body) {
-    Dispatch dispatch = dispatch_of(name, warps);
-    text_ += fmt::format("\n{} {}{}  {}\n}}\n", before_name_, dispatch.entry, after_name_, body);
-    return dispatch;
+ private:
+  WrittenLaunch written(const Launch& launch) {
+    const auto* kernel = std::get_if<KernelCall>(&launch.call);
+    const KernelCall call =
+        kernel != nullptr ? *kernel : declared(std::get<FunctionCall>(launch.call));
+    const std::string type = call.gpu_kernel.empty()
+                                 ? std::string(kernel_names[static_cast<std::size_t>(call.kernel)])
+                                 : call.gpu_kernel;
+    const Item grid = call.grid;
+    return {&launch,
+            type.substr(0, type.find('<')),
+            epilogue_names[static_cast<std::size_t>(call.epilogue)],
+            fmt::format("{}{{{}}}, Items{{{{{}, {}, {}}}, {:d}, {}, {:d}}}", type,
+                        fmt::join(call.arguments, ", "), grid.x, grid.y, grid.z, call.per_panel,
+                        call.first_scratch, launch.accumulates),
+            grid.x * grid.y * grid.z,
+            call.per_panel};
   }
 
-  // An entry that calls the function of its name.
-  Dispatch queue_entry(std::string_view name, int warps) {
-    return entry(name, warps, fmt::format("{}<L>(memory, warp);", name));
-  }
-
-  Dispatch launch(std::size_t number, const KernelCall& call) {
-    return run_warp(number, kernel_names[static_cast<std::size_t>(call.kernel)], call);
-  }
-
-  Dispatch launch(std::size_t number, const FunctionCall& call) {
-    const std::string name = fmt::format("Traced{}", number);
-    text_ += fmt::format(R"(
+  // A traced function as a kernel. A small one still has an item for each warp of a block.
+  KernelCall declared(const FunctionCall& call) {
+    const std::string name = fmt::format("Traced{}", functions_++);
+    const int each = std::min<int>(features_per_item, divide_up(call.size, panel_warps_));
+    entries_.declare(fmt::format(R"(
 struct {0} {{
-  enum {{ per_panel = 1 }};
   int size;
 
   template <class L, class Epilogue>
   KINGLET_FUNCTION void run({0} self, Tile<typename L::Real> tile, Item item) {{
-    const int end = smaller((item.x + 1) * features_per_item, self.size);
-    for (int feature = item.x * features_per_item; feature < end; ++feature) {{
+    const int end = smaller((item.x + 1) * {2}, self.size);
+    KINGLET_GPU_UNROLL(1)
+    for (int feature = item.x * {2}; feature < end; ++feature) {{
 {1}    }}
   }}
 }};
 )",
-                         name, function_source(call, real_bytes_));
-    return run_warp(number, name, {.arguments = {call.size}, .grid = elementwise_grid(call.size)});
+                                 name, function_source(call, real_bytes_), each));
+    return {
+        .arguments = {call.size}, .grid = {divide_up(call.size, each), 1, 1}, .gpu_kernel = name};
   }
 
-  Dispatch statistics_entry() {
-    std::string body;
-    int longest = 0;
-    for (const auto [first, count] : schedule_.statistics) {
-      body += fmt::format("keep_statistics<L>(memory, {}, {}, warp);\n  ", first, count);
-      longest = std::max(longest, count);
+  [[nodiscard]] bool needs_block(const Stage& stage) const {
+    return schedule_.is_fused || takes_whole_block(*stage.front().launch);
+  }
+
+  [[nodiscard]] bool suits_block(const Stage& stage) const {
+    return needs_block(stage) || std::ranges::all_of(stage, [](const WrittenLaunch& each) {
+             return each.per_panel && each.launch->work <= Machine::most_light_work;
+           });
+  }
+
+  [[nodiscard]] EntryPart in_grid(const WrittenLaunch& each) const {
+    return {each.items * (each.per_panel ? schedule_.tile_panels : 1),
+            fmt::format("run_in_grid<L, {}>(memory, {}, warp);", each.epilogue, each.arguments)};
+  }
+
+  void add_in_grid(const Stage& stage) {
+    std::vector<EntryPart> parts;
+    int warps = 0;
+    for (const WrittenLaunch& each : stage) {
+      parts.push_back(in_grid(each));
+      if (each.launch->flops > 0) warps += parts.back().warps;
     }
-    return entry("keep_statistics", divide_up(longest, warp_size), body);
+    note(entries_.add(numbered(stage.front().name), parts), {&stage, 1}, warps);
   }
 
-  [[nodiscard]] int warps_for(Features features) const {
-    return elementwise_grid(features.size).x * schedule_.tile_panels;
+  void add_in_blocks(std::span<const Stage> stages) {
+    std::string body;
+    int widest = 0;
+    for (const Stage& stage : stages) {
+      if (!body.empty()) body += "  KINGLET_BARRIER();\n";
+      int items = 0;
+      for (const WrittenLaunch& each : stage) {
+        const bool is_shared = takes_whole_block(*each.launch);
+        body += is_shared ? fmt::format("  run_item<L, Plain>(tile, {}, 0);\n", each.arguments)
+                          : fmt::format("  run_in_block<L, {}, {}>(tile, {}, {});\n", each.epilogue,
+                                        panel_warps_, each.arguments, items % panel_warps_);
+        items += is_shared ? panel_warps_ : each.items;
+        if (each.launch->flops > 0) widest = std::max(widest, items);
+      }
+    }
+    note(entries_.add_for_panels(numbered("panels"), panel_warps_, body), stages,
+         std::min(widest, panel_warps_) * schedule_.tile_panels);
   }
 
-  std::string take_text() { return std::move(text_); }
-
- private:
-  Dispatch run_warp(std::size_t number, std::string_view kernel, const KernelCall& call) {
-    const Item grid = call.grid;
-    return entry(fmt::format("{}_{}", number, kernel),
-                 grid.x * grid.y * grid.z * (call.per_panel ? schedule_.tile_panels : 1),
-                 fmt::format("const {} self = {{{}}};\n  const Item grid = {{{}, {}, {}}};\n"
-                             "  run_warp<L, {}>(memory, self, grid, warp, {:d});",
-                             kernel, fmt::join(call.arguments, ", "), grid.x, grid.y, grid.z,
-                             epilogue_names[static_cast<std::size_t>(call.epilogue)],
-                             schedule_.launches[number].accumulates));
+  [[nodiscard]] std::string numbered(std::string_view name) const {
+    return fmt::format("{}_{}", source_.tile.size(), name);
   }
 
+  void note(Dispatch dispatch, std::span<const Stage> stages = {}, int product_warps = 0) {
+    GpuSource::Products products{0, product_warps};
+    for (const Stage& stage : stages) {
+      for (const WrittenLaunch& each : stage) {
+        dispatch.work += tile_work(schedule_, *each.launch);
+        products.flops += each.launch->flops;
+      }
+    }
+    source_.tile.push_back(std::move(dispatch));
+    source_.products.push_back(products);
+  }
+
+  [[nodiscard]] EntryPart rows_part(std::string_view call, Features features) const {
+    return {elementwise_grid(features.size).x * schedule_.tile_panels,
+            fmt::format("{}, {}, {}, warp);", call, features.first, features.size)};
+  }
+
+  void begin_tile(const Stage& packing) {
+    std::vector<EntryPart> parts{
+        {1, "if (warp + L::lane(0) == 0) memory.queue->tile = memory.record;"},
+        rows_part("load_rows<L>(memory, memory.inputs", schedule_.inputs)};
+    if (schedule_.targets.size > 0)
+      parts.push_back(rows_part("load_rows<L>(memory, memory.targets", schedule_.targets));
+    if (schedule_.targets.size > 0 && schedule_.sample_weight.size > 0) {
+      parts.push_back(rows_part(
+          "if (current_tile<L>(memory).settings.weighted != 0) load_rows<L>(memory, memory.weights",
+          schedule_.sample_weight));
+    }
+    for (const WrittenLaunch& each : packing) parts.push_back(in_grid(each));
+    note(entries_.add("begin_tile", parts, "next"));
+  }
+
+  void end_tile(const Stage& split_sums) {
+    std::vector<EntryPart> parts{
+        {1, "if (warp + L::lane(0) == 0) memory.queue->next = memory.record + 1;"}};
+    if (schedule_.result.size > 0)
+      parts.push_back(rows_part("store_rows<L>(memory", schedule_.result));
+    if (schedule_.totals.size > 0) {
+      parts.push_back(
+          {divide_up(schedule_.tile_panels, warp_size),
+           fmt::format("collect_totals<L>(memory, {}, warp);", schedule_.totals.first)});
+    }
+    if (schedule_.gives_gradient && plan_.parameter_count > 0) {
+      std::string sums =
+          "const int index = warp * L::lanes + L::lane(0);\n"
+          "    if (index >= memory.parameter_count) return;\n";
+      if (schedule_.is_fused)
+        sums +=
+            fmt::format("    sum_panels<L>(memory, {}, index);\n", own_values(plan_, schedule_));
+      for (const WrittenLaunch& each : split_sums)
+        sums += fmt::format("    sum_splits<L>(memory, {}, index);\n", each.arguments);
+      parts.push_back({divide_up(static_cast<int>(plan_.parameter_count), warp_size),
+                       sums + "    add_tile_gradient<L>(memory, index);"});
+    }
+    note(entries_.add("end_tile", parts));
+  }
+
+  void end_step() {
+    if (!schedule_.gives_gradient) return;
+    std::string update = "if (!update_chunks<L>(memory, warp)) return;";
+    for (const auto [first, count] : schedule_.statistics) {
+      update += fmt::format("\n  keep_statistics<L>(memory, {}, {}, warp);", first, count);
+      source_.statistics_warps = std::max(source_.statistics_warps, divide_up(count, warp_size));
+    }
+    entries_.add_open("measure_chunks", "measure_chunks<L>(memory, warp);");
+    entries_.add_open("sum_chunks",
+                      "Real sums[2];\n  if (warp == 0) sum_chunks<L>(memory, warp, sums);");
+    entries_.add_open("update_chunks", update);
+  }
+
+  const Plan& plan_;
   const Schedule& schedule_;
   int real_bytes_;
-  std::string text_;
-  std::string before_name_;
-  std::string after_name_;
+  int panel_warps_;
+  EntryWriter entries_;
+  int functions_ = 0;
+  GpuSource source_;
 };
 
-std::string load_call(std::string_view buffer, Features features) {
-  return fmt::format("load_rows<L>(memory, memory.{}, {}, {}, warp);", buffer, features.first,
-                     features.size);
-}
-
 }  // namespace
-
-Machine gpu_machine(int real_bytes, std::size_t samples) {
-  return {.lanes = warp_size,
-          .vectors = 1,
-          .product_rows = 8,
-          .gradient_rows = 4,
-          .mask_bytes = 4,
-          .real_bytes = real_bytes,
-          .is_gpu = true,
-          .gpu_tile_panels = samples <= 128    ? 4
-                             : samples <= 1024 ? 32
-                                               : 512,
-          .batch_panels = Machine::room_for((samples + warp_size - 1) / warp_size)};
-}
-
-int metal_tile_panels(const Schedule& schedule) {
-  int panels = schedule.tile_panels;
-  for (const Launch& launch : schedule.launches) {
-    while (panels > 1 && launch.flops * panels * warp_size > most_metal_work) panels /= 2;
-  }
-  return panels;
-}
 
 void refuse_host_calls(const Schedule& schedule) {
   if (const HostCall* call = schedule.first_host_call()) {
@@ -165,57 +250,14 @@ void refuse_host_calls(const Schedule& schedule) {
 
 GpuSource make_source(const Plan& plan, const Schedule& schedule, Device device, int real_bytes) {
   refuse_host_calls(schedule);
-  SourceWriter writer(plan, schedule, device, real_bytes);
-  GpuSource source;
-  for (const Launch& launch : schedule.launches) {
-    const std::size_t number = source.launches.size();
-    const auto* kernel = std::get_if<KernelCall>(&launch.call);
-    source.launches.push_back(kernel != nullptr
-                                  ? writer.launch(number, *kernel)
-                                  : writer.launch(number, std::get<FunctionCall>(launch.call)));
-    source.launches.back().work = tile_work(schedule, launch);
-  }
-  source.before_launches.push_back(writer.entry("load_inputs", writer.warps_for(schedule.inputs),
-                                                load_call("inputs", schedule.inputs)));
-  if (schedule.targets.size > 0) {
-    std::string body = load_call("targets", schedule.targets);
-    if (schedule.sample_weight.size > 0) {
-      body += "\n  if (current_tile<L>(memory).settings.weighted != 0) " +
-              load_call("weights", schedule.sample_weight);
-    }
-    source.before_launches.push_back(
-        writer.entry("load_targets", writer.warps_for(schedule.targets), body));
-  }
-  if (const Features result = schedule.result; result.size > 0) {
-    source.after_launches.push_back(writer.entry(
-        "store_rows", writer.warps_for(result),
-        fmt::format("store_rows<L>(memory, {}, {}, warp);", result.first, result.size)));
-  }
-  if (schedule.totals.size > 0) {
-    source.after_launches.push_back(
-        writer.entry("collect_totals", divide_up(schedule.tile_panels, warp_size),
-                     fmt::format("collect_totals<L>(memory, {}, warp);", schedule.totals.first)));
-  }
-  source.after_launches.push_back(writer.queue_entry("next_tile", 1));
-  if (schedule.needs_whole_batch()) source.keep_statistics = writer.statistics_entry();
-  source.add_tile_gradient = writer.queue_entry(
-      "add_tile_gradient", divide_up(static_cast<int>(plan.parameter_count), warp_size));
-  for (const std::string_view name : update_entries) writer.queue_entry(name, 1);
-  source.text = writer.take_text();
-  return source;
-}
-
-std::vector<Dispatch> GpuSource::tile_dispatches() const {
-  std::vector<Dispatch> all = before_launches;
-  all.insert(all.end(), launches.begin(), launches.end());
-  all.insert(all.end(), after_launches.begin(), after_launches.end());
-  return all;
+  return SourceWriter(plan, schedule, device, real_bytes).run();
 }
 
 std::vector<Dispatch> GpuSource::update_dispatches(int chunk_count) const {
-  std::vector all{dispatch_of(update_entries[0], chunk_count), dispatch_of(update_entries[1], 1),
-                  dispatch_of(update_entries[2], chunk_count)};
-  if (keep_statistics) all.push_back(*keep_statistics);
+  std::vector all{EntryWriter::dispatch_of("measure_chunks", chunk_count)};
+  if (chunk_count > kernels::most_chunks_for_each_warp)
+    all.push_back(EntryWriter::dispatch_of("sum_chunks", 1));
+  all.push_back(EntryWriter::dispatch_of("update_chunks", std::max(chunk_count, statistics_warps)));
   return all;
 }
 

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <kinglet/device.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,24 +12,37 @@ namespace kinglet::detail {
 
 // For batches of `samples`. There are few tile sizes, since each has a program of its own.
 Machine gpu_machine(int real_bytes, std::size_t samples);
+// One more, for a network that is too large to compute spare panels.
+Machine gpu_machine(const Plan& plan, int real_bytes, std::size_t samples);
 
 // The most panels of that schedule's tile at which each launch fits a Metal command buffer.
 int metal_tile_panels(const Schedule& schedule);
 
-// A schedule as a program: the text of kernels/, then one entry for each launch, with its sizes as
-// constants and its traced function written out.
+// The parameters for each warp of an update.
+std::size_t gpu_chunk_size(std::size_t parameter_count);
+
+// Of a block that has a panel to itself.
+int panel_warps(const Schedule& schedule);
+
+// Of the scratch, for each panel of a fused schedule.
+int own_values(const Plan& plan, const Schedule& schedule);
+
+// A schedule as a program: the text of kernels/, then its entries, with sizes as constants and
+// traced functions written out.
 struct GpuSource {
   std::string text;
-  std::vector<Dispatch> launches;  // one for each of the schedule's
+  std::vector<Dispatch> tile;
+  int statistics_warps = 0;
 
-  // The entries of kernels/tile/queue_tiles.h that go around those.
-  std::vector<Dispatch> before_launches;
-  std::vector<Dispatch> after_launches;
-  Dispatch add_tile_gradient;
-  std::optional<Dispatch> keep_statistics;
+  // For each of `tile`: its products' share of the operations, and the warps that have a part in
+  // those when the tile is full.
+  struct Products {
+    double flops = 0;
+    int warps = 0;
+  };
+  std::vector<Products> products;
 
-  [[nodiscard]] std::vector<Dispatch> tile_dispatches() const;
-  // The entries of kernels/tile/queue_steps.h.
+  // The entries of kernels/gpu/queue_steps.h.
   [[nodiscard]] std::vector<Dispatch> update_dispatches(int chunk_count) const;
 };
 

@@ -30,6 +30,7 @@ extern const StandinIndex blockDim __asm__("standin_block_size");
 static inline float sqrtf(float x) { return __builtin_sqrtf(x); }
 static inline double sqrt(double x) { return __builtin_sqrt(x); }
 
+static inline void __syncthreads() { standin_barrier(); }
 static inline unsigned __ballot_sync(unsigned lanes, int vote) {
   return standin_ballot(lanes, vote != 0);
 }

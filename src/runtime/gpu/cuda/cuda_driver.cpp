@@ -109,7 +109,7 @@ class Driver final : public GpuDriver {
       KernelNode node;
       node.function = function_in(static_cast<Module&>(program), dispatch.entry);
       node.grid[0] = static_cast<unsigned>(dispatch.blocks);
-      node.block[0] = warps_per_block * warp_size;
+      node.block[0] = static_cast<unsigned>(dispatch.block_warps * warp_size);
       node.arguments = pointers.data();
       Handle previous = last;
       const bool first = previous == nullptr;

@@ -25,13 +25,12 @@ Object new_compile_options() {
   return options;
 }
 
-void check_geometry(Id pipeline, const std::string& entry) {
+void check_geometry(Id pipeline, const std::string& entry, Unsigned needed) {
   const auto width = send<Unsigned>(pipeline, "threadExecutionWidth");
   if (width != warp_size) {
     fail("Metal: this GPU runs {} in SIMD groups of {} threads, and Kinglet needs {}", entry, width,
          warp_size);
   }
-  constexpr Unsigned needed = warps_per_block * warp_size;
   const auto limit = send<Unsigned>(pipeline, "maxTotalThreadsPerThreadgroup");
   if (limit < needed) {
     fail("Metal: this GPU gives {} at most {} threads in a group, and Kinglet needs {}", entry,
@@ -50,11 +49,11 @@ Library::Library(Id device, const std::string& source) : device_(retained(device
   if (!library_) fail("Metal: newLibraryWithSource failed:\n{}", description_of(error));
 }
 
-Id Library::pipeline(const std::string& entry) {
+Id Library::pipeline(const std::string& entry, Unsigned threads) {
   const std::lock_guard lock(mutex_);
   Object& known = pipelines_[entry];
   if (!known) known = new_pipeline(entry);
-  check_geometry(known.get(), entry);
+  check_geometry(known.get(), entry, threads);
   return known.get();
 }
 

@@ -15,7 +15,7 @@ class Library final : public GpuProgram {
   Library(Id device, const std::string& source);
 
   // Made on the first call for each entry. It lives as long as the library.
-  Id pipeline(const std::string& entry);
+  Id pipeline(const std::string& entry, Unsigned threads);
 
  private:
   [[nodiscard]] Object new_pipeline(const std::string& entry) const;

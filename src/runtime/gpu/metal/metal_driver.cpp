@@ -58,7 +58,7 @@ class Driver final : public GpuDriver {
     const auto trial = compile(
         "#include <metal_stdlib>\n"
         "kernel void trial(device float* data [[buffer(0)]]) { data[0] = 0; }\n");
-    static_cast<Library&>(*trial).pipeline("trial");
+    static_cast<Library&>(*trial).pipeline("trial", Unsigned{warps_per_block} * warp_size);
   }
 
   [[nodiscard]] std::size_t available_bytes() const override {
@@ -110,8 +110,10 @@ class Driver final : public GpuDriver {
     for (const Dispatch& dispatch : dispatches) {
       // Metal answers misuse by ending the process.
       if (dispatch.blocks < 1) fail("Metal: {} has {} blocks", dispatch.entry, dispatch.blocks);
-      sequence->launches.push_back({static_cast<Library&>(program).pipeline(dispatch.entry),
-                                    static_cast<Unsigned>(dispatch.blocks), dispatch.work});
+      const Unsigned threads = static_cast<Unsigned>(dispatch.block_warps) * warp_size;
+      sequence->launches.push_back(
+          {static_cast<Library&>(program).pipeline(dispatch.entry, threads),
+           static_cast<Unsigned>(dispatch.blocks), threads, dispatch.work});
     }
     return sequence;
   }

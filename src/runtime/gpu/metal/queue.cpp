@@ -63,7 +63,7 @@ void Queue::begin() {
 void Queue::encode(const Sequence::Launch& launch) {
   send(encoder_.get(), "setComputePipelineState:", launch.pipeline);
   send(encoder_.get(), "dispatchThreadgroups:threadsPerThreadgroup:", Size{launch.blocks},
-       Size{warps_per_block * warp_size});
+       Size{launch.threads});
   ++launches_;
   work_ += launch.work;
 }

@@ -14,6 +14,7 @@ struct Sequence final : GpuSequence {
   struct Launch {
     Id pipeline;
     Unsigned blocks;
+    Unsigned threads;  // of each
     double work;
   };
   std::vector<Id> buffers;

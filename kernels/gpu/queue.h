@@ -11,11 +11,17 @@ struct TileRecord {
 };
 
 struct Queue {
-  int tile;    // the record in use
+  // No launch may change what its other blocks read. So a tile's first launch copies `next` to
+  // `tile` for those that follow, and its last one advances `next`.
+  int next;
+  int tile;
   int failed;  // stays set from the first step that is not finite, and stops all updates
   int chunk_count;
   int range_count;
 };
+
+// Each warp of an update adds up the sums of this many chunks itself. More get a launch for that.
+enum { most_chunks_for_each_warp = 1024 };
 
 // X(type, name) for the arguments of every entry.
 #define KINGLET_GPU_BUFFERS(X)                                                               \
@@ -24,6 +30,7 @@ struct Queue {
   X(Real, values)                                                                            \
   X(unsigned char, masks)                                                                    \
   X(Real, scratch)                                                                           \
+  X(Real, packed)                                                                            \
   X(Real, state)    /* the model's stored values, then each moment */                        \
   X(Real, gradient) /* of a tile, then of the batch so far, then what that sum has lost */   \
   X(const Real, inputs)                                                                      \
@@ -44,37 +51,10 @@ struct GpuMemory {
 #define KINGLET_MEMBER(type, name) KINGLET_DEVICE type* name;
   KINGLET_GPU_BUFFERS(KINGLET_MEMBER)
 #undef KINGLET_MEMBER
+  int record;  // the one in use
   int tile_panels;
   int panel_values;
   int panel_mask_bytes;
   int parameter_count;
   int stored_count;
 };
-
-template <class L>
-KINGLET_FUNCTION Tile<typename L::Real> current_tile(GpuMemory<typename L::Real> memory) {
-  const Tile<typename L::Real> tile = {memory.values,
-                                       memory.masks,
-                                       memory.scratch,
-                                       memory.tables,
-                                       memory.constants,
-                                       memory.state,
-                                       memory.scratch,
-                                       memory.gradient,
-                                       memory.panel_values,
-                                       memory.panel_mask_bytes,
-                                       memory.records[memory.queue->tile].settings};
-  return tile;
-}
-
-// Gives each item of each panel a warp. A launch has warps for a full tile; the spare ones leave.
-template <class L, class Epilogue, class Kernel>
-KINGLET_FUNCTION void run_warp(GpuMemory<typename L::Real> memory, Kernel self, Item grid, int warp,
-                               int accumulate) {
-  Tile<typename L::Real> tile = current_tile<L>(memory);
-  tile.settings.accumulate = accumulate;
-  const int panel = warp / (grid.x * grid.y * grid.z);
-  if (panel >= (Kernel::per_panel != 0 ? panels_in<L>(tile) : 1)) return;
-  const Item item = {warp % grid.x, warp / grid.x % grid.y, warp / (grid.x * grid.y) % grid.z};
-  Kernel::template run<L, Epilogue>(self, at_panel<L>(tile, panel), item);
-}

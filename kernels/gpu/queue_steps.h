@@ -1,8 +1,8 @@
-// The launches that end a step on a GPU, after the next_tile of its last tile.
+// The launches that end a step on a GPU, after its last tile.
 
 template <class L>
 KINGLET_FUNCTION int current_step(GpuMemory<typename L::Real> memory) {
-  return memory.records[memory.queue->tile - 1].step;
+  return memory.records[memory.record].step;
 }
 
 template <class L>
@@ -20,40 +20,54 @@ KINGLET_FUNCTION void measure_chunks(GpuMemory<typename L::Real> memory, int war
                           memory.state + chunk.first, chunk.count, memory.chunk_sums + 2 * warp);
 }
 
+// Gives every lane the step's squared norm and its penalty. The first warp keeps them.
 template <class L>
-KINGLET_FUNCTION void sum_chunks(GpuMemory<typename L::Real> memory, int warp) {
-  if (warp > 0) return;
-  typename L::Vector sums[4] = {L::zero(), L::zero(), L::zero(), L::zero()};
+KINGLET_FUNCTION void sum_chunks(GpuMemory<typename L::Real> memory, int warp,
+                                 KINGLET_THREAD typename L::Real* sums) {
+  sums[0] = sums[1] = 0;
+  KINGLET_GPU_UNROLL(4)
   for (int chunk = L::lane(0); chunk < memory.queue->chunk_count; chunk += L::lanes) {
     sums[0] = sums[0] + memory.chunk_sums[2 * chunk];
     sums[1] = sums[1] + memory.chunk_sums[2 * chunk + 1];
   }
-  L::store_sums(memory.step_sums + 2 * current_step<L>(memory), sums, 2, false);
+  sums[0] = L::sum_of_lanes(sums[0]);
+  sums[1] = L::sum_of_lanes(sums[1]);
+  if (warp > 0 || L::lane(0) > 0) return;
+  memory.step_sums[2 * current_step<L>(memory)] = sums[0];
+  memory.step_sums[2 * current_step<L>(memory) + 1] = sums[1];
 }
 
-// A warp takes a chunk. All come to the same decision, whether or not they see another's flag.
+// A warp takes a chunk, and returns whether the update is made. All come to the same decision,
+// whether or not they see another's flag.
 template <class L>
-KINGLET_FUNCTION void update_chunks(GpuMemory<typename L::Real> memory, int warp) {
+KINGLET_FUNCTION bool update_chunks(GpuMemory<typename L::Real> memory, int warp) {
   using Real = typename L::Real;
-  if (warp >= memory.queue->chunk_count || memory.queue->failed != 0) return;
-  KINGLET_DEVICE const Real* const sums = memory.step_sums + 2 * current_step<L>(memory);
+  Real sums[2];
+  if (memory.queue->chunk_count <= most_chunks_for_each_warp) {
+    sum_chunks<L>(memory, warp, sums);
+  } else {
+    sums[0] = memory.step_sums[2 * current_step<L>(memory)];
+    sums[1] = memory.step_sums[2 * current_step<L>(memory) + 1];
+  }
   if (!L::is_finite(sums[0]) || !L::is_finite(sums[1])) {
     memory.queue->failed = 1;
-    return;
+    return false;
   }
+  if (memory.queue->failed != 0) return false;
+  if (warp >= memory.queue->chunk_count) return true;
   const ParameterChunk chunk = memory.chunks[warp];
   const UpdateFactors<Real> factors = factors_of<L>(memory, chunk);
   KINGLET_DEVICE Real* const first_moments = memory.state + memory.stored_count + chunk.first;
   update_parameters<L>(factors, clip_factor(L::sqrt(sums[0]), factors.max_norm),
                        memory.gradient + chunk.first, memory.state + chunk.first, first_moments,
                        first_moments + memory.parameter_count, chunk.count);
+  return true;
 }
 
-// Stores the running statistics that BatchMoments left, if the update was made. A lane takes one.
+// Stores the running statistics that BatchMoments left. A lane takes one.
 template <class L>
 KINGLET_FUNCTION void keep_statistics(GpuMemory<typename L::Real> memory, int first, int count,
                                       int warp) {
   const int index = warp * L::lanes + L::lane(0);
-  if (index >= count || memory.queue->failed != 0) return;
-  memory.state[first + index] = memory.gradient[first + index];
+  if (index < count) memory.state[first + index] = memory.gradient[first + index];
 }
