@@ -111,7 +111,7 @@ struct PackedKernel<L, Step, Known, sample::ScanStep> : Kernel<L, Step> {
   KINGLET_NEVER_INLINE static void run(Operands<typename L::Real> on) {
     constexpr auto kept = static_cast<int>(step.state_size());
     fill_buffer<L>(on.scratch, L::zero(), kept);
-    scan_frames<L>(step, on.stored, weights.values, on.x, on.y, on.scratch + kept,
+    scan_frames<L>(step, std::data(Known::values), weights.values, on.x, on.y, on.scratch + kept,
                    {on.scratch, step.scan.steps, step.scan.steps});
   }
 };

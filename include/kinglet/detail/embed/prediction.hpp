@@ -22,7 +22,7 @@ class Prediction {
   using L = WidestLanes<T>;
   using One = ProgramFor<Net, T, one_sample, Known>;
   static constexpr int pitch = panel_samples(steps_of<L, Net, one_sample>, L::lanes, sizeof(T));
-  using Many = std::conditional_t<pitch == 0, One, Program<L, Net, pitch>>;
+  using Many = std::conditional_t<pitch == 0, One, Program<L, Net, pitch, Known>>;
 
   template <class Chosen, class... Block>
   KINGLET_FUNCTION void run_program(const T* stored, const T* x, T* y, T* memory, Block... block) {
@@ -49,7 +49,7 @@ class Prediction {
     if (!check_arguments<T, stored_count, is_embeddable<Net>>(stored, x, y, inputs, outputs)) {
       return false;
     }
-    const T* const values = first_number(stored);
+    const T* const values = std::is_void_v<Known> ? first_number(stored) : nullptr;
     const T* from = first_number(x);
     T* to = first_number(y);
     std::size_t left = count_in(x, inputs) / inputs;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <kinglet/detail/embed/constant_steps.hpp>
 #include <kinglet/detail/embed/packed_kernels.hpp>
 #include <kinglet/detail/embed/step_kernels.hpp>
@@ -26,8 +27,9 @@ struct StackMemory {
 #endif
 };
 
-// `Known` has the stored values, if they are constants. The steps of a stream take a sample::Frames
-// as a last argument, those of several samples a Panel, and those of one nothing.
+// `Known` has the stored values, if they are constants, and `stored` is then not read. The steps of
+// a stream take a sample::Frames as a last argument, those of several samples a Panel, and those of
+// one nothing.
 template <class L, class Net, int Samples, class Known = void>
 class Program {
   using T = typename L::Real;
@@ -35,7 +37,8 @@ class Program {
   using Indices = std::make_integer_sequence<int, steps.count>;
   // Inlined as a whole, such a network's values can stay in registers.
   static constexpr bool is_inlined = Samples == one_sample && is_short_and_flat(steps);
-  static constexpr auto packed = choose_packed(steps, std::is_void_v<Known> ? 1 : L::lanes);
+  static constexpr auto packed =
+      choose_packed(steps, std::is_void_v<Known> || Samples != one_sample ? 1 : L::lanes);
 
   template <int Index>
   struct Step {
@@ -65,6 +68,10 @@ class Program {
     using This = Step<Index>;
     constexpr sample::Place target = This::step.target;
     constexpr std::int64_t scratch = steps.values_size;
+    // Constants are named only where they are read, so that a program need not hold them.
+    if constexpr (!std::is_void_v<Known> && !requires { KernelOf<Index>::weights; }) {
+      stored = std::data(Known::values);
+    }
     const T* from[] = {source<This::step.first_source + Source>(stored, x, values)...};
     T* const to = target.area == sample::Area::output ? y : values + target.offset;
     if constexpr (std::holds_alternative<sample::call::Map>(This::step.call)) {
