@@ -19,12 +19,14 @@ sample::Fused recognize(const Expression& function) {
 
 }  // namespace
 
-InstructionSet fastest_set(const Plan& plan, InstructionSet widest, std::size_t bytes_per_value) {
+InstructionSet fastest_set(const Plan& plan, InstructionSet widest, std::size_t bytes_per_value,
+                           bool streams) {
   if (widest != InstructionSet::avx512) return widest;
   const auto lanes = static_cast<int>(64 / bytes_per_value);
   // Where AVX2's vectors hold every value, wider ones only take longer to divide and to sum.
-  if (std::ranges::all_of(plan.graph.values,
-                          [&](const Value& value) { return 2 * value.size <= lanes; })) {
+  if (!streams && std::ranges::all_of(plan.graph.values, [&](const Value& value) {
+        return 2 * value.size <= lanes;
+      })) {
     return InstructionSet::avx2;
   }
   sample::WidthBalance balance{lanes};

@@ -2,51 +2,16 @@
 
 #include <algorithm>
 #include <bit>
-#include <new>
 #include <utility>
 
 #include "src/base/fail.hpp"
 #include "src/prediction/lower_plan.hpp"
+#include "src/prediction/plain_runners.hpp"
 
 namespace kinglet::detail {
 namespace {
 
 namespace call = sample::call;
-
-template <class T>
-void run_function(const SampleStep<T>& step, const T* x, T* y, T* memory) {
-  step.function->run(&x, &y, static_cast<std::size_t>(step.template get<call::Map>().count),
-                     memory + step.scratch);
-}
-
-// Pointers to any number of operands are put behind the function's own scratch.
-template <class T>
-void run_function_on_frames(const SampleStep<T>& step, const T* /*x*/, T* y, T* memory,
-                            sample::Frames<T> frames) {
-  T* const scratch = memory + step.scratch;
-  const T** const inputs =
-      new (scratch + step.function->scratch_size()) const T*[step.sources.size()];
-  std::ranges::transform(step.sources, inputs, [&](std::ptrdiff_t at) { return memory + at; });
-  const int count = step.template get<call::Map>().count * frames.pitch;
-  step.function->run(inputs, &y, static_cast<std::size_t>(count), scratch);
-}
-
-template <class T>
-void run_function_of_several(const SampleStep<T>& step, const T* x, T* y, T* memory) {
-  run_function_on_frames<T>(step, x, y, memory, {nullptr, 1, 1});
-}
-
-template <class T>
-void run_host(const SampleStep<T>& step, const T* x, T* y, T* memory) {
-  const auto& host = step.template get<op::Host>();
-  std::fill_n(y, host.output.size(), T{0});
-  host.code.template functions<T>().forward({1,
-                                             host.input,
-                                             host.output,
-                                             {memory + host.parameters, host.parameter_count},
-                                             {x, 1},
-                                             {y, 1}});
-}
 
 // Kernels count in int, and go some vectors past a buffer's end.
 void check_buffer(std::int64_t size) {
@@ -245,12 +210,12 @@ class Binder {
 
 template <class T>
 SampleProgram<T> make_sample_program(const Plan& plan, InstructionSet set) {
-  return Binder<T>(plan, fastest_set(plan, set, sizeof(T)), false).finish();
+  return Binder<T>(plan, fastest_set(plan, set, sizeof(T), false), false).finish();
 }
 
 template <class T>
 SampleProgram<T> make_stream_program(const Plan& plan, InstructionSet set) {
-  return Binder<T>(plan, fastest_set(plan, set, sizeof(T)), true).finish();
+  return Binder<T>(plan, fastest_set(plan, set, sizeof(T), true), true).finish();
 }
 
 template SampleProgram<float> make_sample_program(const Plan&, InstructionSet);

@@ -87,7 +87,12 @@ constexpr ConstantSteps<L, Capacity> lower_network() {
         sample::lower_stream(graph, Shapes::input, Shapes::output, 0, {L::lanes}, recognize);
     steps = std::move(lowered.steps);
   } else if constexpr (Samples > one_sample) {
-    steps = sample::lower_batch(graph, {.lanes = L::lanes, .frames = Samples}, recognize);
+    // They go as the frames of a stream that has no past.
+    sample::bypass_dropout(graph);
+    const sample::Target target{.lanes = L::lanes, .streams = true, .frames = Samples};
+    steps = sample::Lowering<typename CompiledFunctions<L>::Function>(
+                graph, target, recognize, List<sample::Past>::filled(graph.operations.size(), {}))
+                .finish();
   } else {
     steps = sample::lower(graph, {L::lanes}, recognize);
   }

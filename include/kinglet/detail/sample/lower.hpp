@@ -230,18 +230,6 @@ constexpr Steps lower(BasicGraph<Function>& graph, Target target,
   return Lowering<Function>(graph, target, recognize).finish();
 }
 
-// The same for `target.frames` samples, one in each lane. They go as a stream's frames do, so each
-// Linear has to be a Dense, and there can be no window and no Scan.
-template <class Function>
-constexpr Steps lower_batch(BasicGraph<Function>& graph, Target target,
-                            typename Lowering<Function>::Recognizer recognize) {
-  sample::bypass_dropout(graph);
-  target.streams = true;
-  return Lowering<Function>(graph, target, recognize,
-                            List<Past>::filled(graph.operations.size(), {}))
-      .finish();
-}
-
 // The same for a stream, whose steps are of no use if the verdict is a refusal.
 struct StreamSteps {
   Progress verdict;
