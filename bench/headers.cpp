@@ -57,7 +57,7 @@ Subject header_subject(const NetworkDescription& network, const HeaderCalls& hea
   const TimedCalls calls =
       timed([=, call = is_one_by_one ? header.one_by_one : header.all_at_once] { call(x, *y); });
   rival(1);
-  const std::vector expected = *y;
+  const std::vector expected(y->begin(), y->end());
   std::ranges::fill(*y, NAN);
   calls(1);
   if (!std::ranges::equal(*y, expected, [](float a, float b) { return std::abs(a - b) < 1e-4F; })) {
