@@ -7,6 +7,10 @@ target_link_libraries(gpu_tests PRIVATE kinglet_test_support kinglet_standin_pat
                                         GTest::gtest_main ${CMAKE_DL_LIBS})
 kinglet_precompile_test(gpu_tests)
 
+# For scripts/check-cuda.
+add_executable(compile_for_cuda tools/compile_for_cuda.cpp)
+target_link_libraries(compile_for_cuda PRIVATE kinglet_networks fmt::fmt)
+
 find_path(KINGLET_CUDA_HEADERS nvrtc.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda
           PATH_SUFFIXES include)
 if(KINGLET_CUDA_HEADERS)

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <kinglet/error.hpp>
 #include <optional>
 
@@ -52,8 +53,11 @@ INSTANTIATE_TEST_SUITE_P(, RealNvrtc, testing::ValuesIn(EachWorkload::all()),
 TEST_P(RealNvrtc, CompilesWithNoWarningSpillOrDouble) {
   const std::string source = training_source(GetParam(), Device::cuda, sizeof(float));
   const bool is_sampler = GetParam().name.ends_with(" layers");
+  const bool is_workload =
+      std::ranges::count(detail::workloads(), GetParam().name, &detail::Workload::name) > 0;
   for (const int architecture : {75, 90}) {
-    if (is_sampler && architecture == 75) continue;  // each compile takes seconds
+    // Each compile takes seconds, and scripts/check-cuda has the workloads for sm_90.
+    if (architecture == 75 ? is_sampler : is_workload) continue;
     const Compilation compiled = compile(source, architecture);
     EXPECT_EQ(compiled.log, "") << architecture;
     EXPECT_FALSE(uses_double(compiled)) << architecture;
