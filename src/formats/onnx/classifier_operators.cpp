@@ -31,7 +31,7 @@ SymbolicValue arg_extreme(const Call& call) {
 }
 
 SymbolicValue zip_map(const Call& call) {
-  const PendingValue scores = call.pending(0);
+  PendingValue scores = call.pending(0);
   if (scores.shape.empty() || scores.shape.back() != scores.size()) {
     fail("its input of shape {} is not one score for each class", shape_text(scores.shape));
   }
@@ -67,7 +67,7 @@ SymbolicValue extract_features(const Call& call) {
     call.import.has_text_labels = true;
     return *label;
   }
-  const PendingValue named = call.computed(gather());
+  PendingValue named = call.computed(gather());
   call.import.labels[key_of(named)] = call.import.labels.at(key_of(*label));
   return named;
 }

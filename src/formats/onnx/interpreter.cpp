@@ -84,7 +84,8 @@ class Interpreter {
   static constexpr std::int64_t bytes_per_node = 20;
 
   void spend(std::size_t nodes) {
-    if ((work_left_ -= static_cast<std::int64_t>(nodes)) >= 0) return;
+    work_left_ -= static_cast<std::int64_t>(nodes);
+    if (work_left_ >= 0) return;
     fail(
         "it has too many nodes, with those of each call and each round of a loop; for a file that "
         "you trust, raise --header-bytes");
