@@ -14,7 +14,7 @@ from pathlib import Path
 
 def load(path: str) -> ctypes.CDLL:
     library = ctypes.CDLL(path)
-    floats = [POINTER(c_float), c_size_t]
+    floats: list[type] = [POINTER(c_float), c_size_t]
     # Without these, ctypes would cut pointers and sizes down to an int.
     signatures: list[tuple[str, type | None, list[type]]] = [
         ("kinglet_error", c_char_p, []),
