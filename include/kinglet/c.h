@@ -16,6 +16,13 @@ extern "C" {
 typedef struct KingletPredictor KingletPredictor;
 typedef struct KingletStream KingletStream;
 
+/* Where a named input or output lies in a sample. The name lasts as long as its predictor. */
+typedef struct KingletPort {
+  const char* name;
+  size_t offset;
+  size_t size;
+} KingletPort;
+
 /* This thread's latest failure, until its next one; empty before the first. */
 const char* kinglet_error(void);
 /* NOLINTEND(modernize-use-using, modernize-redundant-void-arg) */
@@ -29,6 +36,12 @@ void kinglet_predictor_close(KingletPredictor* predictor);
 /* The values in one sample. */
 size_t kinglet_predictor_input_size(const KingletPredictor* predictor);
 size_t kinglet_predictor_output_size(const KingletPredictor* predictor);
+
+/* The parts of a sample, in order. The last two fill `port` and return 0. */
+size_t kinglet_predictor_input_count(const KingletPredictor* predictor);
+size_t kinglet_predictor_output_count(const KingletPredictor* predictor);
+int kinglet_predictor_input(const KingletPredictor* predictor, size_t index, KingletPort* port);
+int kinglet_predictor_output(const KingletPredictor* predictor, size_t index, KingletPort* port);
 
 /* A classifier's label for that output, or NULL. It lasts as long as the predictor. */
 const char* kinglet_predictor_class(const KingletPredictor* predictor, size_t output);

@@ -75,6 +75,17 @@ int run(Handle* handle, const float* x, size_t x_size, float* y, size_t y_size) 
   });
 }
 
+template <class T>
+const T& element(std::span<const T> all, size_t index, const char* name) {
+  if (index >= all.size()) fail("there is no {} {}: the model has {}", name, index, all.size());
+  return all[index];
+}
+
+int describe(const kinglet::ModelPort& port, KingletPort* out) {
+  *given(out, "port") = {port.name.c_str(), port.offset, port.size};
+  return 0;
+}
+
 }  // namespace
 
 const char* kinglet_error() { return latest_error.data(); }
@@ -97,14 +108,27 @@ size_t kinglet_predictor_output_size(const KingletPredictor* predictor) {
   return unless_it_throws(0, [&] { return behind(predictor).output_size(); });
 }
 
+size_t kinglet_predictor_input_count(const KingletPredictor* predictor) {
+  return unless_it_throws(0, [&] { return behind(predictor).inputs().size(); });
+}
+
+size_t kinglet_predictor_output_count(const KingletPredictor* predictor) {
+  return unless_it_throws(0, [&] { return behind(predictor).outputs().size(); });
+}
+
+int kinglet_predictor_input(const KingletPredictor* predictor, size_t index, KingletPort* port) {
+  return unless_it_throws(
+      -1, [&] { return describe(element(behind(predictor).inputs(), index, "input"), port); });
+}
+
+int kinglet_predictor_output(const KingletPredictor* predictor, size_t index, KingletPort* port) {
+  return unless_it_throws(
+      -1, [&] { return describe(element(behind(predictor).outputs(), index, "output"), port); });
+}
+
 const char* kinglet_predictor_class(const KingletPredictor* predictor, size_t output) {
-  return unless_it_throws(nullptr, [&] {
-    const std::span classes = behind(predictor).classes();
-    if (output >= classes.size()) {
-      fail("there is no class {}: the file lists {}", output, classes.size());
-    }
-    return classes[output].c_str();
-  });
+  return unless_it_throws(
+      nullptr, [&] { return element(behind(predictor).classes(), output, "class").c_str(); });
 }
 
 int kinglet_predictor_run(KingletPredictor* predictor, const float* x, size_t x_size, float* y,

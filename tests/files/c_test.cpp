@@ -15,8 +15,10 @@ namespace {
 
 using testing::Each;
 using testing::ElementsAre;
+using testing::FieldsAre;
 using testing::FloatNear;
 using testing::Pointwise;
+using testing::StrEq;
 
 using CFunctions = InFolder;
 using CPredictor = std::unique_ptr<KingletPredictor, decltype(&kinglet_predictor_close)>;
@@ -34,7 +36,7 @@ TEST_F(CFunctions, PredictFromBytesThatAreThenOverwritten) {
   EXPECT_EQ(kinglet_predictor_output_size(predictor.get()), 2U);
   EXPECT_STREQ(kinglet_predictor_class(predictor.get(), 1), "dog");
   EXPECT_EQ(kinglet_predictor_class(predictor.get(), 2), nullptr);
-  EXPECT_STREQ(kinglet_error(), "there is no class 2: the file lists 2");
+  EXPECT_STREQ(kinglet_error(), "there is no class 2: the model has 2");
 
   const std::array<float, 2> x{1, 2};
   std::array<float, 4> y{};
@@ -49,6 +51,23 @@ TEST_F(CFunctions, PredictFromBytesThatAreThenOverwritten) {
 
   EXPECT_EQ(kinglet_stream_open(path_.c_str()), nullptr);
   EXPECT_THAT(kinglet_error(), HasSubstr("Input<1>"));
+}
+
+TEST_F(CFunctions, ListThePartsOfASample) {
+  detail::StoredModel model{{{3}, {dense(1)}}, {1, 1, 1, 0}};
+  model.ports.inputs = {{"speed", 0, 1}, {"state", 1, 2}};
+  detail::write_model_file(model, path_);
+  const CPredictor predictor = owned(kinglet_predictor_open(path_.c_str()));
+  EXPECT_EQ(kinglet_predictor_input_count(predictor.get()), 2U);
+  EXPECT_EQ(kinglet_predictor_output_count(predictor.get()), 1U);
+  KingletPort port{};
+  EXPECT_EQ(kinglet_predictor_input(predictor.get(), 1, &port), 0);
+  EXPECT_THAT(port, FieldsAre(StrEq("state"), 1U, 2U));
+  EXPECT_EQ(kinglet_predictor_output(predictor.get(), 0, &port), 0);
+  EXPECT_THAT(port, FieldsAre(StrEq("output"), 0U, 1U));
+  EXPECT_EQ(kinglet_predictor_output(predictor.get(), 1, &port), -1);
+  EXPECT_STREQ(kinglet_error(), "there is no output 1: the model has 1");
+  EXPECT_EQ(kinglet_predictor_input(predictor.get(), 0, nullptr), -1);
 }
 
 TEST_F(CFunctions, StreamInPlaceAndReset) {
