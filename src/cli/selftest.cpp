@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <kinglet/activations.hpp>
 
 #include "src/base/fail.hpp"
 #include "src/cli/commands.hpp"
@@ -20,11 +21,17 @@ struct Check {
   bool is_objective = false;  // then the workload has only a name and a batch size
 };
 
+// Enough channels for a CPU to take Winograd's method, and enough work for a GPU to spread it.
+using WinogradSampler =
+    Chain<Input<16, 4, 4>, Conv<16, 3, Tanh, Pad<1>>, Conv<20, 3>, Flatten, Dense<3>>;
+
 std::vector<Check> choose_checks(const SelftestOptions& options) {
   std::vector<Check> checks;
   for (const Workload& sampler : layer_samplers()) checks.push_back({sampler, true});
   for (const Workload& sampler : loss_samplers()) checks.push_back({sampler, true});
+  checks.push_back({{"winograd", describe<WinogradSampler>(), CrossEntropyPlan{}, 70}, true});
   for (const Workload& workload : workloads()) checks.push_back({workload, false});
+  checks.push_back({workload("tagger"), false});
   checks.push_back({{"burgers", {}, {}, 4096}, true, true});
 
   std::vector<std::string> names;

@@ -59,11 +59,11 @@ Results objective_steps(std::size_t points, Device device, double& least_seconds
 template <class T>
 class Training {
  public:
-  Training(const Workload& workload, Device device)
+  Training(const Workload& workload, ExecutorOptions options)
       : plan_(make_plan(workload.network)),
         problem_(plan_, workload.loss, workload.batch_size),
         optimizer_(plan_.parameter_count),
-        executor_(make_executor<T>(plan_, workload.loss, {.device = device})) {}
+        executor_(make_executor<T>(plan_, workload.loss, options)) {}
 
   Results first_steps() {
     const AlignedBuffer<T> start = problem_.parameters;
@@ -127,9 +127,11 @@ class Training {
 
 template <class T>
 Trial run_trial(const Workload& workload, Device device) {
-  Training<T> training(workload, device);
+  Training<T> training(workload, {.device = device});
   const Results actual = training.first_steps();
-  Trial trial = compare(actual, Training<double>(workload, Device::cpu).first_steps());
+  // Only a CPU has Winograd's method, so this holds it against the direct sum for every device.
+  Training<double> reference(workload, {.direct_convolution = device == Device::cpu});
+  Trial trial = compare(actual, reference.first_steps());
   trial.step_seconds = training.step_seconds();
   trial.fit_step_seconds = training.fit_step_seconds();
   return trial;
