@@ -11,6 +11,7 @@ namespace detail = kinglet::detail;
 
 // What a request's "subject" stands for: a workload by its "name", perhaps at another "batch"; or
 // one layer without activation, by its "input" shape, its "outputs" and, for a Conv, its "kernel".
+// Steps may have a "device", and then a timed call is a "run" of so many.
 struct KingletProblem {
   explicit KingletProblem(const Json& request);
 

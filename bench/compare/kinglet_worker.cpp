@@ -18,35 +18,62 @@ namespace {
 
 using SharedProblem = std::shared_ptr<const KingletProblem>;
 
-template <std::invocable Step>
-Prepared checked(Step step, int checked_steps) {
-  std::vector<float> losses(static_cast<std::size_t>(checked_steps));
+struct Steps {
+  explicit Steps(const Json& request)
+      : checked(request.at("steps")),
+        run(request.at("subject").value("run", 1)),
+        device(request.at("subject").value("device", "cpu") == "cuda" ? kinglet::Device::cuda
+                                                                      : kinglet::Device::cpu) {}
+
+  std::size_t checked;
+  int run;
+  kinglet::Device device;
+};
+
+template <std::invocable Step, std::invocable Timed>
+Prepared checked(Step step, Steps steps, Timed timed) {
+  std::vector<float> losses(steps.checked);
   std::ranges::generate(losses, [&] { return static_cast<float>(step()); });
-  return {losses, by_the_clock(step)};
+  return {losses, by_the_clock(timed)};
 }
 
-Prepared prepare_burgers(const KingletProblem& problem, int checked_steps) {
+Prepared prepare_burgers(const KingletProblem& problem, Steps steps) {
   const auto fit = std::make_shared<detail::BurgersFit<float>>(
-      kinglet::Adam{}, kinglet::ObjectiveOptions{}, problem.data.samples);
+      kinglet::Adam{}, kinglet::ObjectiveOptions{.device = steps.device}, problem.data.samples);
   std::ranges::copy(problem.data.parameters, fit->field.parameters().begin());
   std::ranges::copy(problem.data.inputs, fit->points.begin());
-  return checked([fit] { return fit->step(); }, checked_steps);
+  return checked([fit] { return fit->step(); }, steps,
+                 [fit, steps] {
+                   for (int step = 0; step < steps.run; ++step) fit->step();
+                 });
 }
 
 // What Trainer::step does, with the default threads: one for each processor that it is pinned to.
-Prepared prepare_steps(const SharedProblem& problem, int checked_steps) {
+Prepared prepare_steps(const SharedProblem& problem, Steps steps) {
   static const kinglet::Adam adam;
   const detail::ModelCore<float> model(problem->workload.network, kinglet::Seed{});
   std::ranges::copy(problem->data.parameters, model.parameters().begin());
   const auto trainer = std::make_shared<detail::TrainerCore<float>>(
-      model, problem->workload.loss, &adam, kinglet::ExecutionOptions{});
-  const auto step = [problem, trainer] {
+      model, problem->workload.loss, &adam, kinglet::ExecutionOptions{.device = steps.device});
+  const auto with_samples = [problem](const auto& use) {
     const auto& data = problem->data;
     const detail::Values<float> x = data.inputs;
-    return data.labels.empty() ? trainer->step({x, detail::Values<float>(data.targets)}, &adam)
-                               : trainer->step({x, detail::Labels(data.labels)}, &adam);
+    return data.labels.empty() ? use({x, detail::Values<float>(data.targets)})
+                               : use({x, detail::Labels(data.labels)});
   };
-  return checked(step, checked_steps);
+  const auto step = [with_samples, trainer] {
+    return with_samples(
+        [&](detail::Samples<float> samples) { return trainer->step(samples, &adam); });
+  };
+  if (steps.device == kinglet::Device::cpu) return checked(step, steps, step);
+  // As for PyTorch, the data stays on the GPU and the host does not wait for each step.
+  return checked(step, steps, [with_samples, trainer, steps] {
+    with_samples([&](detail::Samples<float> samples) {
+      return trainer->fit(
+          samples, &adam,
+          {.epochs = steps.run, .batch_size = 0, .shuffle = false, .progress = false});
+    });
+  });
 }
 
 Prepared prepare_prediction(const SharedProblem& problem) {
@@ -102,8 +129,8 @@ Prepared prepare_kernel(const SharedProblem& problem, const std::string& name) {
 Prepared prepare(const Json& request) {
   const auto problem = std::make_shared<const KingletProblem>(request);
   const std::string task = request.at("task");
-  if (problem->workload.name == "burgers") return prepare_burgers(*problem, request.at("steps"));
-  if (task == "step") return prepare_steps(problem, request.at("steps"));
+  if (problem->workload.name == "burgers") return prepare_burgers(*problem, Steps(request));
+  if (task == "step") return prepare_steps(problem, Steps(request));
   if (task == "predict") return prepare_prediction(problem);
   return prepare_kernel(problem, task);
 }

@@ -24,6 +24,7 @@ def parse_arguments():
         "--names", nargs="+", metavar="TEXT", help="run only the rows whose names hold one of these"
     )
     add("--threads", choices=["one", "all"], help="run only on one thread, or only on all")
+    add("--device", choices=["cuda"], help="compare on a GPU; with it, --help lists other options")
     add("--patience", type=int, default=1, metavar="N", help="time N times as many rounds")
     add(
         "--results",

@@ -21,8 +21,7 @@ class Process:
             text=True,
             env={**os.environ, **settings},
             # In a group of its own, it is woken and hung up on if we die while it is stopped.
-            process_group=0,
-            preexec_fn=lambda: os.sched_setaffinity(0, processors),
+            preexec_fn=lambda: (os.setpgid(0, 0), os.sched_setaffinity(0, processors)),
         )
 
     def ask(self, call, **request):

@@ -5,7 +5,6 @@ import os
 import torch
 import torch._inductor.config
 import torch.nn.functional as F
-from torch._inductor.cpu_vec_isa import pick_vec_isa
 
 from problem import Problem, run_layers
 from serve import serve_steps
@@ -92,6 +91,8 @@ def eager_step(problem, parameters, x, y):
 
 def compiled_step(problem, parameters, x, y):
     """Adam is written out, since autograd's engine and torch.optim would each split the graph."""
+    from torch._inductor.cpu_vec_isa import pick_vec_isa  # an older PyTorch may lack it
+
     if not pick_vec_isa():
         raise RuntimeError("torch.compile cannot build vector code here, and would be slowed")
     gradient_and_loss = torch.func.grad_and_value(make_loss(problem))

@@ -5,7 +5,6 @@ import time
 
 from agreement import checked_difference
 from contests import KINGLET
-from onnx_model import write_onnx_model
 from problem import Problem
 
 CHECKED_STEPS = 4  # each gives the loss before it, so the last loss follows three updates
@@ -55,6 +54,8 @@ def run_contest(contest, workers, patience):
         workers["kinglet"].ask("export", subject=contest.subject, folder=folder)
         problem = Problem(folder)
         if contest.task == "predict":
+            from onnx_model import write_onnx_model  # a bundle runs without onnx
+
             write_onnx_model(problem)
         largest_difference = prepare_and_check(contest, workers, problem)
     entrants = time_in_turns(contest, workers, patience)

@@ -47,7 +47,8 @@ def serve_steps(version, make_steps):
             steps = make_steps(request)
             losses = array("f", (float(steps(1)) for _ in range(request["steps"])))
             Path(request["folder"], request["results"]).write_bytes(losses)
-            prepared[request["variant"]] = Timed(steps)
+            run = request["subject"].get("run", 1)
+            prepared[request["variant"]] = Timed(lambda n, steps=steps, run=run: steps(n * run))
         elif request["call"] == "time":
             gc.disable()
             reply = {"seconds": prepared[request["variant"]].best_seconds(request["seconds"])}
