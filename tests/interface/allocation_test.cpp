@@ -136,7 +136,7 @@ TEST(Allocation, NoneInAPredictorFromTheFirstCallOn) {
 }
 
 using Effect = Chain<Input<1, 32>, Conv<4, 3, Causal, Dilation<50>, Softsign>, BatchNorm,
-                  Multiply<Lstm<5, InitialState>, Gru<5>>, Conv<1, 1>>;
+                     Multiply<Lstm<5, InitialState>, Gru<5>>, Conv<1, 1>>;
 
 // Every call that a stream has, and none that may allocate.
 void use_stream(detail::StreamCore<float>& stream, std::span<float> signal) {

@@ -45,7 +45,9 @@ rows = {
 
 def case(name, results):
     """The results, and then their mean with its gradient by the field and the scale."""
-    parts = torch.autograd.grad(results.mean(), [*field.parameters(), scale], materialize_grads=True)
+    parts = torch.autograd.grad(
+        results.mean(), [*field.parameters(), scale], materialize_grads=True
+    )
     rows[name] = results
     rows[name + "_gradient"] = torch.cat([results.mean().reshape(1), parameters_to_vector(parts)])
 
