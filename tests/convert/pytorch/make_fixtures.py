@@ -35,8 +35,11 @@ torch.manual_seed(1)
 networks = {
     "every_step": Recurrent(cell(nn.LSTM, bidirectional=True), nn.Linear(4, 1), lambda y, _: y),
     "last_step": Recurrent(cell(nn.LSTM), nn.Linear(2, 1), lambda y, _: y[:, -1], has_state=True),
-    "final_states": Recurrent(cell(nn.GRU, num_layers=2, bidirectional=True), nn.Linear(4, 1),
-                              lambda _, h: torch.cat([h[-2], h[-1]], 1)),
+    "final_states": Recurrent(
+        cell(nn.GRU, num_layers=2, bidirectional=True),
+        nn.Linear(4, 1),
+        lambda _, h: torch.cat([h[-2], h[-1]], 1),
+    ),
 }
 x = torch.sin(2.4 * torch.arange(1, 25).double()).float().view(2, 4, 3)
 exporters = {
@@ -47,8 +50,9 @@ lines = []
 for name, network in networks.items():
     for exporter, options in exporters.items():
         path = FOLDER / f"{name}_{exporter}.onnx"
-        torch.onnx.export(network.eval(), (x,), path, input_names=["x"], external_data=False,
-                          **options)
+        torch.onnx.export(
+            network.eval(), (x,), path, input_names=["x"], external_data=False, **options
+        )
         model = onnx.load(path)
         graph = model.graph
         for part in [graph, *graph.node, *graph.input, *graph.output, *graph.initializer]:
