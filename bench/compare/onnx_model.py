@@ -4,6 +4,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 OPERATORS = {
+    "Block": [],  # its layers follow it
     "Dense": ["Gemm"],
     "Conv": ["Conv"],
     "MaxPool": ["MaxPool"],

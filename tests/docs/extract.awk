@@ -18,7 +18,7 @@ function end_page() {
 
 function starts_declaration() {
   if ($0 ~ /^(struct|class|enum|template|namespace|using|constexpr|inline|extern)[ <]/) return 1
-  return $0 ~ /^[A-Za-z][^=(]* [A-Za-z_0-9]+\(.*\)( try)? [{]/ && $0 !~ /[}]\);/
+  return $0 ~ /^[A-Za-z][^=(]* [A-Za-z_0-9]+\(.*\)( try)? [{]/ && $0 !~ /[}]\);|\(\[/
 }
 
 FNR == 1 { end_page() }
