@@ -18,6 +18,7 @@ std::vector<NoiseCounter> NoiseCounters::current() {
   for (const auto& each : enrolled_) {
     if (const auto counter = each.lock()) all.push_back(*counter);
   }
+  all.insert(all.end(), unclaimed_.begin(), unclaimed_.end());
   return all;
 }
 

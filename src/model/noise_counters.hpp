@@ -20,6 +20,7 @@ class NoiseCounters {
  public:
   // It takes over what `restore` has left for an objective like its own.
   void enrol(const std::shared_ptr<NoiseCounter>& counter);
+  // With those that still wait for their objective.
   [[nodiscard]] std::vector<NoiseCounter> current();
   // Objectives of one identity are paired in the order in which they were made.
   void restore(std::vector<NoiseCounter> saved);

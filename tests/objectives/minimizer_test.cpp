@@ -223,6 +223,9 @@ TEST_F(Objectives, NoiseGoesOnInAnObjectiveThatIsMadeAfterLoading) {
     expected = minimizer.step(first(x));
   }
   load(minimizer, path_);
+  save(minimizer, path_);  // while no objective holds the count
+  EXPECT_EQ(minimizer.step(Objective<4>(noisy)(x)), expected);
+  load(minimizer, path_);
   EXPECT_EQ(minimizer.step(Objective<4>(noisy)(x)), expected);
 }
 
