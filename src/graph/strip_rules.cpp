@@ -195,7 +195,7 @@ MaybeCut by_position(StripPass& pass, const Primitive& primitive, bool is_tame =
   const Operation& operation = pass.operation();
   MaybeCut lead;
   for (const ValueId value : operation.inputs) lead = lead ? lead : pass.cut_of(value);
-  if (!lead) return {};
+  if (!lead || operation.outputs.size() > 1) return {};
   List<ValueId> inputs;
   for (const ValueId value : operation.inputs) {
     const MaybeCut operand = operand_in(pass, value, lead->strips);

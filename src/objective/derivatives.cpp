@@ -121,6 +121,7 @@ class ForwardPass {
     const Application application = *trace_.application_of(node);
     if (application.decomposition >= 0) return application.decomposition;
     std::vector<Traced> operands;
+    operands.reserve(application.operands.size());
     for (const int operand : application.operands) operands.push_back(tracer_.value_of(operand));
     const Action action = trace_.action_of(application);
     const int parts = tracer_.node_of(decompose(tracer_, action, operands));
@@ -160,6 +161,7 @@ int tangent_along(Tracer& tracer, std::string_view call, Traced of, Traced by, T
         "slice or concat is a new value, so pass {0} the very one that the result used",
         call);
   }
+  tracer.trace().has_derivative = true;
   return ForwardPass(tracer, variable, tracer.node_of(direction)).tangent(result);
 }
 

@@ -24,6 +24,18 @@ std::vector<int*> offsets_in(Primitive& primitive) {
   return std::visit(of, primitive);
 }
 
+// What small batches cut into strips. Any shape of the right size gives the same results, and a
+// model's lets its layers work on the strips. The operations of a derivative have no form for them.
+Shape planes_of_input(const Trace& trace) {
+  for (const Source& source : trace.sources) {
+    const Plan& plan = *source.plan;
+    if (!trace.has_derivative && plan.input_size == trace.input_size && plan.input_shape.rank > 1) {
+      return plan.input_shape;
+    }
+  }
+  return {};
+}
+
 class TraceLowering {
  public:
   TraceLowering(const Trace& written, const std::vector<bool>& trained)
@@ -49,7 +61,7 @@ class TraceLowering {
     graph_.output = value_of(trace_.result, written_.result_size);
     std::ranges::sort(layout_.norm_calls, {}, &SourceLayout::NormCall::instance);
     Plan plan{written_.input_size, written_.result_size, std::size_t(parameter_count_),
-              std::move(graph_)};
+              std::move(graph_), planes_of_input(written_)};
     plan.fixed_count = static_cast<std::size_t>(stored_count_ - parameter_count_);
     return {std::move(plan), std::move(layout_)};
   }

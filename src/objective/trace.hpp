@@ -60,6 +60,7 @@ struct Trace {
   int target_size = 0;
   int result = -1;
   int result_size = 0;
+  bool has_derivative = false;
 
   // Null for a node that is an operator or a constant. It lasts until something is applied.
   [[nodiscard]] const Application* application_of(int node) const;

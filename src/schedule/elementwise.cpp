@@ -84,9 +84,9 @@ void emit(Emitter& to, const op::Constants& constants) {
 }
 
 void emit(Emitter& to, const op::RandomFractions& fractions) {
-  to.launch(
-      kernels::DrawDropout{to.output().first, to.output().size, fractions.stream, -1, 1, -1, 0, 0},
-      each_element(to));
+  to.launch(kernels::DrawDropout{to.output().first, to.output().size, fractions.stream, -1,
+                                 to.machine().strips.count(), -1, 0, 0},
+            each_element(to));
 }
 
 void emit(Emitter& to, const op::Detach& /*detach*/) { emit(to, op::Copy{}); }

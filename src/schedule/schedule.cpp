@@ -47,8 +47,9 @@ Graph forward_graph(const Plan& plan, const std::optional<LossPlan>& loss, Passe
   graph.prune();
   pool_before_relu(graph);
   if (machine.strips.count() > 1) {
-    cut_into_strips(graph, machine.strips,
-                    !passes.loss || (loss && std::holds_alternative<ElementwiseLossPlan>(*loss)));
+    // Targets are loaded in the output's strips, but an objective reads its own whole.
+    const bool is_elementwise = loss && std::holds_alternative<ElementwiseLossPlan>(*loss);
+    cut_into_strips(graph, machine.strips, graph.targets < 0 && (!passes.loss || is_elementwise));
   }
   return graph;
 }

@@ -34,6 +34,30 @@ TEST_F(Objectives, RestatedLossTakesTheStepsOfATrainerBitForBit) {
   EXPECT_EQ(parameters_of(model), parameters_of(other));
 }
 
+// Only an objective without a derivative is cut into strips, so an unused one gives the reference.
+TEST_F(Objectives, AFewLargeSamplesGiveTheSameInStrips) {
+  using Signal = Chain<Input<2, 601>, Conv<8, 5, Tanh, Causal>, Dropout<0.25>, Conv<1, 3, Causal>>;
+  Model<Signal> signal(Seed{1});
+  const std::vector<float> inputs = noise(2 * 1202);
+  const std::vector<float> gains{0.5, 2};
+  const auto results = [&](bool is_whole) {
+    const Objective<1202, 1> objective(
+        [&](auto input, auto gain) {
+          if (is_whole) derivative(input, input, 0);
+          const auto output = signal(input / 2);
+          const auto shift = sum(sin(output)) / 99 + max(cos(output)) + normal_noise<1>();
+          return pow(gain * output + shift, 2);
+        },
+        {.seed = 1});
+    std::vector<float> all(Signal::parameter_count);
+    const float loss = Minimizer(Sgd{}, signal).gradient(all, objective(inputs, gains));
+    all.push_back(loss);
+    std::ranges::copy(objective.values(inputs, gains), std::back_inserter(all));
+    return all;
+  };
+  EXPECT_THAT(results(false), testing::Pointwise(testing::FloatNear(1e-3F), results(true)));
+}
+
 TEST_F(Objectives, DerivativesGoByValuesAsTheyWereWritten) {
   const Objective<1> cases([](auto t) {
     const auto a = 2 * t;
@@ -88,7 +112,10 @@ TEST_F(Objectives, DropoutAndBatchNormTrainOnlyInTrainedModels) {
   EXPECT_NEAR(Minimizer(still, shift).step(output(x)), mean, reordering);
   EXPECT_EQ(dropping.predict(x), predicted);
 
-  const Objective<4> difference([&](auto input) { return abs(dropping(input) - dropping(input)); });
+  const Objective<4> difference([&](auto input) {
+    const auto first = dropping(input);
+    return abs(first - dropping(input));
+  });
   EXPECT_THAT(difference.values(x), Each(0));
   EXPECT_GT(Minimizer(still, dropping).step(difference(x)), 0.1);
   EXPECT_NE(dropping.predict(x), predicted);
