@@ -159,5 +159,18 @@ TEST(Convert, RefusesAUsersOwnLayerByName) {
   FAIL() << "the list has no Custom layer";
 }
 
+// The file was converted from position = Floor(speed) and next = Concat(state, [0.5, -2]).
+TEST(RoundTrip, NamedPartsAndConstantsAreReadAndWrittenAsTheyWere) {
+  const std::string path = KINGLET_TESTS_DIR "/convert/version2_ports.safetensors";
+  const detail::StoredModel model = detail::read_model_file(path);
+  EXPECT_EQ(model.ports.inputs, (std::vector<ModelPort>{{"speed", 0, 1}, {"state", 1, 2}}));
+  EXPECT_EQ(model.ports.outputs, (std::vector<ModelPort>{{"position", 0, 1}, {"next", 1, 4}}));
+  expect_close(outputs_of(model, {-1.5, 3, 4}), {-2, 3, 4, 0.5, -2});
+  const Folder folder;
+  write_model_file(model, folder / "again.safetensors");
+  std::filesystem::copy_file(path, folder / "first.safetensors");
+  EXPECT_TRUE(folder.read("again.safetensors") == folder.read("first.safetensors"));
+}
+
 }  // namespace
 }  // namespace kinglet::test
