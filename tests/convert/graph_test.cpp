@@ -100,6 +100,24 @@ TEST(Graph, InputsAndOutputsLieOneAfterAnother) {
   EXPECT_THAT(s.refusal(), HasSubstr("but the inputs are \"x\" \"state\" \"count\""));
 }
 
+TEST(Graph, AFixedValueMustFitItsType) {
+  using enum graphs::ElementType;
+  const std::tuple<graphs::ElementType, double, double> cases[] = {
+      {boolean, 1, 2},  {uint8, 255, 256},     {uint8, 0, -1},          {int8, -128, -129},
+      {int8, 127, 128}, {int64, 0x1p63, 1e30}, {float32, 0x1p127, 1e60}};
+  for (const auto& [type, good, bad] : cases) {
+    Sketch s({batch, 1});
+    s.graph.inputs.push_back({"k", type, Integers{}});
+    s("Mul", {"x", s("CastLike", {"k", "x"})});
+    s.options.fixed["k"] = {good};
+    expect_close(s.run({1}), {good});
+    s.options.fixed["k"] = {bad};
+    EXPECT_THAT(s.refusal(), HasSubstr("in the range of " + type_name(type)));
+    s.options = {.shapes = {{"k", {1}}}};
+    EXPECT_THAT(s.refusal(), HasSubstr("the shape 1, but it has no axes"));
+  }
+}
+
 TEST(Graph, AShapeSettlesOpenAxesOfThatName) {
   Sketch s({batch, batch});
   s.graph.inputs[0].axis_names = {"batch", "time"};
@@ -185,6 +203,16 @@ TEST(Graph, ALoopIsWrittenOut) {
       {{"body", body_of(round, {"i", "go", "total"}, {"go", "total", "total"})}}};
   EXPECT_THAT(error_from([&] { graphs::import_graph(s.graph, {.header_bytes = 2000}); }),
               HasSubstr("--header-bytes"));
+}
+
+TEST(Graph, ALoopEndsWhenItsBodySaysSo) {
+  Sketch s({batch, 1});
+  Sketch round({});
+  Text again = round("Less", {"i", round.list({1})});
+  Text twice = round("Add", {"total", "total"});
+  s("Loop", {s.list({5}), "", "x"},
+    {{"body", body_of(round, {"i", "go", "total"}, {again, twice})}});
+  expect_close(s.run({1}), {4});
 }
 
 TEST(Graph, FunctionsTakeAttributesAndCannotRecurForEver) {

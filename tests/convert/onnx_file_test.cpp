@@ -131,6 +131,9 @@ TEST(OnnxFile, ShortAndLyingFilesAreRefused) {
   for (std::size_t size = 0; size < whole.size(); ++size) {
     EXPECT_THAT(refusal_of(folder, whole.substr(0, size)), HasSubstr("bad.onnx: it is cut short"));
   }
+  const std::string opset = field(8, field(2, 20));  // most writers put it last
+  EXPECT_THAT(refusal_of(folder, std::string(whole).erase(whole.find(opset), opset.size())),
+              HasSubstr("none is named, as in a file that is cut short"));
   EXPECT_THAT(
       refusal_of(folder, model_with(field(1, 1ULL << 40) + field(9, two()))),
       HasSubstr("tensor \"w\": its shape [1099511627776] needs 4398046511104 bytes, but it has 4"));

@@ -45,8 +45,11 @@ SymbolicValue constant_of_shape(const Call& call) {
   return call("Expand", {make_number(fetched(given)->values[0], given->type), call.value(0)});
 }
 
+// It counts with the numbers as they are stored, in which 0.3 is more than three times 0.1.
 SymbolicValue range(const Call& call) {
-  const double count = std::ceil((call.scalar(1) - call.scalar(0)) / call.scalar(2));
+  for (const std::size_t input : {0U, 1U, 2U}) static_cast<void>(call.scalar(input));
+  const Constant span = std::get<Constant>(call("Sub", {call.value(1), call.value(0)}));
+  const double count = std::ceil(span->values[0] / call.constant(2).values[0]);
   if (!(count < double{largest_size})) fail("it would give {} values", count);
   const Constant places = positions(call, static_cast<std::int64_t>(std::max(count, 0.0)), 0);
   return call("Add", {call.value(0), call("Mul", {call.value(2), places})});

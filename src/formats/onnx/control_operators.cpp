@@ -67,7 +67,7 @@ SymbolicValues loop(const Call& call) {
       if (is_blocked(results[i])) throw Blocked{};
       if (i + 1 >= state.size()) {
         histories[i + 1 - state.size()].push_back(results[i]);
-      } else if (i > 0 || call.has_input(1)) {
+      } else {  // as in ONNX Runtime, the body's condition counts even if the node has none
         state[i + 1] = results[i];
       }
     }

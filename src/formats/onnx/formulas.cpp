@@ -136,7 +136,10 @@ Traced compute_formula(const Call& call, Operands x) {
   Traced result = std::ranges::find(formulas(), call.node.type, &Formula::type)->compute(call, x);
   const ElementType type = result_type(call);
   if (!is_integer(type) || type == ElementType::boolean) return result;
-  if (is_one_of(call, {"Div", "Pow"})) result = truncated(result);
+  if (call.node.type == "Div") result = truncated(result);
+  if (call.node.type == "Pow") {  // a whole power may come out just below its value
+    result = select(x[1] >= 0 && x[1] == floor(x[1]), to_even(result), truncated(result));
+  }
   if (bytes_of(type) > 2 || !is_one_of(call, {"Add", "Sub", "Mul", "Neg", "Abs", "Pow", "Cast"})) {
     return result;
   }

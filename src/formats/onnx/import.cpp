@@ -214,7 +214,9 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits, const Imp
   const Conversion conversion{graph, limits, output_names(graph, options),
                               !options.outputs.empty()};
   Obstacles obstacles;
-  if (graph.opset < 1 || graph.opset > newest_opset) {
+  if (graph.opset == 0) {
+    obstacles.add("its opset", "none is named, as in a file that is cut short; export it again");
+  } else if (graph.opset < 1 || graph.opset > newest_opset) {
     obstacles.add(
         fmt::format("opset {}", graph.opset),
         fmt::format("Kinglet reads 1 to {}; export the model with one of those", newest_opset));

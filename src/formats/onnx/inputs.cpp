@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "src/base/quoted.hpp"
 
@@ -12,6 +13,18 @@ namespace {
 
 std::string axis_name(const GraphPort& port, std::size_t axis) {
   return axis < port.axis_names.size() ? port.axis_names[axis] : "";
+}
+
+bool can_hold(ElementType type, double value) {
+  using enum ElementType;
+  if (type == boolean) return value == 0 || value == 1;
+  if (!is_integer(type))
+    return type == float64 || std::abs(value) <= std::numeric_limits<float>::max();
+  const double range = std::ldexp(1, 8 * static_cast<int>(bytes_of(type)));
+  const bool is_signed = type == int8 || type == int16 || type == int32 || type == int64;
+  // The largest integer of 64 bits is read as the next power of two.
+  return is_signed ? value >= -range / 2 && value <= range / 2 - 1
+                   : value >= 0 && value <= range - 1;
 }
 
 class InputBinder {
@@ -25,7 +38,7 @@ class InputBinder {
       };
       if (!std::ranges::equal(own, shape, fits)) {
         fail("--shape gives {} the shape {}, but it has {}", quoted_name(name),
-             fmt::join(shape, "x"), sizes_text(own, "?"));
+             fmt::join(shape, "x"), own.empty() ? "no axes" : sizes_text(own, "?"));
       }
       for (std::size_t axis = 0; axis < shape.size(); ++axis)
         sizes_[axis_name(port, axis)] = shape[axis];
@@ -75,6 +88,9 @@ class InputBinder {
     for (double& value : values) {
       if (is_integer(port.type) && value != std::trunc(value)) {
         fail("--fix gives it {}, but it holds {}; give whole numbers", value, type_name(port.type));
+      }
+      if (!can_hold(port.type, value)) {
+        fail("--fix gives it {}; give numbers in the range of {}", value, type_name(port.type));
       }
       if (port.type == ElementType::float32) value = static_cast<float>(value);
     }

@@ -141,9 +141,15 @@ SymbolicValue reduce(const Call& call) {
     for (std::size_t axis = is_pool ? 2 : 0; axis < rank; ++axis) axes.push_back(axis);
   }
   std::ranges::sort(axes);
-  // So that nothing is rounded on the way.
-  SymbolicValue result = reduced(call, kind, retyped(call.value(0), ElementType::float64), axes);
   const ElementType own = type_of(call.value(0));
+  // So that nothing is rounded on the way. A pool would multiply by a rounded reciprocal.
+  const bool divides = kind == "Mean" && is_integer(own);
+  SymbolicValue result =
+      reduced(call, divides ? "Sum" : kind, retyped(call.value(0), ElementType::float64), axes);
+  if (divides) {
+    const auto terms = static_cast<double>(AxisSplit(call.shape(0), axes).terms);
+    result = call("Div", {result, make_number(terms)});
+  }
   const bool has_fraction = kind == "Mean" || kind == "L2" || kind.starts_with("Log");
   result = is_integer(own) && has_fraction ? call("CastLike", {result, call.value(0)})
                                            : retyped(result, own);
