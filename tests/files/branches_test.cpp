@@ -34,6 +34,10 @@ TEST_F(BranchFiles, VersionTwoIsReadAndWrittenAsItWas) {
                     testing::ContainsRegex("3.0.2.running_var +F32 +.4.")));
 }
 
+struct Stairs {
+  auto operator()(auto x) const { return floor(x); }
+};
+
 TEST_F(BranchFiles, OnlyWhatVersionOneCannotHoldIsVersionTwo) {
   const auto is_version = [](const std::string& number) {
     return HasSubstr(R"("kinglet.version":")" + number + '"');
@@ -43,6 +47,7 @@ TEST_F(BranchFiles, OnlyWhatVersionOneCannotHoldIsVersionTwo) {
   EXPECT_THAT((file_of<Conv<2, 3, Pad<1>, Edge>>()), is_version("2"));
   EXPECT_THAT(file_of<Residual<LayerNormWith<NoBias>>>(), is_version("2"));
   EXPECT_THAT(file_of<Residual<Block<>>>(), is_version("2"));
+  EXPECT_THAT(file_of<Residual<Apply<Stairs>>>(), is_version("2"));
 }
 
 TEST_F(BranchFiles, ABranchOfOneLayerIsABlock) {

@@ -94,6 +94,10 @@ int version_needed(const std::vector<LayerDescription>& layers) {
   int version = 1;
   for (const LayerDescription& layer : layers) {
     version = std::max({version, version_needed(layer.spec), version_needed(layer.body)});
+    if (layer.activation &&
+        std::ranges::count(layer.activation->nodes, Operator::floor, &Node::op) > 0) {
+      version = std::max(version, 2);
+    }
   }
   return version;
 }
