@@ -162,7 +162,7 @@ void ReversePass::zero_shared_parameters() {
   std::ranges::sort(runs);
   for (auto first = runs.begin(), next = first; first != runs.end(); first = next) {
     StoredRun all = *first;
-    while (++next != runs.end() && next->first < all.end()) {
+    for (++next; next != runs.end() && next->first < all.end(); ++next) {
       all.count = std::max(all.count, next->end() - all.first);
     }
     if (next - first == 1) continue;

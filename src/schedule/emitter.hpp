@@ -124,7 +124,7 @@ void emit(Emitter& to, const op::Halo& halo);
 void emit(Emitter& to, const op::JoinStrips& join);
 void emit(Emitter& to, const op::WindowMax& pool);
 void emit(Emitter& to, const op::WindowMaxGradient& pool);
-void emit(Emitter& to, const op::WindowSum& pool);
+void emit(Emitter& to, const op::WindowSum& sum);
 
 void emit(Emitter& to, const op::Softmax& softmax);
 void emit(Emitter& to, const op::SoftmaxGradient& gradient);

@@ -137,10 +137,11 @@ void emit(Emitter& to, const op::ScanWeightSum& sum) {
              {start + step * gate_frame(scan) * width, start + step * state_frame(scan) * width});
     }
   }
-  std::vector<int> columns;
-  for (int column = 0; column < scan.inputs + scan.hidden; ++column)
-    columns.push_back(column * width);
-  columns.resize(columns.size() + gradient_columns);
+  const int sources = scan.inputs + scan.hidden;
+  std::vector<int> columns(static_cast<std::size_t>(sources) + gradient_columns);
+  for (int column = 0; column < sources; ++column) {
+    columns[static_cast<std::size_t>(column)] = column * width;
+  }
   kernels::WeightSums sums{};
   sums.positions = scan.steps;
   sums.pitch = 1;
