@@ -39,9 +39,10 @@ double exact(double x, double t) {
 
 double relative_error(const kl::Objective<2>& solution, int places, int times) {
   Points grid;
-  for (int i = 0; i < places * times; ++i) {
-    grid.push_back(
-        {2 * float(i % places) / float(places - 1) - 1, float(i / places) / float(times)});
+  for (int t = 0; t < times; ++t) {
+    for (int x = 0; x < places; ++x) {
+      grid.push_back({2 * float(x) / float(places - 1) - 1, float(t) / float(times)});
+    }
   }
   const std::vector<float> values = solution.values(grid);
   double errors = 0;

@@ -31,7 +31,7 @@ struct Steps {
 };
 
 template <std::invocable Step, std::invocable Timed>
-Prepared checked(Step step, Steps steps, Timed timed) {
+Prepared checked(Step step, Steps steps, const Timed& timed) {
   std::vector<float> losses(steps.checked);
   std::ranges::generate(losses, [&] { return static_cast<float>(step()); });
   return {losses, by_the_clock(timed)};

@@ -27,7 +27,7 @@ struct Header {
 };
 
 template <class... Nets>
-constexpr HeaderBuild build_of(std::tuple<Nets...> /*networks*/) {
+constexpr HeaderBuild build_of(std::tuple<Nets...> /*networks*/) noexcept {
   return {
       HeaderCalls{Header<Nets>::weights, &Header<Nets>::one_by_one, &Header<Nets>::all_at_once}...};
 }
