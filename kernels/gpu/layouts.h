@@ -13,6 +13,7 @@ struct ProductLayout {
   int terms;
   int takes_all_terms;  // at each position
   int term_stride;      // in the source, from 0 on; or 0 if the table has to tell
+  int stretch_stride;   // otherwise, between the terms of a stretch
   // More than one leave their sums in the scratch, as [panel][split][feature].
   int splits;
 };

@@ -47,9 +47,10 @@ struct PackForWarps {
 };
 
 // Item: x is a block of rows, y a position and then a run of panels, z a split and then a group.
-template <int Rows, int Panels>
+// One entry of the table serves a `Stretch` of terms, which lie evenly apart in the source.
+template <int Rows, int Panels, int Stretch = 1>
 struct WarpProduct {
-  enum { height = (Rows + 3) / 4 * 4 };
+  enum { height = (Rows + 3) / 4 * 4, unrolled_turns = Stretch == 1 ? 4 : 1 };
 
   ProductLayout layout;
 
@@ -90,9 +91,10 @@ struct WarpProduct {
     for (int run = visit + 1; run >= 0; run = takes_all ? -1 : tile.tables[run + 2]) {
       const int begin = takes_all ? 0 : (tile.tables[run] - layout.first_term) / 2;
       const int length = takes_all ? layout.terms : (tile.tables[run + 1] - tile.tables[run]) / 2;
-      const int each = (length + layout.splits - 1) / layout.splits;
+      const int each = (length / Stretch + layout.splits - 1) / layout.splits * Stretch;
+      const bool is_even = length % (layout.splits * Stretch) == 0;
       add_terms<L>(layout, tile, weights, source, begin + split * each,
-                   length % layout.splits == 0 ? each : smaller(each, length - split * each), sums);
+                   is_even ? each : smaller(each, length - split * each), sums);
     }
 
     KINGLET_UNROLL
@@ -132,27 +134,37 @@ struct WarpProduct {
     KINGLET_DEVICE const int* offset = tile.tables + (layout.first_term + 2 * first + 1);
     weights += first * height;
     source += first * layout.term_stride + L::lane(0);
-    KINGLET_GPU_UNROLL(4)
-    for (int term = 0; term < count; ++term) {
+    KINGLET_GPU_UNROLL(unrolled_turns)
+    for (int term = 0; term < count; term += Stretch) {
       KINGLET_DEVICE const Real* const feature =
           layout.term_stride != 0 ? source : source + *offset;
-      Real values[Panels];
       KINGLET_UNROLL
-      for (int panel = 0; panel < Panels; ++panel)
-        values[panel] = feature[panel * tile.panel_values];
-      Real factors[height];
-      load_factors<L>(weights, factors);
-      KINGLET_UNROLL
-      for (int row = 0; row < Rows; ++row) {
-        KINGLET_UNROLL
-        for (int panel = 0; panel < Panels; ++panel) {
-          sums[row * Panels + panel] =
-              L::mul_add(factors[row], values[panel], sums[row * Panels + panel]);
-        }
+      for (int i = 0; i < Stretch; ++i) {
+        add_term<L>(tile, weights + i * height, feature + i * layout.stretch_stride, sums);
       }
-      weights += height;
+      weights += Stretch * height;
       source += layout.term_stride;
-      offset += 2;
+      offset += 2 * Stretch;
+    }
+  }
+
+  template <class L>
+  KINGLET_FUNCTION void add_term(Tile<typename L::Real> tile,
+                                 KINGLET_DEVICE const typename L::Real* weights,
+                                 KINGLET_DEVICE const typename L::Real* feature,
+                                 KINGLET_THREAD typename L::Real* sums) {
+    typename L::Real values[Panels];
+    KINGLET_UNROLL
+    for (int panel = 0; panel < Panels; ++panel) values[panel] = feature[panel * tile.panel_values];
+    typename L::Real factors[height];
+    load_factors<L>(weights, factors);
+    KINGLET_UNROLL
+    for (int row = 0; row < Rows; ++row) {
+      KINGLET_UNROLL
+      for (int panel = 0; panel < Panels; ++panel) {
+        sums[row * Panels + panel] =
+            L::mul_add(factors[row], values[panel], sums[row * Panels + panel]);
+      }
     }
   }
 };

@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 # The slowest to compile come first.
-WORKLOADS = ["resnet8", "burgers", "opnorm", "cnn64", "lenet", "wide", "mlp784"]
-WORKLOADS += ["amp", "tagger", "matexp", "tiny"]
+WORKLOADS = ["resnet8", "burgers", "keywords", "opnorm", "photo", "cnn64", "lenet", "sound"]
+WORKLOADS += ["wide", "mlp784", "amp", "tagger", "matexp", "tiny"]
 TOO_SERIAL = {"tiny", "amp", "tagger"}  # for the two limits on heavy launches
 MOST_LAUNCHES = {"tiny": 5, "matexp": 5, "mlp784": 12}
 HEAVY_SHARE = 0.05

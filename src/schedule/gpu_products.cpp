@@ -33,6 +33,26 @@ bool takes_all_terms(const Schedule& schedule, const kernels::Product& product, 
   return true;
 }
 
+// How many neighbouring terms of an irregular table lie evenly apart, as a row of a filter does, or
+// a tap's channels in a transpose. That must divide `unit`, of which every run is a multiple.
+int find_stretch(const Schedule& schedule, kernels::ProductLayout& layout, int unit) {
+  const auto offset = [&](int term) {
+    return schedule.tables[std::size_t(layout.first_term) + 2 * std::size_t(term) + 1];
+  };
+  for (const int stretch : {4, 3, 5}) {
+    if (layout.term_stride != 0 || unit % stretch != 0) continue;
+    const int stride = offset(1) - offset(0);
+    bool is_even = true;
+    for (int term = 0; is_even && term < layout.terms; ++term) {
+      is_even = term % stretch == 0 || offset(term) - offset(term - 1) == stride;
+    }
+    if (!is_even) continue;
+    layout.stretch_stride = stride;
+    return stretch;
+  }
+  return 1;
+}
+
 // A thread's sums: rows by panels, or rows by columns.
 struct WarpBlock {
   int rows = 0;
@@ -123,6 +143,9 @@ void launch_warp_product(Emitter& to, const op::Linear& linear, const kernels::P
   layout.terms = terms.size / 2;
   layout.takes_all_terms = takes_all_terms(schedule, product, terms) ? 1 : 0;
   layout.term_stride = stride_of(schedule, terms.first + 1, layout.terms, 2);
+  const int tap_terms = linear.output.channels / linear.groups;  // of a transpose
+  const int stretch =
+      find_stretch(schedule, layout, layout.takes_all_terms != 0 ? layout.terms : tap_terms);
 
   // A light product keeps to one panel, so that it can share a launch with its neighbours.
   const bool per_panel = schedule.is_fused || linear.flops() <= Machine::most_light_work;
@@ -140,7 +163,7 @@ void launch_warp_product(Emitter& to, const op::Linear& linear, const kernels::P
 
   const int features = layout.groups * product.blocks.rows * product.positions;
   if (layout.splits > 1) to.start_scratch(panels * layout.splits * features * to.machine().lanes);
-  const std::string name = fmt::format("WarpProduct<{}, {}>", block.rows, block.width);
+  const std::string name = fmt::format("WarpProduct<{}, {}, {}>", block.rows, block.width, stretch);
   to.launch_on_gpu(name, layout, grid, linear.flops()).per_panel = per_panel;
   if (layout.splits == 1) return;
   to.launch_on_gpu("SumWarpProducts", layout,
