@@ -132,7 +132,7 @@ JsonValue JsonValue::element(std::size_t index) const {
 std::vector<double> JsonValue::numbers() const {
   std::vector<double> all(length());
   for (std::size_t i = 0; i < all.size(); ++i) {
-    const Json& number = (*value_)[i];
+    const ParsedJson& number = (*value_)[i];
     if (!number.is_number()) element(i).refuse("must be a number");
     all[i] = number.get<double>();
     if (std::abs(all[i]) > std::numeric_limits<float>::max())
