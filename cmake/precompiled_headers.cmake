@@ -1,6 +1,6 @@
 # Parsing and instantiating the standard library, fmt, GoogleTest and our own interface for each
-# file would be most of a build's time. The check with Clang 14 goes without these two remedies, so
-# a missing #include still shows.
+# file would be most of a build's time. `scripts/check-clang14 --each-file` goes without these two
+# remedies, so a missing #include shows there.
 
 option(KINGLET_JOIN_FOLDERS "Compile the files of each folder together" ON)
 

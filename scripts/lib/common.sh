@@ -22,6 +22,19 @@ fi
 # in_parallel COMMAND...: runs the command once for each line of input, with that line for {}.
 in_parallel() { xargs -P "$job_count" -I {} "$@"; }
 
+# join_folders FOLDER: writes a file there for each folder of src/, which includes its files as the
+# library's own build does. Prints their names, and those of the kernels' files, which stay apart.
+join_folders() {
+  local name
+  rm -rf "$1"
+  mkdir -p "$1"
+  find src -name '*.cpp' -not -name '*_protobuf.cpp' -not -name '*_simd.cpp' | while read -r name; do
+    echo "#include \"$name\"" >>"$1/$(dirname "$name" | tr / _).cpp"
+  done
+  find "$1" -name '*.cpp'
+  find src -name '*_simd.cpp'
+}
+
 # run_sampled_tests BUILD_FOLDER [EMULATOR...]: the lighter run for emulators and sanitizers.
 run_sampled_tests() {
   local folder=$1
