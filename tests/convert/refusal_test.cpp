@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "tests/convert/sketch.hpp"
+#include "tests/support/networks.hpp"
 
 namespace kinglet::test {
 namespace {
@@ -161,11 +162,10 @@ TEST(Refusal, NoInputsBreakAnOperator) {
       "Add ArgMax ArrayFeatureExtractor AveragePool BatchNormalization Cast CastLike Clip Concat "
       "ConstantOfShape Conv ConvTranspose DequantizeLinear Dropout Expand Flatten GRU Gather "
       "GatherElements Gemm GlobalAveragePool If InstanceNormalization LayerNormalization Loop "
-      "MatMul "
-      "Mod OneHot PRelu Pad Range ReduceLogSumExp ReduceMax ReduceProd Reshape Resize Scaler Shape "
-      "Slice Softmax Split Squeeze Tile Transpose Trilu Unsqueeze Where ZipMap");
+      "MatMul Mod OneHot PRelu Pad Range ReduceLogSumExp ReduceMax ReduceProd Reshape Resize "
+      "Scaler Shape Slice Softmax Split Squeeze Tile Transpose Trilu Unsqueeze Where ZipMap");
   for (std::string type; types >> type;) {
-    for (std::size_t choice = 0; choice < 216; ++choice) {
+    for (std::size_t choice = 0; choice < 216; choice += sweeps_are_sampled() ? 7U : 1U) {
       std::vector<std::string> inputs;
       for (std::size_t rest = choice; rest != 0; rest /= 6) inputs.push_back(values[rest % 6]);
       s.graph.nodes.clear();
