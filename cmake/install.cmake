@@ -15,10 +15,10 @@ if(TARGET kinglet)
   install(TARGETS kinglet EXPORT kinglet-targets)
 endif()
 # In the checkout, include/kinglet/detail/kernels is a link to kernels/. The installed copy has the
-# policy of kinglet::embed alone, and none of the lists that need the checkout's include path.
+# policy of kinglet::embed alone, no GPU kernels, and no list that needs the checkout's include path.
 install(DIRECTORY include/kinglet TYPE INCLUDE REGEX "/detail/kernels$" EXCLUDE)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinglet/detail
-        REGEX "/lanes/(cuda|gpu|highway|metal)|/(math|tile)/all" EXCLUDE)
+        REGEX "/kernels/(gpu$|lanes/(cuda|gpu|highway|metal)|(math|tile)/all)" EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/kinglet)
 
 # find_package(kinglet)
