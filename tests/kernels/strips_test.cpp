@@ -117,7 +117,9 @@ TEST(Strips, SparePositionsMakeNoNanOfAFunctionThatHasNoneAtZero) {
 
 std::size_t values_for_one(const Plan& plan) {
   const detail::Schedule schedule = schedule_of(plan, 1);
-  return std::size_t(schedule.panel_values + schedule.panel_mask_bytes / 4) +
+  // A value is as large as 32 bits of masks. Without vectors, each of those takes a byte.
+  const int lanes = detail::kernel_table<float>(detail::chosen_instruction_set()).machine.lanes;
+  return std::size_t(schedule.panel_values + schedule.panel_mask_bytes / (lanes == 1 ? 32 : 4)) +
          schedule.tables.size() + schedule.constants.size();
 }
 
