@@ -146,6 +146,24 @@ TEST(Graph, AFixedFirstAxisIsABatchOnlyIfItsRowsStayApart) {
   expect_close(s.run({1, 2, 3, 4, 5, 6, 7, 8}), {22, 44, 7, 66, 88, 8});
 }
 
+TEST(Graph, AnOpenAxisThatMayBeNoBatchGetsARemark) {
+  Sketch s({batch, 2});
+  const auto remarks = [&](Text /*node*/) {
+    std::string text;
+    graphs::import_graph(s.graph, {}, s.options, &text);
+    return text;
+  };
+  const auto remedy = HasSubstr("If it is no batch, pass --shape \"x\"=SIZES");
+  EXPECT_EQ(remarks(s("Softmax", {s("Reshape", {"x", s.list({-1, 1, 2})})})), "");
+  EXPECT_THAT(remarks(s("Softmax", {s("Reshape", {"x", s.list({1, -1})})})), remedy);
+  EXPECT_THAT(remarks(s("Sub", {"x", s("Gather", {"x", s.list({-1})})})), remedy);
+  EXPECT_THAT(remarks(s("Trilu", {"x"})), remedy);
+  Text twice = s("Concat", {"x", "x"}, {{"axis", 0}});
+  EXPECT_THAT(remarks(twice), remedy);
+  s.options.shapes["x"] = {3, 2};
+  EXPECT_EQ(remarks(twice), "");
+}
+
 TEST(Graph, AnyListOfIndicesCanBeGathered) {
   std::mt19937 random(2);
   for (int round = 0; round < 300; ++round) {

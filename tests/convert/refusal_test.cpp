@@ -25,8 +25,10 @@ TEST(Refusal, NamesTheNodeTheOperatorAndTheAttribute) {
   Sketch s({batch, 2});
   s("Det", {"x"});
   EXPECT_EQ(s.refusal(),
-            "node 1 \"n1\" (Det): Kinglet has no such operator; export the model without it, or "
-            "stop before it with --output \"x\"");
+            "node 1 \"n1\" (Det): Kinglet has no such operator; export the model without it");
+  Sketch later({batch, 2});
+  later("Det", {later("Relu", {"x"})});
+  EXPECT_THAT(later.refusal(), HasSubstr("without it, or stop before it with --output \"n1\""));
   s("Relu", {"x"}, {{"alpha", 0.5}});
   expect_refused(s, "attribute \"alpha\" is not supported");
   s("LeakyRelu", {"x"}, {{"alpha", 1}});
@@ -53,7 +55,7 @@ TEST(Refusal, ListsEveryObstacleWithItsRemedy) {
           "it has 6 obstacles:\n"
           "  opset 99: .*; export .*\n"
           "  input \"x\": axis 1 .*; pass --shape .*\n"
-          "  node 1 .*Multinomial. and 1 more: .*sample in your own code; .*--output \"x\"\n"
+          "  node 1 .*Multinomial. and 1 more: .*sample in your own code; .*without it\n"
           "  node 4 .*only 1-D and 2-D .*--output \"n3\"\n"
           "  node 5 .*cubic.*--output \"n4\"\n"
           "  node 6 .*before it is quantized.*"));
@@ -124,7 +126,7 @@ TEST(Refusal, RepeatedWorkOnOneTensorIsCounted) {
 }
 
 TEST(Refusal, WeightsAreFetchedOnce) {
-  Sketch s({batch, 1});
+  Sketch s({1, 1});
   int fetches = 0;
   const auto stored = [&](const Integers& shape) {
     return s.tensor(

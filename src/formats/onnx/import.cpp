@@ -145,20 +145,33 @@ struct Conversion {
   std::vector<std::string> outputs;
   bool is_chosen;  // by --output
 
-  // `batch` is the count of samples that the inputs' first axis is taken to hold.
-  StoredModel run(BoundInputs inputs, std::int64_t batch, Obstacles obstacles,
-                  std::string& remarks) const {
-    if (inputs.variable.empty() && obstacles.empty()) fail("its outputs depend on no input");
-    bool is_double = false;
-    for (GraphInput& input : inputs.variable) {
-      is_double |= input.type == ElementType::float64;
-      if (batch == 1) continue;
-      input.shape[0] = 1;
-      input.batch = BatchPlace{};
-    }
+  // `batch` is the count of samples that each input's axis of the batch is taken to hold.
+  [[nodiscard]] Import start(const BoundInputs& inputs, std::int64_t batch) const {
+    const bool is_double =
+        std::ranges::count(inputs.variable, ElementType::float64, &GraphInput::type) > 0;
     const Inferred sample = check_input(input_shape_of(inputs.variable));
     if (sample.refused) fail("its input: {}", sample.reason->text);
-    Import import{Steps(sample.output, is_double, values_in(graph), limits), limits, batch};
+    return {Steps(sample.output, is_double, values_in(graph), limits), limits, batch};
+  }
+
+  // With one row, a graph that works along an open axis looks like one that does not.
+  [[nodiscard]] bool keeps_rows_apart(const BoundInputs& inputs) const {
+    constexpr std::int64_t rows = 7;  // few other axes have a multiple of it
+    Import import = start(inputs, rows);
+    std::vector<ModelPort> ports;
+    Obstacles obstacles;
+    try {
+      interpret(graph, input_values(import, inputs, ports), outputs, import, obstacles);
+    } catch (const Error&) {  // a limit, which one row may keep
+      return false;
+    }
+    return obstacles.empty();
+  }
+
+  StoredModel run(const BoundInputs& inputs, std::int64_t batch, Obstacles obstacles,
+                  std::string& remarks) const {
+    if (inputs.variable.empty() && obstacles.empty()) fail("its outputs depend on no input");
+    Import import = start(inputs, batch);
     if (!is_chosen) import.classes = graph.classes;
     Ports ports;
     const SymbolicValues values =
@@ -228,13 +241,26 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits, const Imp
   std::string unread;
   std::string& notes = remarks != nullptr ? *remarks : unread;
   if (inputs.fixed_batch > 1) {
+    BoundInputs rows = inputs;
+    for (GraphInput& input : rows.variable) {
+      input.shape[0] = 1;
+      input.batch = BatchPlace{};
+    }
     try {
-      return conversion.run(inputs, inputs.fixed_batch, obstacles, notes);
+      return conversion.run(rows, inputs.fixed_batch, obstacles, notes);
     } catch (const Error&) {  // any other obstacle is met again
       notes += fmt::format(
           "The graph does not keep the {} rows of its input apart, so one sample is all of them.\n",
           inputs.fixed_batch);
     }
+  }
+  const auto open = std::ranges::find_if(
+      inputs.variable, [](const GraphInput& input) { return input.batch.has_value(); });
+  if (open != inputs.variable.end() && !conversion.keeps_rows_apart(inputs)) {
+    notes += fmt::format(
+        "The open axis of {0} is given the size 1, but the graph seems to work along it. If it is "
+        "no batch, pass --shape {0}=SIZES.\n",
+        quoted_name(open->name));
   }
   return conversion.run(inputs, 1, obstacles, notes);
 }

@@ -187,6 +187,7 @@ class Interpreter {
       if (remedy.empty() || scope.depth > 0 || name.empty() || input == scope.values.end())
         continue;
       if (std::holds_alternative<Constant>(input->second)) continue;
+      if (std::ranges::count(model_.inputs, name, &GraphPort::name) > 0) continue;
       remedy += fmt::format(", or stop before it with --output {}", quoted_name(name));
       break;
     }
