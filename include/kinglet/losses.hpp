@@ -26,8 +26,8 @@ struct Huber {
   double delta = 1;
 
   auto operator()(auto prediction, auto target) const {
-    const auto error = abs(prediction - target);
-    return select(error < delta, 0.5 * error * error, delta * (error - 0.5 * delta));
+    const auto error = prediction - target;  // with its sign, since abs has a kink at 0
+    return select(abs(error) < delta, 0.5 * error * error, delta * (abs(error) - 0.5 * delta));
   }
 };
 

@@ -31,7 +31,7 @@ class TracedVector : public detail::traced::Unbranchable {
 
  public:
   /// Zeros.
-  TracedVector() = default;
+  TracedVector() : TracedVector(0) {}
   /// From a number, a condition or a vector of size 1.
   template <detail::TracedOrNumber Other>
   TracedVector(const Other& other) {
@@ -53,6 +53,8 @@ class TracedVector : public detail::traced::Unbranchable {
 
  private:
   friend struct detail::Tracing;
+  explicit TracedVector(detail::Traced elements) : elements_(elements) {}
+
   detail::Traced elements_;
 };
 

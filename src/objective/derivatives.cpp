@@ -1,6 +1,8 @@
 // `derivative` is forward mode over a trace. Its result is linear in the direction that it starts
 // with, and `gradient` is the transpose of that linear function.
 
+#include <fmt/ranges.h>
+
 #include <optional>
 #include <set>
 #include <unordered_map>
@@ -55,20 +57,29 @@ Action transpose_of(Action action) {
   return action;
 }
 
+// 1 for each element of a vector that changes with the variable, and 0 for one that is held. It is
+// empty if all may change.
+using Changing = std::vector<double>;
+
+Traced as_constants(Tracer& tracer, const Changing& changing) {
+  return tracer.constants(fmt::format("changing {}", fmt::join(changing, "")), changing);
+}
+
 class ForwardPass {
  public:
-  ForwardPass(Tracer& tracer, int variable, int direction)
+  ForwardPass(Tracer& tracer, int variable, int direction, const Changing& changing)
       : tracer_(tracer),
         trace_(tracer.trace()),
         variable_(variable),
-        tangents_{{variable, direction}} {}
+        tangents_{{variable, direction}},
+        changing_{{variable, changing}} {}
 
   int tangent(int last) {
     visit_operands_first(
         last, [&](int node) { return differentiated_operands(node); },
         [&](int node) { return node < variable_ || tangents_.contains(node); },
         [&](int node) {
-          const int result = apply_rule(node);
+          const int result = without_held(node, apply_rule(node));
           tangents_[node] = result;
         });
     return known(last);
@@ -88,6 +99,50 @@ class ForwardPass {
       if (std::holds_alternative<op::Detach>(action.primitive)) return {};
     }
     return operands;
+  }
+
+  // Held elements are followed through slices, joins and operators, which is up to the first layer.
+  [[nodiscard]] Changing changing_of(int node) const {
+    const Application* application = trace_.application_of(node);
+    const Action action = application != nullptr ? trace_.action_of(*application) : Action{};
+    const auto* move = std::get_if<op::Move>(&action.primitive);
+    const bool is_slice = move != nullptr && move->input.rank == 1 && !move->transposed;
+    const bool is_concat = std::holds_alternative<op::Concat>(action.primitive);
+    Changing all;
+    if (application != nullptr && action.kind != Action::Kind::name && !is_slice && !is_concat) {
+      return all;
+    }
+    for (std::size_t index = 0; const int operand : differentiated_operands(node)) {
+      const bool is_held = known(operand) == vanishes;
+      Changing part = is_held ? Changing() : changing_.at(operand);
+      if (is_concat) {
+        part.resize(std::size_t(action.operand_sizes[index++]), is_held ? 0 : 1);
+        all.insert(all.end(), part.begin(), part.end());
+      } else if (!is_held) {
+        if (part.empty()) return part;
+        all.resize(part.size());
+        std::ranges::transform(all, part, all.begin(), std::ranges::max);
+      }
+    }
+    if (!is_slice) return all;
+    Changing part;
+    for (int index = 0; index < action.result.size; ++index) {
+      const int source = move->source_index(0, index);
+      part.push_back(source < 0 ? 0 : all[std::size_t(source)]);
+    }
+    return part;
+  }
+
+  // A held element's tangent is 0 even where the slope is infinite, as that of sqrt at 0.
+  int without_held(int node, int tangent) {
+    if (tangent == vanishes) return vanishes;
+    Changing& changing = changing_[node] = changing_of(node);
+    const auto held = std::ranges::count(changing, 0);
+    if (held == 0) changing.clear();
+    if (held == std::ssize(changing) && held > 0) return vanishes;
+    if (held == 0 || trace_.application_of(node) != nullptr) return tangent;
+    return tracer_.node_of(
+        select(as_constants(tracer_, changing) > 0, tracer_.value_of(tangent), 0));
   }
 
   int apply_rule(int node) {
@@ -133,6 +188,7 @@ class ForwardPass {
   Trace& trace_;
   int variable_;
   std::unordered_map<int, int> tangents_;
+  std::unordered_map<int, Changing> changing_;  // of each node whose tangent does not vanish
 };
 
 // The nodes from `first` on that `last` needs and that come from `first`, in order.
@@ -151,7 +207,8 @@ std::set<int> path_between(const Trace& trace, int first, int last) {
   return path;
 }
 
-int tangent_along(Tracer& tracer, std::string_view call, Traced of, Traced by, Traced direction) {
+int tangent_along(Tracer& tracer, std::string_view call, Traced of, Traced by, Traced direction,
+                  const Changing& changing = {}) {
   const int result = tracer.node_of(of);
   const int variable = tracer.node_of(by);
   if (traced::Recording::number_in(by) ||
@@ -162,7 +219,7 @@ int tangent_along(Tracer& tracer, std::string_view call, Traced of, Traced by, T
         call);
   }
   tracer.trace().has_derivative = true;
-  return ForwardPass(tracer, variable, tracer.node_of(direction)).tangent(result);
+  return ForwardPass(tracer, variable, tracer.node_of(direction), changing).tangent(result);
 }
 
 // Gives each operand of a linear application its term of the gradient.
@@ -192,13 +249,10 @@ Traced vectors::derivative(AnyVector of, AnyVector by, std::int64_t index) {
     fail("Objective: derivative is taken by element {} of a traced vector of size {}", index,
          by.size);
   }
-  Traced direction = 1;
-  if (by.size > 1) {
-    std::vector<double> unit(static_cast<std::size_t>(by.size));
-    unit[static_cast<std::size_t>(index)] = 1;
-    direction = tracer.constants(fmt::format("unit {} {}", by.size, index), unit);
-  }
-  const int result = tangent_along(tracer, "derivative", of.elements, by.elements, direction);
+  Changing unit(static_cast<std::size_t>(by.size));
+  unit[static_cast<std::size_t>(index)] = 1;
+  const Traced direction = by.size > 1 ? as_constants(tracer, unit) : Traced(1);
+  const int result = tangent_along(tracer, "derivative", of.elements, by.elements, direction, unit);
   return result == vanishes ? Traced(0) : tracer.value_of(result);
 }
 

@@ -78,13 +78,16 @@ void LbfgsState<T>::iterate(double loss, const Function& function) {
   point.swap(trial_);
 }
 
-// With no pairs to tell the scale, the magnitudes of the direction add up to 1.
+// With no pairs to tell the scale, the magnitudes of the direction add up to 1, or to more where
+// rounding would undo so short a step.
 template <class T>
 void LbfgsState<T>::find_direction(std::size_t used_pairs) {
   double magnitudes = 0;
+  double least_step = 0;
   for (std::size_t i = 0; i < gradient.size(); ++i) {
     direction_[i] = -double{gradient[i]};
     magnitudes += std::abs(direction_[i]);
+    least_step += double{std::abs(point[i]) * std::sqrt(std::numeric_limits<T>::epsilon())};
   }
   for (std::size_t k = used_pairs; k-- > 0;) {
     curvatures_[k] = dot(pairs[k].step, pairs[k].change);
@@ -93,7 +96,7 @@ void LbfgsState<T>::find_direction(std::size_t used_pairs) {
   }
   const std::size_t last = used_pairs - 1;
   const double scale = used_pairs == 0
-                           ? 1 / magnitudes
+                           ? std::max(1.0, least_step) / magnitudes
                            : curvatures_[last] / dot(pairs[last].change, pairs[last].change);
   for (double& value : direction_) value *= scale;
   for (std::size_t k = 0; k < used_pairs; ++k) {

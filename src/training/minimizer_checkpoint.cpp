@@ -51,7 +51,35 @@ struct SavedModel {
   std::uint64_t seed = 0;
   std::vector<NoiseCounter> noise = {};
   OptimizerState<T> optimizer{0};
+  std::vector<std::string> classes = {};
+  std::optional<double> sample_rate = {};
+  Ports ports = {};
 };
+
+// What a model's own file has in its metadata.
+template <class T>
+void write_labels(Json& json, const ModelState<T>& model) {
+  if (!model.classes.empty()) json["classes"] = model.classes;
+  if (model.sample_rate) json["sample_rate"] = *model.sample_rate;
+  if (!model.ports.inputs.empty()) json["inputs"] = port_list_json(model.ports.inputs);
+  if (!model.ports.outputs.empty()) json["outputs"] = port_list_json(model.ports.outputs);
+}
+
+template <class T>
+void read_labels(FieldReader& field, const Plan& plan, SavedModel<T>& saved) {
+  if (field.has("classes")) {
+    const JsonValue names = field.take("classes");
+    if (std::cmp_not_equal(names.length(), plan.output_size)) names.refuse("must name each output");
+    for (std::size_t i = 0; i < names.length(); ++i)
+      saved.classes.push_back(names.element(i).text());
+  }
+  if (field.has("sample_rate")) saved.sample_rate = field.take("sample_rate").positive();
+  if (field.has("inputs"))
+    saved.ports.inputs = read_port_list(field.take("inputs"), plan.input_size);
+  if (field.has("outputs")) {
+    saved.ports.outputs = read_port_list(field.take("outputs"), plan.output_size);
+  }
+}
 
 template <class T>
 struct SavedMinimizer {
@@ -87,6 +115,7 @@ SavedModel<T> read_trained(const ModelFile& file, const JsonValue& json, const M
   saved.optimizer = OptimizerState<T>(model.plan.parameter_count);
   read_moments(file, prefix_of(index), model.plan.parameter_count, saved.optimizer);
   field("seed", saved.seed);
+  read_labels(field, model.plan, saved);
   const JsonValue counters = field.take("noise");
   for (std::size_t i = 0; i < counters.length(); ++i) {
     FieldReader counter(counters.element(i));
@@ -159,6 +188,7 @@ void save_minimizer(const MinimizerCore<T>& minimizer, const MinimizerSettings& 
     ModelState<T>& model = *self.trained[index];
     Json& json = record["trained"][index] = {{"seed", model.seed}, {"noise", Json::array()}};
     if (!model.is_variable()) json["network"] = network_json(network_of(model.plan));
+    write_labels(json, model);
     for (NoiseCounter& counter : model.noise.current()) {
       FieldWriter field;
       fields(field, counter);
@@ -192,6 +222,9 @@ MinimizerSettings load_minimizer(const MinimizerCore<T>& minimizer,
     ModelState<T>& model = *self.trained[index];
     std::ranges::copy(part.stored, model.stored.begin());
     model.seed = part.seed;
+    model.classes = std::move(part.classes);
+    model.sample_rate = part.sample_rate;
+    model.ports = std::move(part.ports);
     model.noise.restore(std::move(part.noise));
     self.optimizers[index++] = std::move(part.optimizer);
   }

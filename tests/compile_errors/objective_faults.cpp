@@ -5,6 +5,7 @@
 // expect: gradient takes a vector of size 1
 // expect: the index of pick
 // expect: only one of its own size
+// expect: need one size, or the size 1
 // expect: takes a traced vector for each size
 // expect: must return a traced vector
 // expect: must have its precision
@@ -28,6 +29,7 @@ kl::Objective<2> narrowed([](auto x) {
   auto first = x[0];
   return first += x;
 });
+kl::Objective<2> added([](auto x) { return x += model(x); });
 kl::Objective<2, 1> too_few([](auto x) { return x; });
 kl::Objective<2> number([](auto /*x*/) { return 1.0; });
 kl::Minimizer minimizer(kl::Adam{}, model, precise);

@@ -71,6 +71,34 @@ TEST_F(Objectives, DerivativesGoByValuesAsTheyWereWritten) {
   EXPECT_THAT(cases.values({5}), ElementsAre(10, 40, 0, 10, 0, 1, 20));
 }
 
+TEST_F(Objectives, HeldElementsAddNothingWhereTheirSlopeIsInfinite) {
+  const Objective<3> cases([](auto p) {
+    const auto cone = concat(sqrt(p[0] * p[0] + p[1] * p[1]), p[2] * p[2]);
+    const auto slope = derivative(sum(sqrt(p)), p, 2);
+    return concat(derivative(sqrt(cone), p, 2), slope, derivative(slope, p, 2),
+                  derivative(log(slice<0, 2>(p)), p, 2));
+  });
+  EXPECT_THAT(cases.values({0, 0, 4}), ElementsAre(0, 1, 0.25, -1.0 / 32, 0, 0));
+}
+
+TEST_F(Objectives, HubersLossIsSmoothAtZero) {
+  const Objective<1> curvature([](auto error) {
+    const TracedVector<1> shift;
+    return derivative(derivative(Huber{}(error + shift, 0), shift, 0), shift, 0);
+  });
+  EXPECT_THAT(curvature.values({-2, -0.5, 0, 0.5, 2}), ElementsAre(0, 1, 1, 1, 0));
+}
+
+TEST_F(Objectives, TermsKeepTemporaryVectorsOfAnyKind) {
+  Variable<1> scale(1);
+  const Objective<1, 2> total([&](auto a, auto b) { return scale() * (a + sum(b)); });
+  using Rows = std::vector<std::array<float, 2>>;
+  const auto first = total(std::vector<int>(100, 3), Rows(100, {10, 20}));
+  const auto second = total(std::vector<int>(100, 400), Rows(100, {5000, 6000}));
+  std::vector<float> gradient(1);
+  EXPECT_EQ(Minimizer(Sgd{}, scale).gradient(gradient, first, second), 11433);
+}
+
 TEST_F(Objectives, BranchesNotTakenKeepTheirOverflowOut) {
   Variable<1> scale(1);
   const Objective<1> steep([&](auto t) {
@@ -186,6 +214,14 @@ TEST_F(Objectives, LbfgsFindsRosenbrocksMinimumAndNeverGoesUp) {
   expect_rosenbrocks_minimum<float>(1e-4);
 }
 
+TEST_F(Objectives, LbfgsMovesParametersThatAStepOfOneWouldNotChange) {
+  Variable<1000> far(1e9);
+  const Objective<> distance([&] { return pow(far() / 1e9 - 2, 2); });
+  Minimizer minimizer(Lbfgs{}, far);
+  for (int step = 0; step < 10; ++step) minimizer.step(distance());
+  EXPECT_THAT(far.values(), Each(testing::FloatNear(2e9, 2e4)));
+}
+
 TEST_F(Objectives, LbfgsHoldsNoiseFixedAndBacksOutOfNaN) {
   Variable<1> place(0.01);
   const auto noisy = [&](auto /*sample*/) { return concat(uniform_noise<1>(), 0 * place())[0]; };
@@ -237,6 +273,22 @@ TEST_F(Objectives, CheckpointsGoOnBitForBit) {
   };
   check(Adam{.learning_rate = 0.1, .schedule = {.cosine_steps = 9}});
   check(Lbfgs{.history = 2});
+}
+
+TEST_F(Objectives, CheckpointsKeepWhatAModelsOwnFileHas) {
+  model.set_classes({"yes", "no"});
+  const std::string labelled =
+      edited(saved(model), R"("format")",
+             R"("kinglet.sample_rate":"48000","kinglet.inputs":"[{'name':'a','size':4}]",)"
+             R"("kinglet.outputs":"[{'name':'b','size':2}]","format")");
+  load(model, std::as_bytes(std::span(labelled)));
+  const std::string expected = saved(model);
+  ASSERT_THAT(expected, testing::AllOf(HasSubstr("48000"), HasSubstr("kinglet.outputs")));
+  save(Minimizer(Adam{}, model), path_);
+  Model<Small> other(Seed{1});
+  Minimizer minimizer(Adam{}, other);
+  load(minimizer, path_);
+  EXPECT_TRUE(saved(other) == expected);
 }
 
 TEST_F(Objectives, NoiseGoesOnInAnObjectiveThatIsMadeAfterLoading) {

@@ -30,13 +30,16 @@ class ObjectiveArgument {
   ObjectiveArgument(Data&& data)  // NOLINT(bugprone-forwarding-reference-overload): likewise
       : integers_(data) {}
 
-  ObjectiveArgument(std::vector<T>&& data) : owned_(std::move(data)) {}
-  ObjectiveArgument(std::initializer_list<T> list) : owned_(list) {}
+  // A vector's elements stay where they are when it is moved.
+  template <class Element>
+  ObjectiveArgument(std::vector<Element>&& data) : ObjectiveArgument(std::as_const(data)) {
+    owned_ = std::make_shared<std::vector<Element>>(std::move(data));
+  }
+
+  ObjectiveArgument(std::initializer_list<T> list) : ObjectiveArgument(std::vector<T>(list)) {}
 
   // One of these two holds the values.
-  [[nodiscard]] std::span<const T> reals() const {
-    return owned_.empty() ? std::span(reals_.begin(), reals_.size) : std::span(owned_);
-  }
+  [[nodiscard]] std::span<const T> reals() const { return {reals_.begin(), reals_.size}; }
   [[nodiscard]] const LabelSpan& integers() const { return integers_.span; }
 
   [[nodiscard]] std::size_t size() const { return reals().size() + integers().size; }
@@ -47,7 +50,7 @@ class ObjectiveArgument {
  private:
   Values<T> reals_;
   Labels integers_;
-  std::vector<T> owned_;
+  std::shared_ptr<const void> owned_;
 };
 
 // A term without its type.

@@ -67,10 +67,11 @@ concept ConditionOrFlag = std::same_as<Type, bool> ||
 template <class... Types>
 concept TracedOperands = (TracedOrNumber<Types> && ...) && ((traced_size<Types> > 0) || ...);
 
+// The first above 1, so that `a += b` with sizes that do not fit gives no second error.
 template <class... Types>
 inline constexpr int broadcast_size = [] {
   int size = 1;
-  ((size = traced_size<Types> > size ? traced_size<Types> : size), ...);
+  ((size = size == 1 && traced_size<Types> > 1 ? traced_size<Types> : size), ...);
   return size;
 }();
 
@@ -96,9 +97,7 @@ struct Tracing {
   template <int N>
   static kinglet::traced::TracedVector<N> make(Traced elements,
                                                std::initializer_list<Traced> written_from) {
-    kinglet::traced::TracedVector<N> vector;
-    vector.elements_ = vectors::named(elements, written_from);
-    return vector;
+    return kinglet::traced::TracedVector<N>(vectors::named(elements, written_from));
   }
 
   // `function` takes what a functor does: values, and conditions for conditions and flags.

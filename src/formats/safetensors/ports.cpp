@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "src/base/quoted.hpp"
-#include "src/formats/safetensors/json.hpp"
 #include "src/formats/safetensors/json_writer.hpp"
 
 namespace kinglet::detail {
@@ -14,11 +13,10 @@ namespace {
 constexpr const char* inputs_key = "kinglet.inputs";
 constexpr const char* outputs_key = "kinglet.outputs";
 
-std::vector<ModelPort> read_port_list(const SafetensorsFile& file, const char* key, int sample_size,
-                                      const FileLimits& limits) {
+}  // namespace
+
+std::vector<ModelPort> read_port_list(const JsonValue& list, int sample_size) {
   std::vector<ModelPort> ports;
-  if (!file.metadata.contains(key)) return ports;
-  const JsonValue list = JsonValue::parse(file.metadata.at(key), key, limits);
   std::size_t offset = 0;
   for (std::size_t i = 0; i < list.length(); ++i) {
     const JsonValue size = list.element(i).member("size");
@@ -30,23 +28,24 @@ std::vector<ModelPort> read_port_list(const SafetensorsFile& file, const char* k
   return ports;
 }
 
-void write_port_list(SafetensorsWriter& writer, const char* key,
-                     const std::vector<ModelPort>& ports) {
+Json port_list_json(const std::vector<ModelPort>& ports) {
   Json list = Json::array();
   for (const ModelPort& port : ports) list.push_back({{"name", port.name}, {"size", port.size}});
-  if (!ports.empty()) writer.metadata[key] = json_text(list);
+  return list;
 }
 
-}  // namespace
-
 Ports read_ports(const SafetensorsFile& file, const Plan& plan, const FileLimits& limits) {
-  return {read_port_list(file, inputs_key, plan.input_size, limits),
-          read_port_list(file, outputs_key, plan.output_size, limits)};
+  const auto read = [&](const char* key, int sample_size) -> std::vector<ModelPort> {
+    if (!file.metadata.contains(key)) return {};
+    return read_port_list(JsonValue::parse(file.metadata.at(key), key, limits), sample_size);
+  };
+  return {read(inputs_key, plan.input_size), read(outputs_key, plan.output_size)};
 }
 
 void write_ports(SafetensorsWriter& writer, const Ports& ports) {
-  write_port_list(writer, inputs_key, ports.inputs);
-  write_port_list(writer, outputs_key, ports.outputs);
+  if (!ports.inputs.empty()) writer.metadata[inputs_key] = json_text(port_list_json(ports.inputs));
+  if (ports.outputs.empty()) return;
+  writer.metadata[outputs_key] = json_text(port_list_json(ports.outputs));
 }
 
 Ports with_default_names(Ports ports, const Plan& plan) {
