@@ -17,14 +17,15 @@ if(status EQUAL 0)
   message(FATAL_ERROR "${SOURCE} compiled")
 endif()
 
-string(REGEX MATCHALL " error: " errors "${output}")
+# With the colon of a location, since GCC 16 also writes "error:" among the reasons for one.
+string(REGEX MATCHALL ": error: " errors "${output}")
 list(LENGTH errors error_count)
 list(LENGTH expected fault_count)
 if(NOT error_count EQUAL fault_count)
   message(FATAL_ERROR "There are ${error_count} errors for ${fault_count} faults:\n${output}")
 endif()
 
-string(REGEX MATCHALL " error: [^\n]*" errors "${output}")
+string(REGEX MATCHALL ": error: [^\n]*" errors "${output}")
 foreach(text IN LISTS expected)
   string(FIND "${errors}" "${text}" position)
   if(position EQUAL -1)

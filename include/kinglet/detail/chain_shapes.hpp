@@ -57,10 +57,13 @@ constexpr bool gives_probabilities(TypeList<Layers...> /*layers*/, bool before) 
   return before;
 }
 
+// Outside of the template, where GCC 16 crashes on these braces.
+inline constexpr Progress without_input{missing_input};
+
 // A refused network is given harmless sizes, so that no further errors follow the first.
 template <class... Entries>
 struct ChainShapes {
-  static constexpr Progress end{missing_input};
+  static constexpr Progress end = without_input;
   static constexpr Shape input{1};
   static constexpr Shape output{1};
   static constexpr bool ends_in_softmax = false;

@@ -66,7 +66,7 @@ std::string_view Call::choice(std::string_view attribute,
   if (!given) return *choices.begin();
   if (const auto* found = std::ranges::find(choices, *given); found != choices.end()) return *found;
   fail("attribute {} is {}, and must be one of {}", attribute, quoted_name(*given),
-       fmt::join(choices, ", "));
+       fmt::join(choices.begin(), choices.end(), ", "));
 }
 
 void Call::require(std::string_view attribute, std::int64_t value, std::int64_t otherwise) const {
