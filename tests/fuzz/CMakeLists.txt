@@ -19,10 +19,11 @@ add_link_options(-fsanitize=fuzzer ${sanitizers})
 include_directories(${root} ${root}/include)
 
 # instrument(NAME PATTERN...)
+# Name whole folders: the ordinary library has one object for each, which cannot be linked in part.
 function(instrument name)
   list(TRANSFORM ARGN PREPEND ${root}/src/)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
-  list(FILTER sources EXCLUDE REGEX "/(unavailable|split)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/(unavailable|split|[a-z_]*_simd)\\.cpp$")
   add_library(${name} OBJECT ${sources})
   if(name STREQUAL "readers")
     kinglet_precompile(${name})
@@ -32,9 +33,7 @@ function(instrument name)
 endfunction()
 
 instrument(readers base/*.cpp data/*.cpp)
-instrument(models formats/safetensors/*.cpp graph/*.cpp training/describe_file.cpp prediction/any_predictor.cpp
-           prediction/inference.cpp prediction/prepared_weights.cpp
-           prediction/sample_program.cpp prediction/lower_plan.cpp prediction/streamer.cpp)
+instrument(models formats/safetensors/*.cpp graph/*.cpp training/*.cpp prediction/*.cpp)
 instrument(converter cli/convert/*.cpp formats/amps/*.cpp formats/header/*.cpp formats/onnx/*.cpp)
 target_link_libraries(converter PUBLIC kinglet_onnx)
 
