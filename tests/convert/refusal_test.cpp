@@ -49,16 +49,15 @@ TEST(Refusal, ListsEveryObstacleWithItsRemedy) {
   Text random = s("Multinomial", {s("Multinomial", {"x"})});
   Text volume = s("MaxPool", {s("Relu", {random})}, {{"kernel_shape", Integers{2, 2, 2}}});
   s("QuantizeLinear", {s("Resize", {volume}, {{"mode", "cubic"}})});
-  EXPECT_THAT(
-      s.refusal(),
-      testing::MatchesRegex(
-          "it has 6 obstacles:\n"
-          "  opset 99: .*; export .*\n"
-          "  input \"x\": axis 1 .*; pass --shape .*\n"
-          "  node 1 .*Multinomial. and 1 more: .*sample in your own code; .*without it\n"
-          "  node 4 .*only 1-D and 2-D .*--output \"n3\"\n"
-          "  node 5 .*cubic.*--output \"n4\"\n"
-          "  node 6 .*before it is quantized.*"));
+  EXPECT_THAT(s.refusal(),
+              testing::MatchesRegex(
+                  "it has 6 obstacles:\n"
+                  "  opset 99: .*; export .*\n"
+                  "  input \"x\": axis 1 .*; pass --shape .*\n"
+                  "  node 1 .*Multinomial. and 1 more: .*sample in your own code; .*without it\n"
+                  "  node 4 .*only 1-D and 2-D .*--output \"n3\"\n"
+                  "  node 5 .*cubic.*--output \"n4\"\n"
+                  "  node 6 .*before it is quantized.*"));
 }
 
 TEST(Refusal, SamplesOfAnOpenBatchAreNeverMixed) {
