@@ -65,6 +65,16 @@ Traced as_constants(Tracer& tracer, const Changing& changing) {
   return tracer.constants(fmt::format("changing {}", fmt::join(changing, "")), changing);
 }
 
+Changing sliced(const Changing& whole, const op::Move& slice) {
+  if (whole.empty()) return {};
+  Changing part(std::size_t(slice.output.size()));
+  for (int index = 0; double& element : part) {
+    const int source = slice.source_index(0, index++);
+    if (source >= 0) element = whole[std::size_t(source)];
+  }
+  return part;
+}
+
 class ForwardPass {
  public:
   ForwardPass(Tracer& tracer, int variable, int direction, const Changing& changing)
@@ -101,36 +111,43 @@ class ForwardPass {
     return operands;
   }
 
+  [[nodiscard]] Changing changing_in_any(const std::vector<int>& operands) const {
+    Changing any;
+    for (const int operand : operands) {
+      if (known(operand) == vanishes) continue;
+      const Changing& own = changing_.at(operand);
+      if (own.empty()) return {};
+      any.resize(own.size());
+      std::ranges::transform(any, own, any.begin(), std::ranges::max);
+    }
+    return any;
+  }
+
+  [[nodiscard]] Changing changing_in_concat(const std::vector<int>& operands,
+                                            const std::vector<int>& sizes) const {
+    Changing all;
+    for (std::size_t index = 0; index < operands.size(); ++index) {
+      const bool is_held = known(operands[index]) == vanishes;
+      Changing part = is_held ? Changing() : changing_.at(operands[index]);
+      part.resize(std::size_t(sizes[index]), is_held ? 0 : 1);
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  }
+
   // Held elements are followed through slices, joins and operators, which is up to the first layer.
   [[nodiscard]] Changing changing_of(int node) const {
     const Application* application = trace_.application_of(node);
-    const Action action = application != nullptr ? trace_.action_of(*application) : Action{};
+    if (application == nullptr) return changing_in_any(trace_.operands_of(node));
+    const Action& action = trace_.action_of(*application);
+    const std::vector<int>& operands = application->operands;
+    if (action.kind == Action::Kind::name) return changing_.at(operands.front());
+    if (std::holds_alternative<op::Concat>(action.primitive)) {
+      return changing_in_concat(operands, action.operand_sizes);
+    }
     const auto* move = std::get_if<op::Move>(&action.primitive);
-    const bool is_slice = move != nullptr && move->input.rank == 1 && !move->transposed;
-    const bool is_concat = std::holds_alternative<op::Concat>(action.primitive);
-    Changing all;
-    if (application != nullptr && action.kind != Action::Kind::name && !is_slice && !is_concat) {
-      return all;
-    }
-    for (std::size_t index = 0; const int operand : differentiated_operands(node)) {
-      const bool is_held = known(operand) == vanishes;
-      Changing part = is_held ? Changing() : changing_.at(operand);
-      if (is_concat) {
-        part.resize(std::size_t(action.operand_sizes[index++]), is_held ? 0 : 1);
-        all.insert(all.end(), part.begin(), part.end());
-      } else if (!is_held) {
-        if (part.empty()) return part;
-        all.resize(part.size());
-        std::ranges::transform(all, part, all.begin(), std::ranges::max);
-      }
-    }
-    if (!is_slice) return all;
-    Changing part;
-    for (int index = 0; index < action.result.size; ++index) {
-      const int source = move->source_index(0, index);
-      part.push_back(source < 0 ? 0 : all[std::size_t(source)]);
-    }
-    return part;
+    if (move == nullptr || move->input.rank != 1 || move->transposed) return {};
+    return sliced(changing_.at(operands.front()), *move);
   }
 
   // A held element's tangent is 0 even where the slope is infinite, as that of sqrt at 0.

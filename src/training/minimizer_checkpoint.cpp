@@ -70,8 +70,7 @@ void read_labels(FieldReader& field, const Plan& plan, SavedModel<T>& saved) {
   if (field.has("classes")) {
     const JsonValue names = field.take("classes");
     if (std::cmp_not_equal(names.length(), plan.output_size)) names.refuse("must name each output");
-    for (std::size_t i = 0; i < names.length(); ++i)
-      saved.classes.push_back(names.element(i).text());
+    saved.classes = names.texts();
   }
   if (field.has("sample_rate")) saved.sample_rate = field.take("sample_rate").positive();
   if (field.has("inputs"))

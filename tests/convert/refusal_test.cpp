@@ -125,7 +125,7 @@ TEST(Refusal, RepeatedWorkOnOneTensorIsCounted) {
 }
 
 TEST(Refusal, WeightsAreFetchedOnce) {
-  Sketch s({1, 1});
+  Sketch s({batch, 1});
   int fetches = 0;
   const auto stored = [&](const Integers& shape) {
     return s.tensor(

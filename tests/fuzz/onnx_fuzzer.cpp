@@ -39,7 +39,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string path = file.holding(text_of(data, size));
   const auto model = unless_refused([&] {
     const graphs::Graph graph = graphs::read_graph(path, small_limits);
-    return graphs::import_graph(graph, small_limits, options_for(graph, size));
+    std::string remarks;  // asking for them takes a second pass
+    return graphs::import_graph(graph, small_limits, options_for(graph, size), &remarks);
   });
   if (!model) return 0;
   check_accepted(*model);

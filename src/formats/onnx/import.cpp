@@ -256,7 +256,7 @@ StoredModel import_graph(const Graph& graph, const FileLimits& limits, const Imp
   }
   const auto open = std::ranges::find_if(
       inputs.variable, [](const GraphInput& input) { return input.batch.has_value(); });
-  if (open != inputs.variable.end() && !conversion.keeps_rows_apart(inputs)) {
+  if (remarks != nullptr && open != inputs.variable.end() && !conversion.keeps_rows_apart(inputs)) {
     notes += fmt::format(
         "The open axis of {0} is given the size 1, but the graph seems to work along it. If it is "
         "no batch, pass --shape {0}=SIZES.\n",

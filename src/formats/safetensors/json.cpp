@@ -141,6 +141,12 @@ std::vector<double> JsonValue::numbers() const {
   return all;
 }
 
+std::vector<std::string> JsonValue::texts() const {
+  std::vector<std::string> all(length());
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = element(i).text();
+  return all;
+}
+
 bool JsonValue::has(const std::string& key) const {
   if (!value_->is_object()) refuse("must be an object");
   return value_->contains(key);

@@ -40,6 +40,7 @@ class JsonValue {
   [[nodiscard]] JsonValue element(std::size_t index) const;
   // Of a list of numbers that a float can hold.
   [[nodiscard]] std::vector<double> numbers() const;
+  [[nodiscard]] std::vector<std::string> texts() const;
 
   [[nodiscard]] bool has(const std::string& key) const;
   [[nodiscard]] JsonValue member(const std::string& key) const;

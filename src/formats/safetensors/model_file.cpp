@@ -96,11 +96,8 @@ SavedNetwork ModelFile::network() const {
 }
 
 std::vector<std::string> ModelFile::classes() const {
-  std::vector<std::string> names;
-  if (!is_kinglets() || !metadata.contains(classes_key)) return names;
-  const JsonValue list = JsonValue::parse(metadata.at(classes_key), "its classes", limits_);
-  for (std::size_t i = 0; i < list.length(); ++i) names.push_back(list.element(i).text());
-  return names;
+  if (!is_kinglets() || !metadata.contains(classes_key)) return {};
+  return JsonValue::parse(metadata.at(classes_key), "its classes", limits_).texts();
 }
 
 std::vector<std::string> ModelFile::classes_for(const Plan& plan) const {
